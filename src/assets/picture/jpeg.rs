@@ -1,0 +1,67 @@
+//! JPEG, to the same bytes as the stb_image inside the book's SOIL2. Other decoders are as right,
+//! but their rounding changes a sixth of the picture's pixels.
+
+use anyhow::{Context, Result, bail};
+use image::metadata::Orientation;
+use image::{DynamicImage, GrayImage, RgbImage};
+use jpeg_decoder::{ColorTransform, Decoder, PixelFormat};
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+use zune_jpeg::{JpegDecoder, SampleRatios};
+
+pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
+    // jpeg-decoder does not tell how the colours are stored, so zune-jpeg reads the header.
+    let any_size = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut header = JpegDecoder::new_with_options(ZCursor::new(bytes), any_size);
+    header.decode_headers()?;
+    let half_width_chroma = header.info().is_some_and(|info| info.sample_ratio == SampleRatios::H);
+
+    let mut decoder = Decoder::new(bytes);
+    decoder.read_info()?;
+    let info = decoder.info().context("it has no JPEG header")?;
+    let is_ycbcr = info.pixel_format == PixelFormat::RGB24 && header.input_colorspace() == Some(ColorSpace::YCbCr);
+    if is_ycbcr {
+        // Claiming that the samples are RGB already hands them over unconverted.
+        decoder.set_color_transform(ColorTransform::RGB);
+    }
+    let mut samples = decoder.decode().context("the JPEG data is damaged or cut short")?;
+    let (width, height) = (u32::from(info.width), u32::from(info.height));
+    if is_ycbcr {
+        if half_width_chroma && width > 2 {
+            samples.chunks_exact_mut(width as usize * 3).for_each(repeat_last_chroma);
+        }
+        samples.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = ycbcr_to_rgb(*pixel));
+    }
+    let image = match info.pixel_format {
+        PixelFormat::L8 => GrayImage::from_raw(width, height, samples).map(DynamicImage::from),
+        PixelFormat::RGB24 => RgbImage::from_raw(width, height, samples).map(DynamicImage::from),
+        PixelFormat::CMYK32 => {
+            let rgb = samples.as_chunks().0.iter().flat_map(|&inks| cmyk_to_rgb(inks)).collect();
+            RgbImage::from_raw(width, height, rgb).map(DynamicImage::from)
+        }
+        PixelFormat::L16 => bail!("16-bit JPEG is not supported; save it as PNG"),
+    };
+    let orientation = decoder.exif_data().and_then(Orientation::from_exif_chunk);
+    Ok((image.context("the JPEG data is cut short")?, orientation))
+}
+
+/// In a 4:2:2 row, stb gives the last pair's first pixel the chroma of the pixel before it.
+fn repeat_last_chroma(row: &mut [u8]) {
+    let pixel = (row.len() / 3 - 1) / 2 * 2 * 3;
+    row.copy_within(pixel - 2..pixel, pixel + 1);
+}
+
+fn ycbcr_to_rgb([y, cb, cr]: [u8; 3]) -> [u8; 3] {
+    const fn fixed(coefficient: f32) -> i32 {
+        ((coefficient * 4096.0 + 0.5) as i32) << 8
+    }
+    let luma = (i32::from(y) << 20) + (1 << 19);
+    let (cb, cr) = (i32::from(cb) - 128, i32::from(cr) - 128);
+    let red = luma + cr * fixed(1.402);
+    let green = luma - cr * fixed(0.71414) + ((-cb * fixed(0.34414)) & !0xffff);
+    let blue = luma + cb * fixed(1.772);
+    [red, green, blue].map(|sum| (sum >> 20).clamp(0, 255) as u8)
+}
+
+fn cmyk_to_rgb([c, m, y, k]: [u8; 4]) -> [u8; 3] {
+    [c, m, y].map(|ink| ((u32::from(255 - ink) * u32::from(255 - k) + 127) / 255) as u8)
+}

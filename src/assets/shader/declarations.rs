@@ -1,0 +1,119 @@
+//! The uniforms that a shader declares, with the hints in their comments. The driver reports only
+//! those in use, and knows nothing of comments.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Place, Source};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declaration {
+    pub name: String,
+    pub type_name: String,
+    pub initialiser: Option<String>,
+    pub range: Option<(f32, f32)>,
+    pub is_colour: bool,
+    pub place: Place,
+}
+
+const NUMBER: &str = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?";
+
+static STATEMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)\s+([^;{]+);").expect("valid"));
+static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+    let spelled = format!(r"range\W*?({NUMBER})\s*(?:\.\.|,|to|\s)\s*({NUMBER})");
+    let bracketed = format!(r"\[\s*({NUMBER})\s*,\s*({NUMBER})\s*\]");
+    let dotted = format!(r"({NUMBER})\s*\.\.\s*({NUMBER})");
+    Regex::new(&format!("{spelled}|{bracketed}|{dotted}")).expect("valid")
+});
+
+pub fn uniforms(source: &Source) -> Vec<Declaration> {
+    let code = source.code();
+    let mut found = Vec::new();
+    let (mut counted_to, mut line_index) = (0, 0);
+    for statement in STATEMENT.captures_iter(&code) {
+        let list = statement.get(2).expect("not optional");
+        let mut depth = 0;
+        let between_names = |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ',' && depth == 0
+        };
+        let mut offset = list.start();
+        for declarator in list.as_str().split(between_names) {
+            let start = offset + declarator.len() - declarator.trim_start().len();
+            offset += declarator.len() + 1;
+            line_index += code[counted_to..start].matches('\n').count();
+            counted_to = start;
+            let line = &source.lines[line_index];
+            let comment: String =
+                line.written.chars().skip(line.code.trim_end().len()).collect::<String>().to_lowercase();
+            let (name, initialiser) = declarator
+                .split_once('=')
+                .map_or((declarator, None), |(name, value)| (name, Some(value.trim().to_owned())));
+            found.push(Declaration {
+                name: name.trim().to_owned(),
+                type_name: statement[1].to_owned(),
+                initialiser,
+                range: range_in(&comment),
+                is_colour: comment.split(|c: char| !c.is_alphabetic()).any(|word| word == "colour" || word == "color"),
+                place: line.place(start - code[..start].rfind('\n').map_or(0, |newline| newline + 1) + 1),
+            });
+        }
+    }
+    found
+}
+
+fn range_in(comment: &str) -> Option<(f32, f32)> {
+    let (_, ends) = RANGE.captures(comment)?.extract::<2>();
+    let [min, max] = ends.map(|end| end.parse::<f32>().ok().filter(|end| end.is_finite()));
+    min.zip(max).filter(|(min, max)| min < max)
+}
+
+impl Declaration {
+    /// The initialiser's value, where it is written with plain literals.
+    pub fn literal(&self, count: usize) -> Option<Vec<f64>> {
+        let text = self.initialiser.as_ref()?;
+        let list =
+            text.strip_prefix(&self.type_name).map_or(text.as_str(), |rest| rest.trim().trim_matches(['(', ')']));
+        let parse = |word: &str| match word.trim() {
+            "true" => Some(1.0),
+            "false" => Some(0.0),
+            number => number
+                .trim_end_matches(['f', 'F', 'u', 'U'])
+                .parse::<f32>()
+                .ok()
+                .filter(|n| n.is_finite())
+                .map(f64::from),
+        };
+        let numbers: Vec<f64> = list.split(',').map(parse).collect::<Option<_>>()?;
+        match numbers[..] {
+            [only] => Some(vec![only; count]),
+            _ => (numbers.len() == count).then_some(numbers),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_initialisers_and_hints_are_read() {
+        let text = "uniform vec3 tint = vec3(1, .5, 0), glow; // Colour\n// uniform float gone;\nuniform float k = 2.0f;  // -1..2.5\n";
+        let found = uniforms(&Source::from_text("f", text));
+        assert_eq!(found.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), ["tint", "glow", "k"]);
+        assert_eq!((found[0].literal(3), found[0].is_colour), (Some(vec![1.0, 0.5, 0.0]), true));
+        assert_eq!(found[1].literal(3), None);
+        assert_eq!((found[2].literal(1), found[2].range), (Some(vec![2.0]), Some((-1.0, 2.5))));
+        assert_eq!((found[2].place.line, found[2].place.column), (3, 15));
+    }
+
+    #[test]
+    fn ranges_are_read_in_the_usual_spellings() {
+        for comment in ["// -1..2", "// range -1 2", "// range: -1 to 2", "// [-1.0, 2.0]", "/* range(-1, 2) */"] {
+            assert_eq!(range_in(comment), Some((-1.0, 2.0)), "{comment}");
+        }
+        assert_eq!(range_in("// 2..1"), None);
+    }
+}

@@ -1,0 +1,37 @@
+//! Shader text: where it is found, what is sent to the driver, and what the driver's log means.
+
+pub mod declarations;
+mod folder;
+mod log;
+mod source;
+
+pub use folder::{Seen, ShaderFolder, read_file};
+pub use log::{Diagnostic, Place, Severity, parse_log};
+pub use source::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ShaderStage {
+    Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
+    Fragment,
+}
+
+impl ShaderStage {
+    pub const ALL: [Self; 5] = [Self::Vertex, Self::TessControl, Self::TessEvaluation, Self::Geometry, Self::Fragment];
+
+    /// The stages that a program may leave out, and how the book's file names for them begin.
+    pub const OPTIONAL: [(Self, &str); 3] =
+        [(Self::TessControl, "tessC"), (Self::TessEvaluation, "tessE"), (Self::Geometry, "geom")];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vertex",
+            Self::TessControl => "tessellation control",
+            Self::TessEvaluation => "tessellation evaluation",
+            Self::Geometry => "geometry",
+            Self::Fragment => "fragment",
+        }
+    }
+}

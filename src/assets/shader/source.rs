@@ -1,0 +1,213 @@
+//! One stage's text with its includes filled in, and where each of its lines came from.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::folder::{BUILT_IN, Location, Seen, ShaderFile};
+use super::{Diagnostic, Place};
+
+const MAX_LINES: usize = 100_000;
+const MAX_BYTES: usize = 8 << 20;
+const MAX_INCLUDE_DEPTH: usize = 64;
+
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"^\s*#\s*include\b\s*(?:["<]([^">]+)[">]\s*$)?"#).expect("valid"));
+static PRAGMA_ONCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*pragma\s+once\b").expect("valid"));
+/// Directives that would renumber the driver's log, or ask it to do the including.
+static WITHHELD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\s*#\s*(line\b|pragma\s+once\b|extension\s+\w+_include)").expect("valid"));
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub file: Rc<str>,
+    pub number: usize,
+    /// As the user wrote it.
+    pub written: String,
+    /// As the driver gets it. Comments are spaces, so columns are unchanged.
+    pub code: String,
+    /// Why an `#include` here failed. The driver is sent `#error`, so that the failure counts only
+    /// if no `#if` or include guard skips the line.
+    pub failed_include: Option<String>,
+}
+
+impl Line {
+    pub fn place(&self, column: usize) -> Place {
+        Place { file: self.file.to_string(), line: self.number, column, text: self.written.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub name: String,
+    pub lines: Vec<Line>,
+}
+
+impl Source {
+    /// `None` if there is no such file.
+    pub fn load(location: &Location, seen: &mut Vec<Seen>) -> Result<Option<Self>, Diagnostic> {
+        let Some(file) = location.read(seen).map_err(|error| Diagnostic::error(None, error.to_string()))? else {
+            return Ok(None);
+        };
+        let name = file.name.clone();
+        let mut expansion = Expansion { lines: Vec::new(), bytes: 0, open: Vec::new(), once: Vec::new(), seen };
+        expansion.append(location, file)?;
+        if expansion.lines.iter().all(|line| line.code.trim().is_empty()) {
+            return Err(Diagnostic::error(None, format!("{name} is empty; write the shader, or delete the file")));
+        }
+        Ok(Some(Self { name, lines: expansion.lines }))
+    }
+
+    /// Text that goes to the driver as it stands, but for its comments.
+    pub fn from_text(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), lines: split_lines(name, text).0 }
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.lines.iter().all(|line| line.file.starts_with(BUILT_IN))
+    }
+
+    pub fn code(&self) -> String {
+        self.lines.iter().flat_map(|line| [line.code.as_str(), "\n"]).collect()
+    }
+}
+
+struct Expansion<'a> {
+    lines: Vec<Line>,
+    bytes: usize,
+    /// The files being read, outermost first: identity and name.
+    open: Vec<(PathBuf, String)>,
+    once: Vec<PathBuf>,
+    seen: &'a mut Vec<Seen>,
+}
+
+impl Expansion<'_> {
+    fn append(&mut self, location: &Location, file: ShaderFile) -> Result<(), Diagnostic> {
+        self.bytes += file.text.len();
+        let (lines, unclosed_comment) = split_lines(&file.name, &file.text);
+        if let Some((line, column)) = unclosed_comment {
+            return Err(Diagnostic::error(
+                Some(lines[line].place(column)),
+                "this comment is never closed; end it with */".into(),
+            ));
+        }
+        self.open.push((file.identity.clone(), file.name));
+        for mut line in lines {
+            refuse_foreign_characters(&line)?;
+            if self.lines.len() > MAX_LINES || self.bytes > MAX_BYTES || self.open.len() > MAX_INCLUDE_DEPTH {
+                let limits = format!(
+                    "with its includes, the shader is over the limit of {MAX_LINES} lines, 8 MiB or {MAX_INCLUDE_DEPTH} levels"
+                );
+                return Err(Diagnostic::error(Some(line.place(1)), limits));
+            }
+            if PRAGMA_ONCE.is_match(&line.code) {
+                self.once.push(file.identity.clone());
+            }
+            if let Some(directive) = INCLUDE.captures(&line.code) {
+                line.failed_include = self.include(location, directive.get(1).map(|name| name.as_str()))?;
+                line.code = if line.failed_include.is_some() { "#error include" } else { "" }.into();
+            } else if WITHHELD.is_match(&line.code) {
+                line.code.clear();
+            }
+            self.lines.push(line);
+        }
+        self.open.pop();
+        Ok(())
+    }
+
+    /// Returns why the file could not be included, if it could not.
+    fn include(&mut self, from: &Location, name: Option<&str>) -> Result<Option<String>, Diagnostic> {
+        let Some(name) = name else { return Ok(Some("write it as #include \"file.glsl\"".into())) };
+        let location = from.beside(name);
+        let file = match location.read(self.seen) {
+            Ok(Some(file)) => file,
+            Ok(None) => return Ok(Some(format!("the included file {} is missing", location.name()))),
+            Err(error) => return Ok(Some(error.to_string())),
+        };
+        if self.once.contains(&file.identity) {
+            return Ok(None);
+        }
+        // A second pass lets an include guard end the cycle. A third shows that none does.
+        let passes: Vec<usize> = (0..self.open.len()).filter(|&depth| self.open[depth].0 == file.identity).collect();
+        if let [_, again] = passes[..] {
+            let cycle: Vec<&str> = self.open[again..].iter().map(|(_, name)| name.as_str()).collect();
+            return Ok(Some(format!("include cycle: {} -> {}", cycle.join(" -> "), cycle[0])));
+        }
+        self.append(&location, file).map(|()| None)
+    }
+}
+
+/// Also returns the line index and column of a block comment that is never closed.
+fn split_lines(name: &str, text: &str) -> (Vec<Line>, Option<(usize, usize)>) {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (code, unclosed) = scan_comments(&text);
+    let file: Rc<str> = name.into();
+    let line = |(index, (written, code)): (usize, (&str, &str))| Line {
+        file: file.clone(),
+        number: index + 1,
+        written: written.to_owned(),
+        code: code.to_owned(),
+        failed_include: None,
+    };
+    (text.split('\n').zip(code.split('\n')).enumerate().map(line).collect(), unclosed)
+}
+
+/// Replaces each character of each comment with a space.
+fn scan_comments(text: &str) -> (String, Option<(usize, usize)>) {
+    // A backslash continues a line comment, unless it is the second byte of a Shift JIS character.
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""[^"\n]*"|//(?:[\x00-\x09\x0b-\x7f]\\\n|[^\n])*|(?s)/\*.*?(?:\*/|(\z))"#).expect("valid")
+    });
+    let mut unclosed = None;
+    let code = COMMENT.replace_all(text, |found: &regex::Captures| {
+        if found.get(1).is_some() {
+            let before = &text[..text.len() - found[0].len()];
+            unclosed =
+                Some((before.matches('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1));
+        }
+        let is_quoted = found[0].starts_with('"');
+        found[0].chars().map(|c| if c == '\n' || is_quoted { c } else { ' ' }).collect::<String>()
+    });
+    (code.into_owned(), unclosed)
+}
+
+/// Mesa takes such a character as the end of the file, sometimes without a word.
+fn refuse_foreign_characters(line: &Line) -> Result<(), Diagnostic> {
+    let file_name =
+        INCLUDE.captures(&line.code).and_then(|directive| directive.get(1)).map_or(0..0, |name| name.range());
+    let is_foreign = |&(_, (at, c)): &(usize, (usize, char))| {
+        !(c.is_ascii_graphic() || c.is_ascii_whitespace() || c == '\x0b' || file_name.contains(&at))
+    };
+    let Some((index, (_, c))) = line.code.char_indices().enumerate().find(is_foreign) else { return Ok(()) };
+    let code_point = format!("U+{:04X}", u32::from(c));
+    let message = match c {
+        '\u{a0}' | '\u{202f}' => format!("a no-break space ({code_point}); type a plain space"),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => format!("a typographic dash ({code_point}); type a plain -"),
+        '\u{2018}'..='\u{201f}' => format!("a curly quote ({code_point}); type a plain \""),
+        '\u{200b}'..='\u{200f}' | '\u{feff}' | '\u{ad}' => format!("an invisible character ({code_point}); delete it"),
+        '\u{fffd}' => "a byte that is not UTF-8, such as a pasted no-break space or dash; type it again".into(),
+        '\0' => "a zero byte; if the file is UTF-16, save it with a byte-order mark or as UTF-8".into(),
+        _ => format!("the character {c:?} ({code_point}), which GLSL allows only in comments"),
+    };
+    Err(Diagnostic::error(Some(line.place(index + 1)), message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn blank_comments(text: &str) -> String {
+        scan_comments(text).0
+    }
+
+    #[test]
+    fn comments_become_spaces_and_nothing_moves() {
+        assert_eq!(blank_comments("a /* é\n*/ b // c\nd"), "a     \n   b     \nd");
+        assert_eq!(blank_comments("// a\\\nb\nc"), "     \n \nc");
+        assert_eq!(blank_comments("// \u{fffd}\\\nb"), "     \nb");
+        assert_eq!(blank_comments("#include \"a//b\""), "#include \"a//b\"");
+        assert_eq!(scan_comments("a\n b /* c").1, Some((1, 4)));
+    }
+}

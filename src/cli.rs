@@ -1,0 +1,218 @@
+//! Arguments, dispatch and the exit status.
+
+use std::fmt::Write as _;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::assets::embedded;
+use crate::diff;
+use crate::host::frames::{FrameList, parse_frame};
+use crate::host::terminal::say;
+use crate::host::{MAX_SIDE, Request, render, window};
+use crate::scenes::{SCENES, SceneKind};
+
+/// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
+/// edit its GLSL live.
+#[derive(Parser)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Exit status: 0 done or the same, 1 different, 2 an error."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open a window (the default)
+    Run(RunArgs),
+    /// Draw frames to files; needs no display
+    Render(RenderArgs),
+    /// Compare with a program, a recording or pictures, and say why they differ
+    Diff(DiffArgs),
+    /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
+    Init { dir: PathBuf },
+    /// List each scene with its settings, defaults and ranges
+    Scenes,
+}
+
+#[derive(Args)]
+struct RunArgs {
+    #[arg(default_value = "torus", value_parser = scene_parser())]
+    scene: &'static SceneKind,
+    /// Open paused on this frame
+    #[arg(long, value_name = "N", value_parser = parse_frame, conflicts_with = "frames")]
+    pause_at: Option<u32>,
+    /// Show just these frames, one for each swap, then exit: 1,100,200-300
+    #[arg(long, value_name = "LIST")]
+    frames: Option<FrameList>,
+    /// Show nothing but the scene
+    #[arg(long)]
+    no_panel: bool,
+    #[command(flatten)]
+    drawing: DrawingArgs,
+}
+
+#[derive(Args)]
+struct RenderArgs {
+    #[arg(default_value = "torus", value_parser = scene_parser())]
+    scene: &'static SceneKind,
+    /// FILE.png, FILE.gif, or a folder for 0001.png, ...
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    /// The frames to draw: 1,100,200-300
+    #[arg(long, value_name = "LIST", default_value = "1")]
+    frames: FrameList,
+    #[command(flatten)]
+    drawing: DrawingArgs,
+}
+
+#[derive(Args)]
+struct DiffArgs {
+    /// An image, a folder of numbered frames, or an apitrace recording
+    #[arg(required_unless_present = "run", conflicts_with = "run")]
+    reference: Option<PathBuf>,
+    /// Record this unmodified program first, in its own folder
+    #[arg(long, value_name = "PROGRAM")]
+    run: Option<PathBuf>,
+    /// The scene to compare with
+    #[arg(long, default_value = "torus", value_parser = scene_parser())]
+    scene: &'static SceneKind,
+    /// The frames to compare [default: all that the reference has; 1-60 with --run]
+    #[arg(long, value_name = "LIST")]
+    frames: Option<FrameList>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write one self-contained page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    drawing: DrawingArgs,
+}
+
+#[derive(Args)]
+struct DrawingArgs {
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<(u32, u32)>,
+    /// A folder of shaders; those it lacks are the built-in ones
+    #[arg(long, value_name = "DIR")]
+    glsl: Option<PathBuf>,
+    /// A sky: a folder of six faces, a cross, a strip or a panorama
+    #[arg(long, value_name = "PATH")]
+    cube_map: Option<PathBuf>,
+    /// A model to take the torus's or the cube's place
+    #[arg(long, value_name = "FILE.obj")]
+    model: Option<PathBuf>,
+    /// Change a setting, or a uniform of your own; see `envmap scenes`
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    set: Vec<(String, String)>,
+}
+
+impl DrawingArgs {
+    fn request(self, scene: &'static SceneKind, use_working_folder: bool) -> Request {
+        let Self { size, glsl, cube_map, model, set } = self;
+        Request { scene, size, glsl, cube_map, model, set, use_working_folder }
+    }
+}
+
+fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
+    let names = PossibleValuesParser::new(SCENES.map(|kind| PossibleValue::new(kind.name).help(kind.summary)));
+    names.map(|name| SCENES.into_iter().find(|kind| kind.name == name).expect("clap has checked the name"))
+}
+
+fn parse_size(text: &str) -> Result<(u32, u32)> {
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| width.trim().parse().ok().zip(height.trim().parse().ok()));
+    let (width, height) = sides.context("write it as WIDTHxHEIGHT, such as 800x600")?;
+    ensure!(
+        [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
+        "each side must be from 1 to the limit of {MAX_SIDE}"
+    );
+    Ok((width, height))
+}
+
+fn parse_assignment(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE, such as cameraZ=4")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    dispatch(cli.command.unwrap_or(Command::Run(cli.run))).unwrap_or_else(|error| {
+        say(format_args!("envmap: {error:#}"));
+        ExitCode::from(2)
+    })
+}
+
+fn dispatch(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Run(RunArgs { scene, pause_at, frames, no_panel, drawing }) => {
+            window::run(&drawing.request(scene, true), &window::Options { pause_at, frames, no_panel })?;
+        }
+        Command::Render(RenderArgs { scene, out, frames, drawing }) => {
+            render::render(&drawing.request(scene, true), &frames, &out)?;
+            print(&format!("wrote {}\n", out.display()))?;
+        }
+        Command::Diff(args) => return run_diff(args),
+        Command::Init { dir } => init(&dir)?,
+        Command::Scenes => print(&describe_scenes())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_diff(DiffArgs { reference, run, scene, frames, json, report, drawing }: DiffArgs) -> Result<ExitCode> {
+    let reference =
+        run.map(diff::Reference::Program).or(reference.map(diff::Reference::Path)).expect("clap requires one");
+    // An edited ./glsl must not change a verdict.
+    let outcome = diff::compare(&reference, drawing.request(scene, false), frames.as_ref(), report.as_deref())?;
+    print(&if json { serde_json::to_string_pretty(&outcome)? + "\n" } else { outcome.to_string() })?;
+    Ok(ExitCode::from(u8::from(outcome.verdict == diff::Verdict::Different)))
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn print(text: &str) -> io::Result<()> {
+    io::stdout()
+        .write_all(text.as_bytes())
+        .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn init(dir: &Path) -> Result<()> {
+    let (written, kept) = embedded::copy_to(dir)?;
+    let files = if written == 1 { "file" } else { "files" };
+    let kept: String = kept.iter().map(|path| format!("kept {}\n", path.display())).collect();
+    Ok(print(&format!(
+        "{kept}wrote {written} {files} to {}\nRun `envmap` in that folder, then edit glsl/fragShader.glsl.\n",
+        dir.display()
+    ))?)
+}
+
+fn describe_scenes() -> String {
+    let mut text = String::new();
+    for kind in SCENES {
+        let _ = writeln!(text, "{} ({}x{}): {}", kind.name, kind.size.0, kind.size.1, kind.summary);
+        for setting in kind.settings {
+            let _ = writeln!(
+                text,
+                "  {:<27} {}\n  {:<27} ({})",
+                format!("{}={}", setting.name, setting.default),
+                setting.help,
+                "",
+                setting.kind
+            );
+        }
+        text.push('\n');
+    }
+    text + "Change one with --set NAME=VALUE. That also reaches the uniforms that you add to a shader.\n"
+}

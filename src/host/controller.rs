@@ -1,0 +1,251 @@
+//! What the window shows and what the user can do to it, apart from any key or widget.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::Request;
+use super::clock::Clock;
+use super::frames::LAST_FRAME;
+use super::output::{numbered_names, save_without_overwriting};
+use super::reload::{AssetWatch, ShaderWatch};
+use super::stage::Stage;
+use super::terminal::say;
+use crate::assets::sky::{self, Sky};
+use crate::assets::{Mesh, model};
+use crate::scenes::{Preset, SceneKind};
+use crate::settings::Settings;
+
+const TOAST_TIME: Duration = Duration::from_secs(3);
+
+pub struct Watches {
+    shaders: ShaderWatch,
+    sky: AssetWatch<Sky>,
+    model: AssetWatch<Mesh>,
+}
+
+impl Watches {
+    pub fn new(request: &Request) -> Self {
+        Self {
+            shaders: ShaderWatch::default(),
+            sky: AssetWatch::new(request.sky_path(), |path| Sky::load(Some(path)), sky::files_behind),
+            model: AssetWatch::new(request.model.clone(), model::load, |path| vec![path.to_owned()]),
+        }
+    }
+}
+
+/// Failures that stay on show until they are mended or dismissed.
+#[derive(Default)]
+pub struct Problems {
+    pub sky: Option<String>,
+    pub model: Option<String>,
+    pub drawing: Option<String>,
+}
+
+pub struct Controller {
+    pub stage: Stage,
+    pub clock: Clock,
+    /// The frame on show, and the scene's part of the framebuffer.
+    pub frame: u32,
+    pub size: (u32, u32),
+    pub problems: Problems,
+    /// For the window to put on the clipboard.
+    pub to_copy: Option<String>,
+    toast: Option<(String, Instant)>,
+    watches: Watches,
+}
+
+/// Keeps the message for the window, and tells the terminal when it is new.
+fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
+    let message = outcome.as_ref().err().map(|error| format!("error: {error:#}"));
+    message.iter().filter(|message| problem.as_ref() != Some(message)).for_each(say);
+    *problem = message;
+    outcome.ok()
+}
+
+impl Controller {
+    pub fn new(stage: Stage, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
+        Self {
+            stage,
+            clock: Clock::paused_at(frame),
+            frame,
+            size,
+            problems: Problems::default(),
+            to_copy: None,
+            toast: None,
+            watches,
+        }
+    }
+
+    pub fn draw(&mut self) {
+        record(&mut self.problems.drawing, self.stage.draw(self.frame, self.size));
+    }
+
+    /// Takes in whatever has changed on disk. True if the window needs drawing again.
+    pub fn reload(&mut self) -> bool {
+        let was_loading = self.loading();
+        let mut changed = self.watches.shaders.poll(&mut self.stage);
+        if changed {
+            self.stage.diagnostics().iter().for_each(say);
+            say(if self.stage.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
+        }
+        changed |= self.stage.utils.upload_next_face();
+        if let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome)) {
+            self.stage.utils.offer_sky(sky);
+            say("sky loaded");
+        }
+        if let Some(model) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
+            self.stage.set_model(model);
+            say("model loaded");
+        }
+        changed
+            | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
+            | (self.loading() != was_loading)
+    }
+
+    fn loading(&self) -> Option<String> {
+        self.watches.sky.loading().or(self.watches.model.loading()).map(|path| format!("Loading {}", path.display()))
+    }
+
+    /// A passing message for the corner of the window.
+    pub fn status(&self) -> Option<String> {
+        self.loading().or_else(|| self.toast.as_ref().map(|(text, _)| text.clone()))
+    }
+
+    fn announce(&mut self, text: String) {
+        say(&text);
+        self.toast = Some((text, Instant::now()));
+    }
+
+    fn sky_path(&self) -> Option<&Path> {
+        self.watches.sky.path.as_deref().filter(|_| self.stage.kind.has_sky)
+    }
+
+    fn model_path(&self) -> Option<&Path> {
+        self.watches.model.path.as_deref().filter(|_| self.stage.kind.takes_model)
+    }
+
+    pub fn watched(&self) -> Vec<String> {
+        let shaders = self.stage.shader_files();
+        let paths = shaders.iter().map(PathBuf::as_path).chain(self.sky_path()).chain(self.model_path());
+        paths.map(|path| path.display().to_string()).collect()
+    }
+
+    pub fn open_dropped(&mut self, paths: Vec<PathBuf>) {
+        for path in paths {
+            let is_model = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+            match (is_model, self.stage.kind) {
+                // People drag a model's materials along with it.
+                _ if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtl")) => continue,
+                (true, SceneKind { takes_model: false, .. }) => {
+                    self.announce("The model will show in torus and lit-cube".into())
+                }
+                (false, SceneKind { has_sky: false, .. }) => self.announce("The sky will show in torus".into()),
+                _ => {}
+            }
+            if is_model { self.watches.model.switch_to(path) } else { self.watches.sky.switch_to(path) }
+        }
+    }
+
+    pub fn switch_scene(&mut self, kind: &'static SceneKind) {
+        if kind.has_sky && !self.stage.utils.was_offered_a_sky {
+            // The built-in sky serves while the user's own loads.
+            record(&mut self.problems.sky, Sky::load(None)).into_iter().for_each(|sky| self.stage.utils.offer_sky(sky));
+            self.watches.sky.path.clone().into_iter().for_each(|path| self.watches.sky.switch_to(path));
+        }
+        self.stage.switch_to(kind);
+        self.stage.diagnostics().iter().for_each(say);
+    }
+
+    pub fn toggle_play(&mut self) {
+        if self.clock.is_playing() { self.pause_at(self.frame) } else { self.clock.play(Instant::now()) }
+    }
+
+    pub fn pause_at(&mut self, frame: u32) {
+        self.frame = frame.clamp(1, LAST_FRAME);
+        self.clock = Clock::paused_at(self.frame);
+    }
+
+    pub fn step(&mut self, frames: i32) {
+        self.pause_at(self.frame.saturating_add_signed(frames));
+    }
+
+    /// Back to the source's own picture, at its first frame.
+    pub fn reset(&mut self) {
+        self.stage.settings = Settings::new(self.stage.kind.settings);
+        self.stage.uniforms.chosen.clear();
+        let was_playing = self.clock.is_playing();
+        self.pause_at(1);
+        if was_playing {
+            self.toggle_play();
+        }
+    }
+
+    pub fn apply(&mut self, preset: &Preset) {
+        self.stage.settings = preset.applied_to(self.stage.kind);
+    }
+
+    pub fn toggle_wireframe(&mut self) {
+        let settings = &mut self.stage.settings;
+        if settings.has("wireframe") {
+            settings.set("wireframe", &(!settings.is_on("wireframe")).to_string()).expect("a switch takes a bool");
+        }
+    }
+
+    /// `across` and `down` are in points.
+    pub fn orbit(&mut self, across: f32, down: f32) {
+        let tidy = |degrees: f32| (degrees * 10.0).round() / 10.0;
+        self.stage.settings.adjust("orbitYaw", |yaw| tidy((yaw + across * 0.4 + 180.0).rem_euclid(360.0) - 180.0));
+        self.stage.settings.adjust("orbitPitch", |pitch| tidy(pitch + down * 0.4));
+    }
+
+    pub fn zoom(&mut self, notches: f32) {
+        // Rounding lets a notch in and a notch out come back to exactly 1.
+        self.stage
+            .settings
+            .adjust("orbitZoom", |zoom| (((zoom.log2() + notches / 8.0) * 1024.0).round() / 1024.0).exp2());
+    }
+
+    fn file_stem(&self) -> String {
+        format!("envmap-{}-{:04}", self.stage.kind.name, self.frame)
+    }
+
+    pub fn save_screenshot(&mut self) {
+        let saved = self
+            .stage
+            .picture(self.frame, self.size)
+            .and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
+        self.announce(
+            saved.map_or_else(|error| format!("error: {error:#}"), |path| format!("Saved {}", path.display())),
+        );
+    }
+
+    pub fn copy_render_command(&mut self) {
+        let stage = &self.stage;
+        let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
+        let mut words: Vec<String> = ["envmap", "render", stage.kind.name].map(String::from).into();
+        let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
+        option("--frames", self.frame.to_string());
+        option("--size", format!("{}x{}", self.size.0, self.size.1));
+        let shaders = stage.utils.shaders.root().filter(|_| !stage.shader_files().is_empty());
+        for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
+            path.into_iter().for_each(|path| {
+                option(name, std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string())
+            });
+        }
+        stage.settings.changed().for_each(|(name, value)| option("--set", format!("{name}={value}")));
+        for control in &stage.uniforms.controls {
+            stage
+                .uniforms
+                .chosen_for(control)
+                .into_iter()
+                .for_each(|value| option("--set", format!("{}={value}", control.key)));
+        }
+        option("--out", out.display().to_string());
+        let command = shlex::try_join(words.iter().map(String::as_str)).expect("paths hold no zero byte");
+        say(&command);
+        self.to_copy = Some(command);
+        self.toast = Some(("Copied the render command".into(), Instant::now()));
+    }
+}

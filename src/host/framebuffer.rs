@@ -1,0 +1,54 @@
+//! Reads back what was drawn, and returns GL to the state that a scene expects to start from.
+#![allow(unsafe_code)]
+
+use image::{ImageBuffer, Luma, RgbImage, imageops};
+
+pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
+    let mut image = RgbImage::new(width, height);
+    unsafe {
+        gl::PixelStorei(gl::PACK_ALIGNMENT, 1);
+        gl::ReadPixels(0, 0, width as i32, height as i32, gl::RGB, gl::UNSIGNED_BYTE, image.as_mut_ptr().cast());
+    }
+    imageops::flip_vertical_in_place(&mut image);
+    image
+}
+
+/// 1 where nothing was drawn.
+pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32>> {
+    let mut image = ImageBuffer::<Luma<f32>, Vec<f32>>::new(width, height);
+    unsafe {
+        gl::ReadPixels(0, 0, width as i32, height as i32, gl::DEPTH_COMPONENT, gl::FLOAT, image.as_mut_ptr().cast())
+    };
+    imageops::flip_vertical_in_place(&mut image);
+    image
+}
+
+/// `primitive` is what the scene draws, which is also what a patch is if the user tessellates.
+pub fn begin_frame((width, height): (u32, u32), primitive: gl::types::GLenum) {
+    unsafe {
+        gl::Viewport(0, 0, width as i32, height as i32);
+        gl::PatchParameteri(gl::PATCH_VERTICES, if primitive == gl::LINES { 2 } else { 3 });
+    }
+}
+
+/// Waits until the driver has drawn all that it was asked to.
+pub fn finish() {
+    unsafe { gl::Finish() }
+}
+
+/// Until the torus's `init` runs again.
+pub fn disable_seamless() {
+    unsafe { gl::Disable(gl::TEXTURE_CUBE_MAP_SEAMLESS) }
+}
+
+/// Undoes whatever another scene's `init` or `display` may have left.
+pub fn reset_state() {
+    unsafe {
+        gl::Disable(gl::DEPTH_TEST);
+        gl::Disable(gl::CULL_FACE);
+        gl::DepthFunc(gl::LESS);
+        gl::FrontFace(gl::CCW);
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
+        gl::ClearColor(0.0, 0.0, 0.0, 0.0);
+    }
+}

@@ -1,0 +1,57 @@
+//! What every scene gets for free: a context, a window, a clock, reloading, the panel and files.
+
+mod clock;
+pub mod context;
+mod controller;
+pub mod framebuffer;
+pub mod frames;
+pub mod output;
+mod panel;
+pub mod reload;
+pub mod render;
+pub mod stage;
+pub mod terminal;
+mod uniforms;
+pub mod window;
+
+use std::path::{Path, PathBuf};
+
+use crate::assets::shader::ShaderFolder;
+use crate::assets::sky::FACE_NAMES;
+use crate::scenes::SceneKind;
+
+/// The longest side of a picture. Every GL 4.3 driver promises this much.
+pub const MAX_SIDE: u32 = 16384;
+
+/// What the user asked to see.
+#[derive(Clone)]
+pub struct Request {
+    pub scene: &'static SceneKind,
+    pub size: Option<(u32, u32)>,
+    pub glsl: Option<PathBuf>,
+    pub cube_map: Option<PathBuf>,
+    pub model: Option<PathBuf>,
+    pub set: Vec<(String, String)>,
+    /// Whether `./glsl` and `./cubeMap` may stand in for options that were not given.
+    pub use_working_folder: bool,
+}
+
+impl Request {
+    pub fn new(scene: &'static SceneKind) -> Self {
+        Self { scene, size: None, glsl: None, cube_map: None, model: None, set: Vec::new(), use_working_folder: false }
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        self.size.unwrap_or(self.scene.size)
+    }
+
+    /// `None` for the built-in sky.
+    pub fn sky_path(&self) -> Option<PathBuf> {
+        let local = Path::new("cubeMap");
+        let is_ours = || {
+            let has_a_face = FACE_NAMES.iter().any(|face| local.join(format!("{face}.jpg")).exists());
+            has_a_face || (local.is_dir() && ShaderFolder::in_working_folder().root().is_some())
+        };
+        self.cube_map.clone().or_else(|| (self.use_working_folder && is_ours()).then(|| local.to_owned()))
+    }
+}

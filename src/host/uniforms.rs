@@ -1,0 +1,121 @@
+//! The uniforms that the user adds to a shader: their controls, and the values chosen for them.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::assets::shader::declarations::Declaration;
+use crate::program::Program;
+use crate::program::inputs::{CONTROLLABLE, SUPPLIED};
+use crate::program::linked::Variable;
+use crate::scenes::{FRAMES_PER_SECOND, Frame};
+use crate::settings::{Kind, Numbers, Settings, Value};
+
+pub struct Control {
+    name: String,
+    /// What `--set` calls it: its name, or `uniform.NAME` if a setting has that name.
+    pub key: String,
+    pub kind: Kind,
+    /// The GLSL initialiser's value.
+    pub initial: Value,
+    /// False while the shader declares it but does not read it.
+    pub in_use: bool,
+}
+
+#[derive(Default)]
+pub struct Uniforms {
+    pub controls: Vec<Control>,
+    /// Kept as text, since a uniform may change type or vanish while its shader is being edited.
+    pub chosen: BTreeMap<String, String>,
+}
+
+impl Control {
+    fn new(name: &str, used: Option<&Variable>, declarations: &[Declaration], settings: &Settings) -> Option<Self> {
+        let declarations: Vec<&Declaration> = declarations.iter().filter(|declared| declared.name == name).collect();
+        let is_its_type = |&(type_name, gl_type): &(&str, u32)| {
+            used.map_or_else(|| declarations[0].type_name == type_name, |used| used.gl_type == gl_type)
+        };
+        let index = CONTROLLABLE.as_flattened().iter().position(is_its_type)?;
+        let (family, count) = (CONTROLLABLE[index / 4][0].0, index % 4 + 1);
+        let literal =
+            || declarations.iter().find_map(|declared| declared.literal(count)).unwrap_or_else(|| vec![0.0; count]);
+        let initial = used.map_or_else(literal, |used| used.initial.clone());
+
+        let colour = family == "float" && count >= 3 && declarations.iter().any(|declared| declared.is_colour);
+        let hint = declarations.iter().find_map(|declared| declared.range);
+        let (min, max) = hint.unwrap_or(match family {
+            "int" => (i32::MIN as f32, i32::MAX as f32),
+            "uint" => (0.0, u32::MAX as f32),
+            _ => (f32::MIN, f32::MAX),
+        });
+        let whole = family != "float";
+        let numbers = Numbers {
+            whole,
+            colour,
+            slider: hint.is_some(),
+            step: f64::from(u8::from(whole)),
+            ..Numbers::new(count, min, max)
+        };
+        let (kind, initial) = match family {
+            "bool" => (Kind::Switches(count), Value::Switches(initial.iter().map(|&number| number != 0.0).collect())),
+            _ => (Kind::Numbers(numbers), Value::Numbers(initial)),
+        };
+        let key = if settings.has(name) { format!("uniform.{name}") } else { name.to_owned() };
+        Some(Self { name: name.to_owned(), key, kind, initial, in_use: used.is_some() })
+    }
+}
+
+impl Uniforms {
+    pub fn find_controls(&mut self, programs: &[Rc<Program>], settings: &Settings) {
+        self.controls.clear();
+        for program in programs {
+            let build = program.build();
+            let declared = build.declarations.iter().map(|declared| &declared.name).filter(|name| !name.contains('['));
+            let used = build
+                .linked
+                .uniforms
+                .iter()
+                .filter(|uniform| uniform.can_have_a_control())
+                .map(|uniform| &uniform.name);
+            for name in
+                declared.chain(used).filter(|name| !program.inputs.sends(name) && !SUPPLIED.contains(&name.as_str()))
+            {
+                let Some(control) = Control::new(name, build.linked.uniform(name), &build.declarations, settings)
+                else {
+                    continue;
+                };
+                match self.controls.iter_mut().find(|known| known.name == *name) {
+                    Some(known) if control.in_use && !known.in_use => *known = control,
+                    Some(_) => {}
+                    None => self.controls.push(control),
+                }
+            }
+        }
+    }
+
+    /// What the user chose for this control, if that still fits it.
+    pub fn chosen_for(&self, control: &Control) -> Option<Value> {
+        control.kind.parse(self.chosen.get(&control.key)?).ok()
+    }
+
+    pub fn is_chosen(&self, name: &str) -> bool {
+        self.controls.iter().any(|control| control.name == name && self.chosen_for(control).is_some())
+    }
+
+    pub fn send(&self, programs: &[Rc<Program>], frame: &Frame) {
+        for program in programs {
+            let build = program.build();
+            for uniform in build.linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
+                let control = self.controls.iter().find(|control| control.name == uniform.name);
+                let numbers = match (uniform.name.as_str(), control.and_then(|control| self.chosen_for(control))) {
+                    ("time", _) => vec![f64::from(frame.number) / FRAMES_PER_SECOND],
+                    ("frame", _) => vec![frame.number.into()],
+                    ("resolution", _) => vec![frame.width.into(), frame.height.into(), 1.0],
+                    (_, Some(Value::Numbers(numbers))) => numbers,
+                    (_, Some(Value::Switches(switches))) => switches.into_iter().map(f64::from).collect(),
+                    _ => uniform.initial.clone(),
+                };
+                build.linked.set_uniform(uniform, &numbers);
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Compiles and links shaders, and asks the driver what the result takes.
+#![allow(unsafe_code)]
+
+use std::time::SystemTime;
+
+use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
+
+use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, parse_log};
+
+/// A uniform or an attribute that the linked shaders really use.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub gl_type: GLenum,
+    /// -1 for built-ins and the members of blocks.
+    pub location: GLint,
+    /// A uniform's value just after linking.
+    pub initial: Vec<f64>,
+}
+
+/// `glGetActiveUniform` or `glGetActiveAttrib`.
+type Describe = unsafe fn(GLuint, GLuint, GLsizei, *mut GLsizei, *mut GLint, *mut GLenum, *mut GLchar);
+
+pub struct Linked {
+    id: GLuint,
+    pub stages: Vec<ShaderStage>,
+    pub uniforms: Vec<Variable>,
+    pub attributes: Vec<Variable>,
+}
+
+impl Drop for Linked {
+    fn drop(&mut self) {
+        unsafe { gl::DeleteProgram(self.id) }
+    }
+}
+
+/// How many numbers a value of this type holds, for the types that envmap can send.
+pub fn component_count(gl_type: GLenum) -> Option<usize> {
+    Some(match gl_type {
+        gl::FLOAT | gl::INT | gl::UNSIGNED_INT | gl::BOOL | gl::SAMPLER_CUBE => 1,
+        gl::FLOAT_VEC2 | gl::INT_VEC2 | gl::UNSIGNED_INT_VEC2 | gl::BOOL_VEC2 => 2,
+        gl::FLOAT_VEC3 | gl::INT_VEC3 | gl::UNSIGNED_INT_VEC3 | gl::BOOL_VEC3 => 3,
+        gl::FLOAT_VEC4 | gl::INT_VEC4 | gl::UNSIGNED_INT_VEC4 | gl::BOOL_VEC4 => 4,
+        gl::FLOAT_MAT3 => 9,
+        gl::FLOAT_MAT4 => 16,
+        _ => return None,
+    })
+}
+
+/// The program, if it links, and everything that the driver said.
+pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnostic>) {
+    let stages = sources.iter().map(|(stage, _)| *stage).collect();
+    let mut program =
+        Linked { id: unsafe { gl::CreateProgram() }, stages, uniforms: Vec::new(), attributes: Vec::new() };
+    let mut diagnostics = Vec::new();
+    let mut all_compiled = true;
+    for (stage, source) in sources {
+        all_compiled &= compile_into(program.id, *stage, source, &mut diagnostics);
+    }
+    if !all_compiled {
+        return (None, diagnostics);
+    }
+    unsafe { gl::LinkProgram(program.id) };
+    let log = read_log(program.id, program.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog);
+    if program.get(gl::LINK_STATUS) == 0 {
+        let names: Vec<&str> = sources.iter().map(|(_, source)| source.name.as_str()).collect();
+        diagnostics.push(Diagnostic::error(None, format!("cannot link {}", names.join(" with "))));
+        diagnostics.extend(parse_log(&log, None));
+        return (None, diagnostics);
+    }
+    // NVIDIA repeats each stage's warnings in the link log, under headings.
+    if diagnostics.is_empty() {
+        diagnostics.extend(parse_log(&log, None));
+    }
+    program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
+    program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
+    (Some(program), diagnostics)
+}
+
+pub fn gl_kind(stage: ShaderStage) -> GLenum {
+    match stage {
+        ShaderStage::Vertex => gl::VERTEX_SHADER,
+        ShaderStage::TessControl => gl::TESS_CONTROL_SHADER,
+        ShaderStage::TessEvaluation => gl::TESS_EVALUATION_SHADER,
+        ShaderStage::Geometry => gl::GEOMETRY_SHADER,
+        ShaderStage::Fragment => gl::FRAGMENT_SHADER,
+    }
+}
+
+/// The shader's name, whether it compiled, and its log.
+fn compile(stage: ShaderStage, code: &str) -> (GLuint, bool, String) {
+    let (mut compiled, mut log_length) = (0, 0);
+    unsafe {
+        let shader = gl::CreateShader(gl_kind(stage));
+        gl::ShaderSource(shader, 1, &code.as_ptr().cast(), &(code.len() as GLint));
+        gl::CompileShader(shader);
+        gl::GetShaderiv(shader, gl::COMPILE_STATUS, &mut compiled);
+        gl::GetShaderiv(shader, gl::INFO_LOG_LENGTH, &mut log_length);
+        (shader, compiled != 0, read_log(shader, log_length, gl::GetShaderInfoLog))
+    }
+}
+
+fn compile_into(program: GLuint, stage: ShaderStage, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    let code = source.code();
+    let (shader, compiled, mut log) = compile(stage, &code);
+    unsafe {
+        gl::AttachShader(program, shader);
+        // GL frees it along with the program.
+        gl::DeleteShader(shader);
+    }
+    if log.is_empty() && !source.is_built_in() {
+        // A driver that finds the text in its disk cache gives no warnings, so ask about a new text.
+        // Linking that one would lose the cache, which saves a tenth of a second on Mesa.
+        let (copy, _, copy_log) = compile(stage, &format!("{code}// {:?}\n", SystemTime::now()));
+        unsafe { gl::DeleteShader(copy) };
+        log = copy_log;
+    }
+    let said = parse_log(&log, Some(source));
+    if !compiled && said.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+        diagnostics.push(Diagnostic::error(None, format!("{} does not compile", source.name)));
+    }
+    diagnostics.extend(said);
+    compiled
+}
+
+fn read_log(object: GLuint, length: GLint, get: unsafe fn(GLuint, GLsizei, *mut GLsizei, *mut GLchar)) -> String {
+    let mut bytes = vec![0_u8; length.max(1) as usize];
+    let mut written = 0;
+    unsafe { get(object, bytes.len() as GLsizei, &mut written, bytes.as_mut_ptr().cast()) };
+    String::from_utf8_lossy(&bytes[..written as usize]).into_owned()
+}
+
+impl Linked {
+    pub fn id(&self) -> GLuint {
+        self.id
+    }
+
+    pub fn get(&self, parameter: GLenum) -> GLint {
+        let mut value = 0;
+        unsafe { gl::GetProgramiv(self.id, parameter, &mut value) };
+        value
+    }
+
+    pub fn uniform(&self, name: &str) -> Option<&Variable> {
+        self.uniforms.iter().find(|uniform| uniform.name == name)
+    }
+
+    /// Why the driver would refuse to draw with this program, if it would.
+    pub fn objection(&self) -> Option<String> {
+        unsafe { gl::ValidateProgram(self.id) };
+        (self.get(gl::VALIDATE_STATUS) == 0)
+            .then(|| read_log(self.id, self.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog))
+    }
+
+    /// By the older calls, since apitrace cannot replay a recording of `glGetProgramResourceiv`.
+    fn variables(
+        &self,
+        count: GLenum,
+        describe: Describe,
+        locate: unsafe fn(GLuint, *const GLchar) -> GLint,
+    ) -> Vec<Variable> {
+        let variable = |index: GLuint| {
+            let (mut name, mut length, mut array_length, mut gl_type) = ([0_u8; 1025], 0, 0, 0);
+            let location = unsafe {
+                describe(
+                    self.id,
+                    index,
+                    name.len() as GLsizei,
+                    &mut length,
+                    &mut array_length,
+                    &mut gl_type,
+                    name.as_mut_ptr().cast(),
+                );
+                locate(self.id, name.as_ptr().cast())
+            };
+            let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
+            let initial = if count == gl::ACTIVE_UNIFORMS && location >= 0 {
+                self.read_uniform(location, gl_type)
+            } else {
+                Vec::new()
+            };
+            Variable { name, gl_type, location, initial }
+        };
+        (0..self.get(count) as GLuint).map(variable).filter(|variable| !variable.name.starts_with("gl_")).collect()
+    }
+
+    fn read_uniform(&self, location: GLint, gl_type: GLenum) -> Vec<f64> {
+        let count = component_count(gl_type).unwrap_or(0);
+        let (mut floats, mut ints) = ([0.0_f32; 16], [0_i32; 16]);
+        if is_float(gl_type) {
+            unsafe { gl::GetUniformfv(self.id, location, floats.as_mut_ptr()) };
+            floats[..count].iter().map(|&float| float.into()).collect()
+        } else if is_unsigned(gl_type) {
+            unsafe { gl::GetUniformuiv(self.id, location, ints.as_mut_ptr().cast()) };
+            ints[..count].iter().map(|int| int.cast_unsigned().into()).collect()
+        } else {
+            unsafe { gl::GetUniformiv(self.id, location, ints.as_mut_ptr()) };
+            ints[..count].iter().map(|&int| int.into()).collect()
+        }
+    }
+
+    /// Sets a uniform, whichever program is in use. Missing numbers are zero.
+    pub fn set_uniform(&self, uniform: &Variable, numbers: &[f64]) {
+        let Some(count) = component_count(uniform.gl_type) else { return };
+        let number = |i: usize| numbers.get(i).copied().unwrap_or(0.0);
+        let floats: [f32; 16] = std::array::from_fn(|i| number(i) as f32);
+        let ints: [i32; 4] = std::array::from_fn(|i| number(i) as i64 as i32);
+        let (id, location) = (self.id, uniform.location);
+        unsafe {
+            match count {
+                16 => gl::ProgramUniformMatrix4fv(id, location, 1, gl::FALSE, floats.as_ptr()),
+                9 => gl::ProgramUniformMatrix3fv(id, location, 1, gl::FALSE, floats.as_ptr()),
+                _ if is_float(uniform.gl_type) => {
+                    [gl::ProgramUniform1fv, gl::ProgramUniform2fv, gl::ProgramUniform3fv, gl::ProgramUniform4fv]
+                        [count - 1](id, location, 1, floats.as_ptr())
+                }
+                _ if is_unsigned(uniform.gl_type) => {
+                    [gl::ProgramUniform1uiv, gl::ProgramUniform2uiv, gl::ProgramUniform3uiv, gl::ProgramUniform4uiv]
+                        [count - 1](id, location, 1, ints.as_ptr().cast())
+                }
+                _ => [gl::ProgramUniform1iv, gl::ProgramUniform2iv, gl::ProgramUniform3iv, gl::ProgramUniform4iv]
+                    [count - 1](id, location, 1, ints.as_ptr()),
+            }
+        }
+    }
+}
+
+fn is_float(gl_type: GLenum) -> bool {
+    matches!(gl_type, gl::FLOAT | gl::FLOAT_VEC2 | gl::FLOAT_VEC3 | gl::FLOAT_VEC4 | gl::FLOAT_MAT3 | gl::FLOAT_MAT4)
+}
+
+fn is_unsigned(gl_type: GLenum) -> bool {
+    matches!(gl_type, gl::UNSIGNED_INT | gl::UNSIGNED_INT_VEC2 | gl::UNSIGNED_INT_VEC3 | gl::UNSIGNED_INT_VEC4)
+}

@@ -1,0 +1,59 @@
+//! In a process of its own, so that no other test's memory is counted.
+#![allow(unsafe_code)]
+
+use std::fs;
+
+use envmap::assets::sky::Sky;
+use envmap::host::Request;
+use envmap::host::context::Offscreen;
+use envmap::host::reload::ShaderWatch;
+use envmap::host::stage::{Assets, Stage};
+use envmap::scenes::SCENES;
+
+fn live_objects() -> usize {
+    let kinds: [unsafe fn(u32) -> u8; 5] =
+        [gl::IsProgram, gl::IsShader, gl::IsBuffer, gl::IsTexture, gl::IsVertexArray];
+    (1..20_000).map(|name| kinds.iter().filter(|is_one| unsafe { is_one(name) } == gl::TRUE).count()).sum()
+}
+
+fn resident_kilobytes() -> u64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |red: &str| {
+        let text = format!(
+            "#version 430\nuniform float red = {red} / 255.0;\nout vec4 colour;\nvoid main() {{ colour = vec4(red, 0, 0, 1); }}"
+        );
+        fs::write(folder.path().join("fragShader.glsl"), text).unwrap();
+    };
+    save("0");
+    let _context = Offscreen::new((32, 32)).unwrap();
+    let request = Request { glsl: Some(folder.path().into()), ..Request::new(SCENES[0]) };
+    let (mut stage, mut watch) = (Stage::new(Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
+
+    let mut reload = |rounds: std::ops::Range<u32>| {
+        for round in rounds {
+            let is_broken = round % 4 == 2;
+            save(&if is_broken { "oops".into() } else { (round % 256).to_string() });
+            while !watch.poll(&mut stage) {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+            if round % 10 == 0 {
+                stage.utils.offer_sky(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
+                stage.set_model(envmap::torus::torus(0.6, 0.4, 30));
+            }
+            let expected = (round - u32::from(is_broken)) % 256;
+            assert_eq!(stage.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
+        }
+        (live_objects(), resident_kilobytes())
+    };
+    // The first hundred fill the driver's caches.
+    let (objects, memory) = reload(1..101);
+    let (objects_after, memory_after) = reload(101..1101);
+    assert_eq!(objects_after, objects);
+    assert!(memory_after < memory + 2048, "{memory} kB grew to {memory_after} kB");
+}

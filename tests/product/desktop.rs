@@ -1,0 +1,307 @@
+//! A private Xvfb, and an envmap window on it that can be looked at, typed into and dropped on.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use image::{Rgb, RgbImage};
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt, EventMask, PropMode};
+use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
+
+use crate::support::{Sandbox, assert_mentions};
+
+/// Only a guard against hanging: no test depends on how long something takes.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(40);
+    loop {
+        match check() {
+            Some(found) => return found,
+            None if Instant::now() > deadline => panic!("never happened: {what}"),
+            None => std::thread::sleep(Duration::from_millis(25)),
+        }
+    }
+}
+
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.0.try_wait().unwrap().is_none() {
+            let _ =
+                rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), rustix::process::Signal::TERM);
+            let _ = self.0.wait();
+        }
+    }
+}
+
+pub struct Desktop {
+    x: RustConnection,
+    pub name: String,
+    _server: Running,
+}
+
+impl Desktop {
+    pub fn new() -> Self {
+        let options = ["-displayfd", "1", "-screen", "0", "1800x1700x24", "-nolisten", "tcp", "-noreset"];
+        let mut server = Running(
+            Command::new("Xvfb")
+                .args(options)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .expect("Xvfb; see scripts/test"),
+        );
+        let mut number = String::new();
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        let name = format!(":{}", number.trim());
+        Self { x: x11rb::connect(Some(&name)).unwrap().0, name, _server: server }
+    }
+
+    fn root(&self) -> u32 {
+        self.x.setup().roots[0].root
+    }
+
+    fn atom(&self, name: &str) -> u32 {
+        self.x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom
+    }
+
+    pub fn set_dpi(&self, dpi: u32) {
+        let resources = format!("Xft.dpi:\t{dpi}\n");
+        self.x
+            .change_property8(
+                PropMode::REPLACE,
+                self.root(),
+                AtomEnum::RESOURCE_MANAGER,
+                AtomEnum::STRING,
+                resources.as_bytes(),
+            )
+            .unwrap()
+            .check()
+            .unwrap();
+    }
+
+    pub fn start_window_manager(&self) -> Running {
+        let manager = Running(
+            Command::new("openbox")
+                .env("DISPLAY", &self.name)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .expect("openbox; see scripts/test"),
+        );
+        let clients = || {
+            self.x
+                .get_property(false, self.root(), self.atom("_NET_CLIENT_LIST"), AtomEnum::ANY, 0, 1)
+                .unwrap()
+                .reply()
+                .unwrap()
+        };
+        wait_for("the window manager starts", || (clients().type_ != 0).then_some(()));
+        manager
+    }
+
+    pub fn tool(&self, program: &str, arguments: &str) -> String {
+        let output = Command::new(program)
+            .args(shlex::split(arguments).unwrap())
+            .env("DISPLAY", &self.name)
+            .output()
+            .expect("a test tool; see scripts/test");
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+
+    pub fn open(&self, sandbox: &Sandbox, arguments: &str) -> Window<'_> {
+        let log = sandbox.path("terminal.log");
+        let mut process = Running(
+            sandbox.command(arguments).env("DISPLAY", &self.name).stderr(File::create(&log).unwrap()).spawn().unwrap(),
+        );
+        // The title is set after the first frame is shown.
+        let id = wait_for("the window opens", || {
+            assert!(
+                process.0.try_wait().unwrap().is_none(),
+                "envmap {arguments} ended: {}",
+                fs::read_to_string(&log).unwrap()
+            );
+            self.tool("xdotool", "search --onlyvisible --name ^envmap:").parse().ok()
+        });
+        let window = Window { desktop: self, id, process, log };
+        window.xdotool("windowfocus --sync WINDOW mousemove --window WINDOW 5 5");
+        window
+    }
+}
+
+pub struct Window<'a> {
+    desktop: &'a Desktop,
+    id: u32,
+    process: Running,
+    log: PathBuf,
+}
+
+impl Window<'_> {
+    pub fn xdotool(&self, script: &str) -> String {
+        self.desktop.tool("xdotool", &script.replace("WINDOW", &self.id.to_string()))
+    }
+
+    pub fn press(&self, keys: &str) {
+        self.xdotool(&format!("key {keys}"));
+    }
+
+    pub fn click(&self, x: u32, y: u32) {
+        self.xdotool(&format!("mousemove --window WINDOW {x} {y} sleep 0.2 click 1 sleep 0.2"));
+    }
+
+    pub fn drag(&self, from: (u32, u32), to: (u32, u32)) {
+        self.xdotool(&format!("mousemove --window WINDOW {} {} sleep 0.2 mousedown 1 sleep 0.2 mousemove --window WINDOW {} {} sleep 0.2 mouseup 1", from.0, from.1, to.0, to.1));
+    }
+
+    fn picture(&self) -> Option<RgbImage> {
+        let x = &self.desktop.x;
+        let size = x.get_geometry(self.id).ok()?.reply().ok()?;
+        let bytes = x
+            .get_image(xproto::ImageFormat::Z_PIXMAP, self.id, 0, 0, size.width, size.height, !0)
+            .ok()?
+            .reply()
+            .ok()?
+            .data;
+        let width = u32::from(size.width);
+        Some(RgbImage::from_fn(width, size.height.into(), |x, y| {
+            Rgb([2, 1, 0].map(|byte| bytes[(y * width + x) as usize * 4 + byte]))
+        }))
+    }
+
+    pub fn centre_pixel(&self) -> [u8; 3] {
+        let x = &self.desktop.x;
+        let size = x.get_geometry(self.id).unwrap().reply().unwrap();
+        let (across, down) = (size.width as i16 / 2, size.height as i16 / 2);
+        let bytes =
+            x.get_image(xproto::ImageFormat::Z_PIXMAP, self.id, across, down, 1, 1, !0).unwrap().reply().unwrap().data;
+        [bytes[2], bytes[1], bytes[0]]
+    }
+
+    /// Waits until the window's picture passes `check`, and keeps the last one if it never does.
+    #[track_caller]
+    pub fn shows(&self, what: &str, check: impl Fn(&RgbImage) -> bool) -> RgbImage {
+        let kept = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join(format!("{}.png", std::thread::current().name().unwrap().replace("::", "-")));
+        let started = Instant::now();
+        wait_for(&format!("{what} (see {})", kept.display()), || {
+            let picture = self.picture()?;
+            if started.elapsed().as_secs() > 35 {
+                picture.save(&kept).unwrap();
+            }
+            check(&picture).then_some(picture)
+        })
+    }
+
+    #[track_caller]
+    pub fn shows_exactly(&self, expected: &RgbImage) {
+        self.shows("the expected picture", |picture| picture == expected);
+    }
+
+    #[track_caller]
+    pub fn shows_in_centre(&self, colour: [u8; 3]) {
+        wait_for(&format!("{colour:?} in the centre"), || (self.centre_pixel() == colour).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn is_titled(&self, title: &str) {
+        wait_for(title, || (self.xdotool("getwindowname WINDOW") == title).then_some(()));
+    }
+
+    pub fn terminal(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    #[track_caller]
+    pub fn says(&self, expected: &[&str]) {
+        wait_for(expected[0], || self.terminal().contains(expected[0]).then_some(()));
+        assert_mentions(&self.terminal(), expected);
+    }
+
+    /// Does what `act` says, and returns the render command that it copies.
+    pub fn copied_by(&self, act: impl FnOnce()) -> String {
+        let commands = || {
+            self.terminal()
+                .lines()
+                .filter(|line| line.starts_with("envmap render"))
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
+        let before = commands().len();
+        act();
+        let command = wait_for("a command is printed", || commands().get(before).cloned());
+        wait_for("it is on the clipboard", || {
+            (self.desktop.tool("xclip", "-o -selection clipboard") == command).then_some(command.clone())
+        })
+    }
+
+    /// Plays a file manager's part in the XDND protocol.
+    pub fn drop_file(&self, path: &Path) {
+        let Desktop { x, .. } = self.desktop;
+        let atom = |name: &str| self.desktop.atom(name);
+        let source = x.generate_id().unwrap();
+        x.create_window(
+            0,
+            source,
+            self.desktop.root(),
+            0,
+            0,
+            1,
+            1,
+            0,
+            xproto::WindowClass::INPUT_ONLY,
+            0,
+            &Default::default(),
+        )
+        .unwrap();
+        x.set_selection_owner(source, atom("XdndSelection"), x11rb::CURRENT_TIME).unwrap();
+        for (message, data) in
+            [("XdndEnter", [source, 5 << 24, atom("text/uri-list"), 0, 0]), ("XdndDrop", [source, 0, 0, 0, 0])]
+        {
+            x.send_event(
+                false,
+                self.id,
+                EventMask::NO_EVENT,
+                xproto::ClientMessageEvent::new(32, self.id, atom(message), data),
+            )
+            .unwrap();
+        }
+        x.flush().unwrap();
+        let request = wait_for("the window asks what was dropped", || match x.poll_for_event().unwrap()? {
+            Event::SelectionRequest(request) => Some(request),
+            _ => None,
+        });
+        let xproto::SelectionRequestEvent { time, requestor, selection, target, property, .. } = request;
+        x.change_property8(
+            PropMode::REPLACE,
+            requestor,
+            property,
+            target,
+            format!("file://{}\r\n", path.display()).as_bytes(),
+        )
+        .unwrap();
+        let done = xproto::SelectionNotifyEvent {
+            response_type: xproto::SELECTION_NOTIFY_EVENT,
+            sequence: 0,
+            time,
+            requestor,
+            selection,
+            target,
+            property,
+        };
+        x.send_event(false, requestor, EventMask::NO_EVENT, done).unwrap().check().unwrap();
+    }
+
+    /// Esc must end it, with no GL error on the way.
+    #[track_caller]
+    pub fn close(mut self) {
+        self.press("Escape");
+        assert!(wait_for("Esc closes the window", || self.process.0.try_wait().unwrap()).success());
+        assert!(!self.terminal().contains("OpenGL"), "{}", self.terminal());
+    }
+}

@@ -1,0 +1,81 @@
+use std::fs;
+
+use crate::desktop::Desktop;
+use crate::support::*;
+
+#[test]
+fn bad_arguments_are_named_with_the_way_out() {
+    let sandbox = Sandbox::new();
+    for (arguments, expected) in [
+        ("--set cameraz=4", &["no setting `cameraz`", "Did you mean `cameraZ`"][..]),
+        ("--set prec=2", &["prec=2", "from 3 to 1024"]),
+        ("--set fovy=60", &["fovy=60", "radians"]),
+        ("--set cameraZ=nan", &["expected a number"]),
+        ("--set cameraZ", &["NAME=VALUE"]),
+        ("lit-cube --set scale=1,2", &["x,y,z"]),
+        ("transforms --set chain=spin(3)", &["spin", "translate, scale"]),
+        ("--size 0x10", &["from 1 to"]),
+        ("--size 20000x10", &["16384"]),
+        ("--frames 0", &["frames run from 1"]),
+        ("--frames 1-3", &["holds one frame", "folder"]),
+        ("--glsl nowhere", &["nowhere", "envmap init"]),
+        ("--glsl data", &["none of this scene's shaders", "fragShader.glsl"]),
+        ("--cube-map nowhere", &["nowhere", "six faces"]),
+        ("--model nowhere.obj", &["nowhere.obj"]),
+        ("square --model data/obj/neg.obj", &["no place for a model"]),
+        ("teapot", &["lit-cube"]),
+    ] {
+        sandbox.render_fails(arguments, expected);
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_written_loses_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", "mine");
+    sandbox.fails("render square --out file/a.png", &["cannot write file/a.png"]);
+    sandbox.fails("render square --out file", &["cannot write file"]);
+    sandbox.fails("render square --out a.jpg", &["FILE.png"]);
+    assert_eq!(fs::read(sandbox.path("file")).unwrap(), b"mine");
+
+    sandbox.write("out/kept.png", "mine");
+    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" render --out out/kept.png";
+    let output =
+        sandbox.tool("sh").args(["-c", script, ENVMAP]).env("MESA_SHADER_CACHE_DISABLE", "true").output().unwrap();
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["cannot write", "kept.png"]);
+    assert_eq!(fs::read(sandbox.path("out/kept.png")).unwrap(), b"mine");
+    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
+
+    sandbox.save("panorama.png", &image::RgbImage::new(8, 4));
+    sandbox.fails("render --cube-map panorama.png --out panorama.png", &["part of the sky"]);
+}
+
+#[test]
+fn no_display_and_no_gl_4_3_are_explained() {
+    Sandbox::new().fails("", &["no display", "envmap render"]);
+    Sandbox::new().with("DISPLAY", "nonsense").fails("run", &["cannot open the display", "envmap render"]);
+    let old = || {
+        Sandbox::new()
+            .with("MESA_GL_VERSION_OVERRIDE", "4.1")
+            .with("__EGL_VENDOR_LIBRARY_FILENAMES", "/usr/share/glvnd/egl_vendor.d/50_mesa.json")
+    };
+    old().render_fails("", &["needs OpenGL 4.3", "driver"]);
+    let desktop = Desktop::new();
+    old().with("DISPLAY", &desktop.name).fails("run", &["needs OpenGL 4.3"]);
+}
+
+#[test]
+fn scenes_lists_every_setting_and_every_preset_draws_without_a_warning() {
+    let sandbox = Sandbox::new();
+    let listing = sandbox.expect(0, "scenes").0;
+    for kind in envmap::scenes::SCENES {
+        kind.settings.iter().for_each(|setting| {
+            assert_mentions(&listing, &[&format!("{}={}", setting.name, setting.default), &setting.kind.to_string()])
+        });
+        for settings in kind.presets.iter().map(|preset| preset.settings).chain([&[][..]]) {
+            let options: String = settings.iter().map(|(name, value)| format!(" --set '{name}={value}'")).collect();
+            assert_eq!(sandbox.expect(0, &format!("render {} --size 200x200 --out a.png{options}", kind.name)).1, "");
+            assert!(count(&open(sandbox.path("a.png")), [0; 3]) < 39_900, "{options}");
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Checks against material that cannot be published with the project: the book's recordings,
+//! shaders and sky, and other people's skies and models. `ENVMAP_REFERENCE` is its folder.
+
+use envmap::assets::sky::{Sky, seams};
+use envmap::assets::{listing, model};
+use nalgebra_glm::Vec3;
+
+use crate::support::*;
+
+fn sandbox() -> Sandbox {
+    let folder =
+        std::fs::canonicalize(std::env::var_os("ENVMAP_REFERENCE").expect("ENVMAP_REFERENCE is not set")).unwrap();
+    let sandbox = crate::window::sandbox();
+    sandbox.link(folder.join("book"), "book");
+    sandbox.link(folder.join("corpus"), "corpus");
+    sandbox
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn a_sample_of_each_recording_is_identical_with_our_shaders_and_the_books() {
+    let sandbox = sandbox();
+    for (sky, size, frames) in [
+        ("lake", "800x800", "1,100,157,314,471,629"),
+        ("probe", "640x360", "1-20,157,400,629"),
+        ("probe-300", "333x517", "1,2,50,100"),
+    ] {
+        for shaders in ["", "--glsl book/glsl"] {
+            sandbox.diff(
+                "identical",
+                &format!("book/traces/{sky}-{size}.trace --cube-map book/skies/{sky} --frames {frames} {shaders}"),
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn each_of_the_books_mistakes_is_named() {
+    let sandbox = sandbox();
+    for sky in ["", "--cube-map book/skies/probe"] {
+        assert!(sandbox.diff("identical", &format!("book/mistakes/correct.trace {sky}")).causes.is_empty());
+        for (mistake, verdict, cause) in [
+            ("cube-map-never-loaded", "different", "no loaded cube map"),
+            ("faces-swapped", "different", "+Y holds yn, and should hold yp"),
+            ("fov-in-degrees", "different", "60 was passed in degrees"),
+            (
+                "normal-matrix-is-model-view",
+                "different",
+                "`normalMat` equals `mv_matrix`, and should be its inverse transpose",
+            ),
+            ("not-seamless", "different", "GL_TEXTURE_CUBE_MAP_SEAMLESS"),
+            ("reflection-sign", "different", "vec3 r = -reflect("),
+            ("rotation-by-clock", "identical", "by the clock"),
+            ("uniform-name-misspelt", "different", "\"normalMatrix\""),
+            ("winding-reversed", "different", "glFrontFace(GL_CW)"),
+        ] {
+            assert_mentions(
+                &sandbox.diff(verdict, &format!("book/mistakes/{mistake}.trace --frames 1-3 {sky}")).causes[0],
+                &[cause],
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn real_skies_load_with_their_seams_closed() {
+    let sandbox = sandbox();
+    let singles = [
+        "cinder_horizontal_cross.jpg",
+        "cinder_humus_sf.jpg",
+        "cinder_vertical.hdr",
+        "cinder_vertical_cross.png",
+        "dresden_square_1k.hdr",
+        "lakeIslandSkyBox.jpg",
+    ];
+    for name in ["drei_px", "logl_words", "quake_miramar", "wf_pos-x"]
+        .map(String::from)
+        .into_iter()
+        .chain(singles.map(|name| format!("single/{name}")))
+    {
+        let sky = Sky::load(Some(&sandbox.path(&format!("corpus/skies/{name}")))).unwrap();
+        let faces: Vec<_> = sky.faces.iter().map(|levels| levels[0].clone()).collect();
+        // A seam should be no more of a step than lies between any two texels a few apart.
+        let step = |face: &image::RgbImage| {
+            face.iter().zip(&face.as_raw()[9..]).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>()
+                / face.len() as f64
+        };
+        let (across, within) = (f64::from(seams::mismatch(&faces)), faces.iter().map(step).sum::<f64>() / 6.0);
+        assert!(
+            across < within + 1.0 && seams::mend(faces.clone()) == faces,
+            "{name}: {across} across, {within} within"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn real_models_load_unless_they_have_no_surface_or_a_bad_number() {
+    let sandbox = sandbox();
+    let mut refused = Vec::new();
+    for folder in ["assimp", "book", "common3d", "tinyobjloader", "tobj", "webglfundamentals"] {
+        for path in listing::visible_entries(&sandbox.path(&format!("corpus/obj/{folder}")))
+            .unwrap()
+            .iter()
+            .filter(|path| path.extension().is_some_and(|found| found == "obj"))
+        {
+            match model::load(path) {
+                Ok(mesh) => assert!(
+                    mesh.normals.iter().chain(&mesh.tangents).all(|&unit| (Vec3::from(unit).norm() - 1.0).abs() < 1e-4),
+                    "{path:?}"
+                ),
+                Err(_) => refused.push(listing::file_name(path)),
+            }
+        }
+    }
+    refused.sort();
+    assert_eq!(
+        refused,
+        [
+            "line-prim.obj",
+            "lines.obj",
+            "number_formats.obj",
+            "point_cloud.obj",
+            "points-prim.obj",
+            "testline.obj",
+            "testpoints.obj"
+        ]
+    );
+}

@@ -1,0 +1,173 @@
+//! Runs envmap in a scratch folder, and checks pictures.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use envmap::diff::pixels::Difference;
+use image::RgbImage;
+use serde_json::Value;
+
+pub const ENVMAP: &str = env!("CARGO_BIN_EXE_envmap");
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn open(path: impl AsRef<Path>) -> RgbImage {
+    image::open(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display())).into_rgb8()
+}
+
+pub fn differing(a: &RgbImage, b: &RgbImage) -> u64 {
+    Difference::between(a, b).pixels
+}
+
+pub fn count(image: &RgbImage, colour: [u8; 3]) -> usize {
+    image.pixels().filter(|pixel| pixel.0 == colour).count()
+}
+
+pub fn centre(image: &RgbImage) -> [u8; 3] {
+    image[(image.width() / 2, image.height() / 2)].0
+}
+
+/// A fragment shader with these declarations, whose colour is this expression.
+pub fn fragment(declarations: &str, colour: &str) -> String {
+    format!(
+        "#version 430\n{declarations}\nout vec4 fragColor;\nvoid main() {{\n    fragColor = vec4({colour}, 1.0);\n}}\n"
+    )
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, expected: &[&str]) {
+    for part in expected {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+/// An empty working folder, but for the links `data` (the tests' own) and `sets` (the project's `glsl`).
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        sandbox.link(project("tests/data"), "data");
+        sandbox.link(project("glsl"), "sets");
+        sandbox
+    }
+
+    pub fn with(mut self, variable: &'static str, value: &str) -> Self {
+        self.variables.push((variable, value.to_owned()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The path, with its folder made.
+    pub fn place(&self, name: &str) -> PathBuf {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        self.path(name)
+    }
+
+    pub fn link(&self, target: impl AsRef<Path>, name: &str) {
+        std::os::unix::fs::symlink(target, self.place(name)).unwrap();
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.place(name), contents).unwrap();
+    }
+
+    pub fn save(&self, name: &str, image: &RgbImage) {
+        image.save(self.place(name)).unwrap();
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    pub fn tool(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.folder.path())
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .envs(self.variables.clone());
+        command
+    }
+
+    /// `arguments` are split as a shell would split them.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.tool(ENVMAP);
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    /// Standard output, then standard error.
+    #[track_caller]
+    pub fn expect(&self, status: i32, arguments: &str) -> (String, String) {
+        let Output { status: got, stdout, stderr } = self.command(arguments).output().unwrap();
+        let (stdout, stderr) =
+            (String::from_utf8_lossy(&stdout).into_owned(), String::from_utf8_lossy(&stderr).into_owned());
+        assert!(
+            got.code() == Some(status) && !stderr.contains("panicked"),
+            "envmap {arguments}: {got}\n{stdout}{stderr}"
+        );
+        (stdout, stderr)
+    }
+
+    #[track_caller]
+    pub fn render(&self, arguments: &str) -> RgbImage {
+        self.expect(0, &format!("render {arguments} --out rendered.png"));
+        open(self.path("rendered.png"))
+    }
+
+    #[track_caller]
+    pub fn fails(&self, arguments: &str, expected: &[&str]) {
+        assert_mentions(&self.expect(2, arguments).1, expected);
+    }
+
+    /// Fails as `fails` does, and leaves no picture.
+    #[track_caller]
+    pub fn render_fails(&self, arguments: &str, expected: &[&str]) {
+        self.fails(&format!("render {arguments} --out refused.png"), expected);
+        assert!(!self.path("refused.png").exists());
+    }
+
+    /// As `render_fails`, with too little memory to load anything large.
+    #[track_caller]
+    pub fn refuses_in_little_memory(&self, arguments: &str, expected: &[&str]) {
+        let script = format!("ulimit -d 400000; exec \"$0\" render {arguments} --out refused.png");
+        let output = self
+            .tool("sh")
+            .args(["-c", &script, ENVMAP])
+            .env("LP_NUM_THREADS", "1")
+            .env("RAYON_NUM_THREADS", "2")
+            .output()
+            .unwrap();
+        assert_mentions(&String::from_utf8_lossy(&output.stderr), expected);
+        assert_eq!(output.status.code(), Some(2));
+    }
+
+    #[track_caller]
+    pub fn diff(&self, verdict: &str, arguments: &str) -> Report {
+        let json: Value = serde_json::from_str(
+            &self.expect(i32::from(verdict == "different"), &format!("diff {arguments} --json")).0,
+        )
+        .unwrap();
+        assert_eq!(json["verdict"], verdict, "{arguments}: {json:#}");
+        let list = |key: &str| {
+            json[key].as_array().unwrap().iter().map(|text| text.as_str().unwrap().to_owned()).collect::<Vec<_>>()
+        };
+        Report { causes: list("causes"), notes: list("notes").join("\n"), json }
+    }
+}
+
+pub struct Report {
+    pub causes: Vec<String>,
+    pub notes: String,
+    pub json: Value,
+}

@@ -1,0 +1,97 @@
+//! The figures in docs/measurements.md: `cargo bench`. It needs the test packages and GNU time.
+
+#[allow(dead_code)]
+#[path = "../product/desktop.rs"]
+mod desktop;
+#[allow(dead_code)]
+#[path = "../product/support.rs"]
+mod support;
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use envmap::assets::sky::FACE_NAMES;
+use image::imageops::{Triangle, resize};
+use support::{ENVMAP, Sandbox, open, project};
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn time_render(sandbox: &Sandbox, label: &str, options: &str) {
+    let run = |_| {
+        let mut command = sandbox.tool("/usr/bin/time");
+        let output = command
+            .args(["-f", "%e %M", ENVMAP, "render", "--out", "a.png"])
+            .args(options.split_whitespace())
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{label}");
+        let said = String::from_utf8_lossy(&output.stderr);
+        let (seconds, kilobytes) = said.lines().last().unwrap().split_once(' ').unwrap();
+        (seconds.parse::<f64>().unwrap(), kilobytes.parse::<f64>().unwrap())
+    };
+    let (seconds, kilobytes): (Vec<f64>, Vec<f64>) = (0..5).map(run).unzip();
+    println!("{label}: {:.2} s, {:.0} MB", median(seconds), median(kilobytes) / 1000.0);
+}
+
+fn write_model(sandbox: &Sandbox, prec: u32, with_attributes: bool) -> std::io::Result<()> {
+    let mesh = envmap::torus::torus(0.8, 0.4, prec);
+    let mut out = BufWriter::new(File::create(sandbox.path("model.obj"))?);
+    mesh.positions.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:.6} {y:.6} {z:.6}"))?;
+    if with_attributes {
+        mesh.normals.iter().try_for_each(|[x, y, z]| writeln!(out, "vn {x:.6} {y:.6} {z:.6}"))?;
+        mesh.tex_coords.iter().try_for_each(|[s, t]| writeln!(out, "vt {s:.6} {t:.6}"))?;
+    }
+    for [a, b, c] in mesh.indices.as_chunks().0.iter().map(|three| three.map(|index| index + 1)) {
+        if with_attributes {
+            writeln!(out, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}")?
+        } else {
+            writeln!(out, "f {a} {b} {c}")?
+        }
+    }
+    out.into_inner()?.sync_all()
+}
+
+fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
+    let shader = fs::read_to_string(project("glsl/fragShader.glsl")).unwrap();
+    sandbox.write("mine/fragShader.glsl", &shader);
+    let desktop = desktop::Desktop::new();
+    let window = desktop.open(sandbox, &format!("--glsl mine --no-panel --set spin=false {options}"));
+    let save = |red: u8| {
+        sleep(Duration::from_millis(fastrand::u64(150..200)));
+        // The random factor keeps the driver's cache from knowing the shader.
+        let colour = format!("vec4({red} / 255.0, texture(sky, toSky).gb * {:?}, 1.0)", fastrand::f32());
+        let started = Instant::now();
+        sandbox.write("mine/fragShader.glsl", shader.replace("texture(sky, toSky)", &colour));
+        while window.centre_pixel()[0] != red {
+            sleep(Duration::from_millis(2));
+        }
+        started.elapsed().as_secs_f64() * 1000.0
+    };
+    let times: Vec<f64> = (1..=30).map(save).collect();
+    let slowest = times.iter().copied().fold(0.0, f64::max);
+    println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
+}
+
+fn main() {
+    let sandbox = Sandbox::new();
+    time_saves(&sandbox, "paused", "--pause-at 1");
+    time_saves(&sandbox, "playing", "");
+    time_render(&sandbox, "built-in sky", "");
+    let face = open(project("cubeMap/zn.jpg"));
+    FACE_NAMES.iter().for_each(|name| sandbox.save(&format!("faces/{name}.jpg"), &resize(&face, 4096, 4096, Triangle)));
+    time_render(&sandbox, "4096 faces", "--cube-map faces");
+    for width in [4096, 16384] {
+        sandbox.save("panorama.jpg", &resize(&face, width, width / 2, Triangle));
+        time_render(&sandbox, &format!("{width} panorama"), "--cube-map panorama.jpg");
+    }
+    for (prec, with_attributes) in [(708, false), (2237, false), (708, true), (2237, true)] {
+        write_model(&sandbox, prec, with_attributes).unwrap();
+        let contents = if with_attributes { "v, vt and vn" } else { "v only" };
+        time_render(&sandbox, &format!("{} triangles, {contents}", 2 * prec * prec), "--model model.obj");
+    }
+}
