@@ -1,5 +1,6 @@
 //! Runs envmap in a scratch folder, and checks pictures.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -28,6 +29,12 @@ pub fn count(image: &RgbImage, colour: [u8; 3]) -> usize {
 
 pub fn centre(image: &RgbImage) -> [u8; 3] {
     image[(image.width() / 2, image.height() / 2)].0
+}
+
+/// One of a process's memory figures, such as `VmHWM`.
+pub fn kilobytes(process: u32, figure: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    status.split(&format!("{figure}:")).nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
 }
 
 /// A fragment shader with these declarations, whose colour is this expression.
@@ -89,7 +96,7 @@ impl Sandbox {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
-    pub fn tool(&self, program: &str) -> Command {
+    pub fn tool(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command
             .current_dir(self.folder.path())

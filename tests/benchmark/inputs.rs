@@ -1,11 +1,4 @@
-//! The figures in docs/measurements.md: `cargo bench`. It needs the test packages and GNU time.
-
-#[allow(dead_code)]
-#[path = "../product/desktop.rs"]
-mod desktop;
-#[allow(dead_code)]
-#[path = "../product/support.rs"]
-mod support;
+//! From save to picture, and the time and memory of large skies and models.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -14,12 +7,9 @@ use std::time::{Duration, Instant};
 
 use envmap::assets::sky::FACE_NAMES;
 use image::imageops::{Triangle, resize};
-use support::{ENVMAP, Sandbox, open, project};
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
+use crate::support::{ENVMAP, Sandbox, open, project};
+use crate::{desktop, median};
 
 fn time_render(sandbox: &Sandbox, label: &str, options: &str) {
     let run = |_| {
@@ -77,7 +67,7 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
 }
 
-fn main() {
+pub fn measure() {
     let sandbox = Sandbox::new();
     time_saves(&sandbox, "paused", "--pause-at 1");
     time_saves(&sandbox, "playing", "");

@@ -1,0 +1,38 @@
+//! The figures in docs/measurements.md. It needs the test packages and GNU time.
+//!
+//! `cargo bench -- PEER [SKY]` measures envmap beside the book's built program or a recording of it.
+//! `cargo bench` measures reloading and large inputs.
+
+#[allow(dead_code)]
+#[path = "../product/desktop.rs"]
+mod desktop;
+mod inputs;
+mod peer;
+mod screen;
+#[allow(dead_code)]
+#[path = "../product/support.rs"]
+mod support;
+
+use std::path::PathBuf;
+
+use envmap::host::context::{self, Offscreen};
+
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn main() -> anyhow::Result<()> {
+    let paths = std::env::args_os().skip(1).filter(|argument| argument != "--bench").map(std::path::absolute);
+    let paths: Vec<PathBuf> = paths.collect::<Result<_, _>>()?;
+    let renderer = Offscreen::new((1, 1)).map(|_context| context::renderer())?;
+    println!("{renderer}, {} cores", std::thread::available_parallelism()?);
+    match &paths[..] {
+        [] => inputs::measure(),
+        [peer] => peer::measure(peer, &peer.with_file_name("cubeMap"))?,
+        [peer, sky] => peer::measure(peer, sky)?,
+        _ => anyhow::bail!("usage: cargo bench -- [PROGRAM or RECORDING] [SKY]"),
+    }
+    Ok(())
+}
