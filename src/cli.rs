@@ -7,13 +7,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
+use clap_complete::Shell;
 
-use crate::assets::embedded;
 use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
-use crate::host::{MAX_SIDE, Request, render, window};
+use crate::host::{MAX_SIDE, Request, init, render, window};
 use crate::scenes::{SCENES, SceneKind};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
@@ -21,6 +21,7 @@ use crate::scenes::{SCENES, SceneKind};
 #[derive(Parser)]
 #[command(
     version,
+    propagate_version = true,
     args_conflicts_with_subcommands = true,
     after_help = "Exit status: 0 done or the same, 1 different, 2 an error."
 )]
@@ -40,9 +41,14 @@ enum Command {
     /// Compare with a program, a recording or pictures, and say why they differ
     Diff(DiffArgs),
     /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
-    Init { dir: PathBuf },
+    Init {
+        #[arg(value_hint = ValueHint::DirPath)]
+        dir: PathBuf,
+    },
     /// List each scene with its settings, defaults and ranges
     Scenes,
+    /// Print a script that completes envmap's arguments in your shell
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -59,6 +65,8 @@ struct RunArgs {
     #[arg(long)]
     no_panel: bool,
     #[command(flatten)]
+    antialiasing: SamplesArg,
+    #[command(flatten)]
     drawing: DrawingArgs,
 }
 
@@ -69,9 +77,11 @@ struct RenderArgs {
     /// FILE.png, FILE.gif, or a folder for 0001.png, ...
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// The frames to draw: 1,100,200-300
-    #[arg(long, value_name = "LIST", default_value = "1")]
-    frames: FrameList,
+    /// The frames to draw: 1,100,200-300, or 1-629:4 for every fourth [default: 1; a turn for a GIF]
+    #[arg(long, value_name = "LIST")]
+    frames: Option<FrameList>,
+    #[command(flatten)]
+    antialiasing: SamplesArg,
     #[command(flatten)]
     drawing: DrawingArgs,
 }
@@ -101,12 +111,19 @@ struct DiffArgs {
 }
 
 #[derive(Args)]
+struct SamplesArg {
+    /// Antialias with this many samples a pixel; the book takes 1
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
+    samples: u32,
+}
+
+#[derive(Args)]
 struct DrawingArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<(u32, u32)>,
     /// A folder of shaders; those it lacks are the built-in ones
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     glsl: Option<PathBuf>,
     /// A sky: a folder of six faces, a cross, a strip or a panorama
     #[arg(long, value_name = "PATH")]
@@ -120,9 +137,9 @@ struct DrawingArgs {
 }
 
 impl DrawingArgs {
-    fn request(self, scene: &'static SceneKind, use_working_folder: bool) -> Request {
+    fn request(self, scene: &'static SceneKind, samples: u32, use_working_folder: bool) -> Request {
         let Self { size, glsl, cube_map, model, set } = self;
-        Request { scene, size, glsl, cube_map, model, set, use_working_folder }
+        Request { scene, size, samples, glsl, cube_map, model, set, use_working_folder }
     }
 }
 
@@ -158,16 +175,20 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Run(RunArgs { scene, pause_at, frames, no_panel, drawing }) => {
-            window::run(&drawing.request(scene, true), &window::Options { pause_at, frames, no_panel })?;
+        Command::Run(RunArgs { scene, pause_at, frames, no_panel, antialiasing, drawing }) => {
+            window::run(
+                &drawing.request(scene, antialiasing.samples, true),
+                &window::Options { pause_at, frames, no_panel },
+            )?;
         }
-        Command::Render(RenderArgs { scene, out, frames, drawing }) => {
-            render::render(&drawing.request(scene, true), &frames, &out)?;
+        Command::Render(RenderArgs { scene, out, frames, antialiasing, drawing }) => {
+            render::render(&drawing.request(scene, antialiasing.samples, true), frames, &out)?;
             print(&format!("wrote {}\n", out.display()))?;
         }
         Command::Diff(args) => return run_diff(args),
-        Command::Init { dir } => init(&dir)?,
+        Command::Init { dir } => run_init(&dir)?,
         Command::Scenes => print(&describe_scenes())?,
+        Command::Completions { shell } => print(&completions(shell)?)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -176,7 +197,7 @@ fn run_diff(DiffArgs { reference, run, scene, frames, json, report, drawing }: D
     let reference =
         run.map(diff::Reference::Program).or(reference.map(diff::Reference::Path)).expect("clap requires one");
     // An edited ./glsl must not change a verdict.
-    let outcome = diff::compare(&reference, drawing.request(scene, false), frames.as_ref(), report.as_deref())?;
+    let outcome = diff::compare(&reference, drawing.request(scene, 1, false), frames.as_ref(), report.as_deref())?;
     print(&if json { serde_json::to_string_pretty(&outcome)? + "\n" } else { outcome.to_string() })?;
     Ok(ExitCode::from(u8::from(outcome.verdict == diff::Verdict::Different)))
 }
@@ -188,14 +209,20 @@ fn print(text: &str) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-fn init(dir: &Path) -> Result<()> {
-    let (written, kept) = embedded::copy_to(dir)?;
+fn run_init(dir: &Path) -> Result<()> {
+    let (written, kept) = init::copy_to(dir)?;
     let files = if written == 1 { "file" } else { "files" };
     let kept: String = kept.iter().map(|path| format!("kept {}\n", path.display())).collect();
     Ok(print(&format!(
         "{kept}wrote {written} {files} to {}\nRun `envmap` in that folder, then edit glsl/fragShader.glsl.\n",
         dir.display()
     ))?)
+}
+
+fn completions(shell: Shell) -> Result<String> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "envmap", &mut script);
+    Ok(String::from_utf8(script)?)
 }
 
 fn describe_scenes() -> String {

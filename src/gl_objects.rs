@@ -4,7 +4,7 @@
 use std::ffi::c_void;
 
 use anyhow::{Result, bail};
-use gl::types::{GLsizei, GLsizeiptr, GLuint};
+use gl::types::{GLenum, GLint, GLsizei, GLsizeiptr, GLuint};
 
 macro_rules! generated_name {
     ($name:ident, $generate:ident, $delete:ident) => {
@@ -48,6 +48,17 @@ pub fn pointer_to<T>(data: &[T]) -> *const c_void {
 /// The `count` argument of a draw call.
 pub fn count_of<T>(data: &[T]) -> GLsizei {
     data.len() as GLsizei
+}
+
+pub fn integer(name: GLenum) -> GLint {
+    let mut value = 0;
+    unsafe { gl::GetIntegerv(name, &mut value) };
+    value
+}
+
+/// False where the current context is the 4.1 that serves when the book's version is refused.
+pub fn has_gl_4_3() -> bool {
+    (integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION)) >= (4, 3)
 }
 
 /// Fails if any GL call has failed since the last check.

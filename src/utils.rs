@@ -73,12 +73,22 @@ impl Utils {
         self.upload = Some(Upload { sky, texture: Texture::generate(), faces_done: 0 });
     }
 
+    pub fn is_uploading(&self) -> bool {
+        self.upload.is_some()
+    }
+
     /// One face at a time, so that a window can keep drawing. False if there was none left.
     pub fn upload_next_face(&mut self) -> bool {
         let Some(upload) = &mut self.upload else { return false };
         let target = gl::TEXTURE_CUBE_MAP_POSITIVE_X + upload.faces_done as GLuint;
         unsafe {
             gl::BindTexture(gl::TEXTURE_CUBE_MAP, upload.texture.id());
+            // The filter comes first. Mesa otherwise allocates once without mipmaps, and again with them.
+            gl::TexParameteri(gl::TEXTURE_CUBE_MAP, gl::TEXTURE_MAG_FILTER, gl::LINEAR as GLint);
+            gl::TexParameteri(gl::TEXTURE_CUBE_MAP, gl::TEXTURE_MIN_FILTER, gl::LINEAR_MIPMAP_LINEAR as GLint);
+            for axis in [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T, gl::TEXTURE_WRAP_R] {
+                gl::TexParameteri(gl::TEXTURE_CUBE_MAP, axis, gl::CLAMP_TO_EDGE as GLint);
+            }
             gl::PixelStorei(gl::UNPACK_ALIGNMENT, 1);
             for (level, image) in std::mem::take(&mut upload.sky.faces[upload.faces_done]).iter().enumerate() {
                 let side = image.width() as GLint;
@@ -93,11 +103,6 @@ impl Utils {
                     gl::UNSIGNED_BYTE,
                     pointer_to(image),
                 );
-            }
-            gl::TexParameteri(gl::TEXTURE_CUBE_MAP, gl::TEXTURE_MAG_FILTER, gl::LINEAR as GLint);
-            gl::TexParameteri(gl::TEXTURE_CUBE_MAP, gl::TEXTURE_MIN_FILTER, gl::LINEAR_MIPMAP_LINEAR as GLint);
-            for axis in [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T, gl::TEXTURE_WRAP_R] {
-                gl::TexParameteri(gl::TEXTURE_CUBE_MAP, axis, gl::CLAMP_TO_EDGE as GLint);
             }
         }
         upload.faces_done += 1;

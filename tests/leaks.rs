@@ -31,7 +31,7 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
         fs::write(folder.path().join("fragShader.glsl"), text).unwrap();
     };
     save("0");
-    let _context = Offscreen::new((32, 32)).unwrap();
+    let _context = Offscreen::new((32, 32), 1).unwrap();
     let request = Request { glsl: Some(folder.path().into()), ..Request::new(SCENES[0]) };
     let (mut stage, mut watch) = (Stage::new(Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
 

@@ -59,9 +59,7 @@ pub fn compare(
     }
     let (outcome, worst) = tally.finish()?;
     if let Some(path) = report {
-        let mut draft = Draft::new(path)?;
-        draft.write(|out| Ok(out.write_all(report::page(&outcome, &worst)?.as_bytes())?))?;
-        draft.finish()?;
+        Draft::new(path)?.write(|out| Ok(out.write_all(report::page(&outcome, &worst)?.as_bytes())?))?.finish()?;
     }
     Ok(outcome)
 }
@@ -91,7 +89,7 @@ struct Ours {
 impl Ours {
     /// `adopt` may swap or keep a copy of the assets before they go to the driver.
     fn new(request: &Request, tally: &mut Tally, adopt: impl FnOnce(&mut Assets)) -> Result<Self> {
-        let (context, mut assets) = Assets::load_beside(request, || Offscreen::new((1, 1)))?;
+        let (context, mut assets) = Assets::load_beside(request, || Offscreen::new((1, 1), 1))?;
         adopt(&mut assets);
         let stage = Stage::new(assets)?;
         stage.check_request(request)?;

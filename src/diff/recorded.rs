@@ -14,8 +14,8 @@ use super::recording::textures::CubeImages;
 use super::recording::{self, Frames, Survey, capture};
 use super::{Ours, Tally, Verdict, pixels};
 use crate::assets::sky::{FACE_NAMES, Sky, seams};
-use crate::host::Request;
 use crate::host::terminal::Progress;
+use crate::host::{Request, interrupt};
 
 /// Without `--frames`, a program is recorded for one second of the book's frames.
 const FRAMES_RECORDED: u32 = 60;
@@ -29,7 +29,8 @@ struct Session<'a> {
 
 pub fn compare_program(program: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
     recording::apitrace()?;
-    let (scratch, display) = (tempfile::tempdir()?, Display::find_or_start()?);
+    let (_until_scratch_is_gone, scratch, display) =
+        (interrupt::hold(), tempfile::tempdir()?, Display::find_or_start()?);
     let last = frames.and_then(<[u32]>::last).copied().unwrap_or(FRAMES_RECORDED);
     let capture = capture::record(program, last, frames.is_some(), &display, scratch.path())?;
     capture.notes.into_iter().for_each(|note| tally.note(note));
@@ -40,7 +41,7 @@ pub fn compare_program(program: &Path, request: &Request, frames: Option<&[u32]>
 }
 
 pub fn compare_recording(path: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
-    let (apitrace, scratch) = (recording::apitrace()?, tempfile::tempdir()?);
+    let (apitrace, _until_scratch_is_gone, scratch) = (recording::apitrace()?, interrupt::hold(), tempfile::tempdir()?);
     let unpacked = scratch.path().join("unpacked.trace");
     let recording = if recording::is_plain_recording(path) {
         path

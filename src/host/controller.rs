@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Request;
 use super::clock::Clock;
 use super::frames::LAST_FRAME;
 use super::output::{numbered_names, save_without_overwriting};
 use super::reload::{AssetWatch, ShaderWatch};
 use super::stage::Stage;
 use super::terminal::say;
+use super::{Request, context, memory};
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
 use crate::scenes::{Preset, SceneKind};
@@ -90,18 +90,28 @@ impl Controller {
             self.stage.diagnostics().iter().for_each(say);
             say(if self.stage.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
         }
-        changed |= self.stage.utils.upload_next_face();
+        if self.stage.utils.upload_next_face() {
+            memory::release_freed();
+            changed = true;
+        }
         if let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome)) {
             self.stage.utils.offer_sky(sky);
             say("sky loaded");
         }
         if let Some(model) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
             self.stage.set_model(model);
+            memory::release_freed();
             say("model loaded");
         }
         changed
             | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
             | (self.loading() != was_loading)
+    }
+
+    /// Whether a save has been seen that is not yet on show.
+    pub fn is_reloading(&self) -> bool {
+        let Watches { shaders, sky, model } = &self.watches;
+        shaders.is_settling() || sky.is_busy() || model.is_busy() || self.stage.utils.is_uploading()
     }
 
     fn loading(&self) -> Option<String> {
@@ -228,6 +238,9 @@ impl Controller {
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
         option("--frames", self.frame.to_string());
         option("--size", format!("{}x{}", self.size.0, self.size.1));
+        if context::samples() > 1 {
+            option("--samples", context::samples().to_string());
+        }
         let shaders = stage.utils.shaders.root().filter(|_| !stage.shader_files().is_empty());
         for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
             path.into_iter().for_each(|path| {

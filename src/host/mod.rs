@@ -2,9 +2,12 @@
 
 mod clock;
 pub mod context;
-mod controller;
+pub mod controller;
 pub mod framebuffer;
 pub mod frames;
+pub mod init;
+pub mod interrupt;
+mod memory;
 pub mod output;
 mod panel;
 pub mod reload;
@@ -20,7 +23,7 @@ use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::FACE_NAMES;
 use crate::scenes::SceneKind;
 
-/// The longest side of a picture. Every GL 4.3 driver promises this much.
+/// The longest side of a picture. Every GL 4.1 driver promises this much.
 pub const MAX_SIDE: u32 = 16384;
 
 /// What the user asked to see.
@@ -28,6 +31,8 @@ pub const MAX_SIDE: u32 = 16384;
 pub struct Request {
     pub scene: &'static SceneKind,
     pub size: Option<(u32, u32)>,
+    /// How many are taken in each pixel. The book takes 1.
+    pub samples: u32,
     pub glsl: Option<PathBuf>,
     pub cube_map: Option<PathBuf>,
     pub model: Option<PathBuf>,
@@ -38,7 +43,16 @@ pub struct Request {
 
 impl Request {
     pub fn new(scene: &'static SceneKind) -> Self {
-        Self { scene, size: None, glsl: None, cube_map: None, model: None, set: Vec::new(), use_working_folder: false }
+        Self {
+            scene,
+            size: None,
+            samples: 1,
+            glsl: None,
+            cube_map: None,
+            model: None,
+            set: Vec::new(),
+            use_working_folder: false,
+        }
     }
 
     pub fn size(&self) -> (u32, u32) {

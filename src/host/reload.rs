@@ -22,6 +22,10 @@ const SETTLE_LARGE: Duration = Duration::from_millis(40);
 struct Settling<T>(Option<(T, Instant)>);
 
 impl<T: PartialEq> Settling<T> {
+    fn is_recent(&self) -> bool {
+        self.0.as_ref().is_some_and(|(_, since)| since.elapsed() < SETTLE_WHEN_GONE)
+    }
+
     fn has_held(&mut self, state: T, long_enough: Duration) -> bool {
         match &self.0 {
             Some((known, since)) if *known == state => since.elapsed() >= long_enough,
@@ -40,6 +44,10 @@ pub struct ShaderWatch {
 }
 
 impl ShaderWatch {
+    pub fn is_settling(&self) -> bool {
+        self.settling.values().any(Settling::is_recent)
+    }
+
     /// Rebuilds the programs whose files have changed. True if there were any.
     pub fn poll(&mut self, stage: &mut Stage) -> bool {
         let mut rebuilt = false;
@@ -128,6 +136,10 @@ impl<T: Send + 'static> AssetWatch<T> {
 
     pub fn switch_to(&mut self, path: PathBuf) {
         self.wanted = Some(path);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some() || self.settling.is_recent()
     }
 
     pub fn loading(&self) -> Option<&Path> {

@@ -11,7 +11,7 @@ use image::RgbImage;
 
 use super::terminal::say;
 use super::uniforms::Uniforms;
-use super::{Request, framebuffer};
+use super::{Request, context, framebuffer, memory};
 use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
@@ -68,7 +68,9 @@ impl Assets {
             let assets = loading
                 .join()
                 .map_err(|_| anyhow!("a decoder crashed on the sky or the model; the file is probably damaged"))??;
-            Ok((context?, assets))
+            let context = context?;
+            context::notes(request.samples).iter().for_each(|note| say(format_args!("note: {note}")));
+            Ok((context, assets))
         })
     }
 }
@@ -91,6 +93,9 @@ impl Stage {
         let Assets { kind, settings, uniforms, shaders, sky, model } = assets;
         let mut utils = Utils::new(shaders);
         sky.into_iter().for_each(|sky| utils.offer_sky(sky));
+        // Before the shader compiler takes its memory, so that the faces have given theirs back.
+        utils.load_cube_map();
+        memory::release_freed();
         let mut stage = Self { kind, settings, uniforms, parked: HashMap::new(), scene: None, utils, model };
         stage.init();
         check_errors("loading the scene")?;

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use glfw::{Action, Context, Key, MouseButton, WindowEvent, WindowHint};
+use glfw::{Action, Context, Key, MouseButton, WindowEvent};
 
-use super::context::GlWindow;
+use super::context::{GlWindow, Sizing};
 use super::controller::{Controller, Watches};
 use super::frames::FrameList;
 use super::panel::Panel;
@@ -13,9 +13,11 @@ use super::stage::{Assets, Stage};
 use super::terminal::say;
 use super::{Request, framebuffer};
 
-/// How often files are looked at while nothing else happens.
-const POLL: Duration = Duration::from_millis(10);
+/// How often files are looked at while nothing else happens, and while a save is being taken in.
+const IDLE_POLL: Duration = Duration::from_millis(25);
+const BUSY_POLL: Duration = Duration::from_millis(4);
 
+#[derive(Default)]
 pub struct Options {
     pub pause_at: Option<u32>,
     pub frames: Option<FrameList>,
@@ -23,35 +25,27 @@ pub struct Options {
 }
 
 pub fn run(request: &Request, options: &Options) -> Result<()> {
-    let watches = Watches::new(request);
-    // A size that was asked for is in pixels. The default one grows with the desktop's scale.
-    let scales = request.size.is_none() && options.frames.is_none();
-    let hints = [WindowHint::Visible(false), WindowHint::ScaleToMonitor(scales)];
-    let (mut gl_window, assets) = Assets::load_beside(request, || GlWindow::open(request.size(), "envmap", &hints))?;
-    let mut stage = Stage::new(assets)?;
+    match &options.frames {
+        Some(frames) => show_frames(request, frames),
+        None => Session::open(request, options)?.run(),
+    }
+}
+
+/// The window is still hidden. The stage must be dropped before it.
+fn open_stage(request: &Request, sizing: Sizing) -> Result<(GlWindow, Stage)> {
+    let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
+    let (mut gl_window, assets) = Assets::load_beside(request, open)?;
+    let stage = Stage::new(assets)?;
     stage.check_request(request)?;
     gl_window.window.set_all_polling(true);
     gl_window.glfw.set_swap_interval(glfw::SwapInterval::Sync(1));
-    if let Some(frames) = &options.frames {
-        stage.require_working_shaders()?;
-        gl_window.window.show();
-        return show_frames(&mut gl_window, &mut stage, frames);
-    }
-    stage.diagnostics().iter().for_each(say);
-    gl_window.window.show();
-
-    let controller = Controller::new(stage, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
-    let panel = Panel::new(&mut gl_window, options.no_panel)?;
-    let mut session = Session { controller, panel, gl_window, drag_from: None, title: String::new() };
-    session.draw();
-    if options.pause_at.is_none() {
-        session.controller.toggle_play();
-    }
-    session.run();
-    Ok(())
+    Ok((gl_window, stage))
 }
 
-fn show_frames(gl_window: &mut GlWindow, stage: &mut Stage, frames: &FrameList) -> Result<()> {
+fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
+    let (mut gl_window, mut stage) = open_stage(request, Sizing::Pixels)?;
+    stage.require_working_shaders()?;
+    gl_window.window.show();
     for &frame in &frames.0 {
         let (width, height) = gl_window.framebuffer_size();
         stage.draw(frame, (width.max(1), height.max(1)))?;
@@ -67,40 +61,77 @@ fn show_frames(gl_window: &mut GlWindow, stage: &mut Stage, frames: &FrameList) 
 }
 
 /// The fields drop in this order, so GL objects go before their context.
-struct Session {
-    controller: Controller,
+pub struct Session {
+    pub controller: Controller,
     panel: Panel,
-    gl_window: GlWindow,
+    pub gl_window: GlWindow,
+    /// Kept from events, since asking the display would be most of a paused window's work.
+    is_minimised: bool,
     drag_from: Option<egui::Pos2>,
     title: String,
 }
 
 impl Session {
-    fn run(&mut self) {
-        while !self.gl_window.window.should_close() {
-            let is_minimised = self.gl_window.window.is_iconified();
-            let now = Instant::now();
-            let is_late = self.controller.clock.frame(now) != self.controller.frame && !is_minimised;
-            let wait = self.controller.clock.until_next_frame(now).map_or(POLL, |left| left.min(POLL));
-            self.gl_window.glfw.wait_events_timeout(if is_late { 0.0 } else { wait.as_secs_f64() });
+    pub fn open(request: &Request, options: &Options) -> Result<Self> {
+        let watches = Watches::new(request);
+        let (mut gl_window, stage) = open_stage(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
+        stage.diagnostics().iter().for_each(say);
+        gl_window.window.show();
 
-            let events: Vec<WindowEvent> =
-                glfw::flush_messages(&self.gl_window.events).map(|(_, event)| event).collect();
-            let mut is_stale = !events.is_empty() || self.panel.wants_repaint();
-            events.into_iter().for_each(|event| self.handle(event));
-            is_stale |= self.controller.reload();
-            let frame = self.controller.clock.frame(Instant::now());
-            is_stale |= frame != std::mem::replace(&mut self.controller.frame, frame);
-            if is_stale && !self.gl_window.window.is_iconified() {
-                self.draw();
+        let mut controller =
+            Controller::new(stage, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        // The picture does not wait for the hint's fonts and shader.
+        controller.draw();
+        gl_window.window.swap_buffers();
+        let panel = Panel::new(options.no_panel);
+        let mut session =
+            Self { controller, panel, gl_window, is_minimised: false, drag_from: None, title: String::new() };
+        session.draw()?;
+        if options.pause_at.is_none() {
+            session.controller.toggle_play();
+        }
+        Ok(session)
+    }
+
+    fn run(mut self) -> Result<()> {
+        while !self.gl_window.window.should_close() {
+            let wait = self.time_to_spare();
+            self.gl_window.glfw.wait_events_timeout(wait.as_secs_f64());
+            if self.catch_up() && !self.is_minimised {
+                self.draw()?;
             }
+        }
+        Ok(())
+    }
+
+    fn time_to_spare(&self) -> Duration {
+        let (clock, now) = (&self.controller.clock, Instant::now());
+        let poll = if self.controller.is_reloading() || self.panel.is_animating() { BUSY_POLL } else { IDLE_POLL };
+        match clock.until_next_frame(now) {
+            _ if self.is_minimised => poll,
+            _ if clock.frame(now) != self.controller.frame => Duration::ZERO,
+            left => left.map_or(poll, |left| left.min(poll)),
         }
     }
 
-    fn draw(&mut self) {
+    /// Takes in events, saved files and the time. True if the window needs drawing again.
+    pub fn catch_up(&mut self) -> bool {
+        let events: Vec<WindowEvent> = glfw::flush_messages(&self.gl_window.events).map(|(_, event)| event).collect();
+        let mut is_stale = self.panel.wants_repaint();
+        for event in events {
+            let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && self.drag_from.is_none();
+            is_stale |= !is_idle_move || self.panel.is_showing();
+            self.handle(event);
+        }
+        is_stale |= self.controller.reload();
+        let frame = self.controller.clock.frame(Instant::now());
+        is_stale | (frame != std::mem::replace(&mut self.controller.frame, frame))
+    }
+
+    pub fn draw(&mut self) -> Result<()> {
         let (width, height) = self.gl_window.framebuffer_size();
         if width == 0 || height == 0 {
-            return;
+            return Ok(());
         }
         self.controller.size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
         let started = Instant::now();
@@ -110,7 +141,7 @@ impl Session {
             self.panel.note_frame_time(started.elapsed());
         }
         let title = self.current_title();
-        self.panel.show(&mut self.gl_window, &mut self.controller);
+        self.panel.show(&mut self.gl_window, &mut self.controller)?;
         self.gl_window.window.swap_buffers();
         if let Some(text) = self.controller.to_copy.take() {
             self.gl_window.window.set_clipboard_string(&text);
@@ -119,6 +150,7 @@ impl Session {
             self.gl_window.window.set_title(&title);
             self.title = title;
         }
+        Ok(())
     }
 
     fn current_title(&self) -> String {
@@ -127,7 +159,7 @@ impl Session {
         format!("envmap: {}{paused}{}", stage.kind.name, if stage.has_errors() { ", shader error" } else { "" })
     }
 
-    fn handle(&mut self, event: WindowEvent) {
+    pub fn handle(&mut self, event: WindowEvent) {
         let (is_typing, is_over_panel) = (self.panel.has_keyboard(), self.panel.has_pointer());
         self.panel.feed(&event, &self.gl_window);
         let controller = &mut self.controller;
@@ -164,6 +196,7 @@ impl Session {
                 }
             }
             WindowEvent::Scroll(_, notches) if !is_over_panel => controller.zoom(notches as f32),
+            WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
             WindowEvent::FileDrop(paths) => controller.open_dropped(paths),
             _ => {}
         }

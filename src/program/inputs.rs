@@ -81,7 +81,7 @@ impl Inputs {
                 ),
             ));
         }
-        let objection = self.stage_mismatch(&build.linked).or_else(|| build.linked.objection());
+        let objection = self.stage_mismatch(&build.linked).or_else(|| build.linked.sampler_clash());
         found.extend(objection.map(|cause| Diagnostic::error(None, format!("{files}: {}", cause.trim()))));
         found
     }

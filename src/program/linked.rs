@@ -1,11 +1,14 @@
 //! Compiles and links shaders, and asks the driver what the result takes.
 #![allow(unsafe_code)]
 
+use std::ffi::CString;
 use std::time::SystemTime;
 
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
 
+use crate::assets::shader::glsl_410::{self, Adapted};
 use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, parse_log};
+use crate::gl_objects::has_gl_4_3;
 
 /// A uniform or an attribute that the linked shaders really use.
 #[derive(Clone, Debug)]
@@ -53,9 +56,14 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     let mut program =
         Linked { id: unsafe { gl::CreateProgram() }, stages, uniforms: Vec::new(), attributes: Vec::new() };
     let mut diagnostics = Vec::new();
-    let mut all_compiled = true;
+    let (mut all_compiled, mut all_units) = (true, Vec::new());
     for (stage, source) in sources {
-        all_compiled &= compile_into(program.id, *stage, source, &mut diagnostics);
+        let Adapted { code, units } = match for_this_driver(source) {
+            Ok(adapted) => adapted,
+            Err(diagnostic) => return (None, vec![diagnostic]),
+        };
+        all_compiled &= compile_into(program.id, *stage, source, &code, &mut diagnostics);
+        all_units.extend(units);
     }
     if !all_compiled {
         return (None, diagnostics);
@@ -72,9 +80,14 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     if diagnostics.is_empty() {
         diagnostics.extend(parse_log(&log, None));
     }
+    all_units.iter().for_each(|(sampler, unit)| program.bind_sampler(sampler, *unit));
     program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
     program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
     (Some(program), diagnostics)
+}
+
+fn for_this_driver(source: &Source) -> Result<Adapted, Diagnostic> {
+    if has_gl_4_3() { Ok(Adapted { code: source.code(), units: Vec::new() }) } else { glsl_410::adapt(source) }
 }
 
 pub fn gl_kind(stage: ShaderStage) -> GLenum {
@@ -100,9 +113,14 @@ fn compile(stage: ShaderStage, code: &str) -> (GLuint, bool, String) {
     }
 }
 
-fn compile_into(program: GLuint, stage: ShaderStage, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> bool {
-    let code = source.code();
-    let (shader, compiled, mut log) = compile(stage, &code);
+fn compile_into(
+    program: GLuint,
+    stage: ShaderStage,
+    source: &Source,
+    code: &str,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> bool {
+    let (shader, compiled, mut log) = compile(stage, code);
     unsafe {
         gl::AttachShader(program, shader);
         // GL frees it along with the program.
@@ -145,11 +163,24 @@ impl Linked {
         self.uniforms.iter().find(|uniform| uniform.name == name)
     }
 
-    /// Why the driver would refuse to draw with this program, if it would.
-    pub fn objection(&self) -> Option<String> {
+    /// What `layout (binding = N)` does. An array takes the units from N on.
+    fn bind_sampler(&self, name: &str, unit: GLint) {
+        let locate = |name: String| {
+            let name = CString::new(name).ok()?;
+            Some(unsafe { gl::GetUniformLocation(self.id, name.as_ptr()) }).filter(|&location| location >= 0)
+        };
+        let elements = std::iter::once(name.to_owned()).chain((1..).map(|index| format!("{name}[{index}]")));
+        for (location, unit) in elements.map_while(locate).zip(unit..) {
+            unsafe { gl::ProgramUniform1i(self.id, location, unit) };
+        }
+    }
+
+    /// The driver's words, if it would refuse to draw because samplers of two types share a unit.
+    pub fn sampler_clash(&self) -> Option<String> {
         unsafe { gl::ValidateProgram(self.id) };
-        (self.get(gl::VALIDATE_STATUS) == 0)
-            .then(|| read_log(self.id, self.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog))
+        let log = read_log(self.id, self.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog);
+        // Apple's driver also objects that no vertex array is bound yet, or that the window is hidden.
+        (self.get(gl::VALIDATE_STATUS) == 0 && log.to_lowercase().contains("sampler")).then_some(log)
     }
 
     /// By the older calls, since apitrace cannot replay a recording of `glGetProgramResourceiv`.

@@ -127,5 +127,5 @@ fn stand_in() -> Build {
         (ShaderStage::Fragment, "#version 430\nvoid main() {}"),
     ];
     let linked = linked::link(&sources.map(|(stage, text)| (stage, Source::from_text("stand-in", text)))).0;
-    Build { linked: linked.expect("any GL 4.3 driver links this"), declarations: Vec::new(), is_stand_in: true }
+    Build { linked: linked.expect("any driver links this"), declarations: Vec::new(), is_stand_in: true }
 }

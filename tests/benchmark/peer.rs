@@ -142,12 +142,16 @@ impl Bench<'_> {
             let mut command = self.ours(&format!("render --frames 1-{FRAMES_A_TURN} --out frames"));
             if !is_ours {
                 command = self.sandbox.tool("apitrace");
-                command.args(["dump-images", &turn, "-o", "frames/"]).arg(&recording).env("DISPLAY", &self.desktop.name);
+                command
+                    .args(["dump-images", &turn, "-o", "frames/"])
+                    .arg(&recording)
+                    .env("DISPLAY", &self.desktop.name);
             }
             let started = Instant::now();
             command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
             let seconds = started.elapsed().as_secs_f64();
-            let sizes: Vec<u64> = fs::read_dir(&folder)?.map(|file| Ok(file?.metadata()?.len())).collect::<Result<_>>()?;
+            let sizes: Vec<u64> =
+                fs::read_dir(&folder)?.map(|file| Ok(file?.metadata()?.len())).collect::<Result<_>>()?;
             ensure!(sizes.len() == FRAMES_A_TURN as usize, "{command:?} wrote {} frames", sizes.len());
             fs::remove_dir_all(folder)?;
             Ok([seconds, sizes.iter().sum::<u64>() as f64 / 1e6])
@@ -169,7 +173,7 @@ impl Bench<'_> {
 
     fn seeking(&self) -> Result<()> {
         let request = Request { cube_map: Some(self.sky.to_owned()), ..Request::new(SCENES[0]) };
-        let _context = Offscreen::new(request.size())?;
+        let _context = Offscreen::new(request.size(), 1)?;
         let mut stage = Stage::new(Assets::load(&request)?)?;
         let mut slowest: f64 = 0.0;
         for frame in [1, 1000, 1_000_000, 23_000_000, LAST_FRAME] {

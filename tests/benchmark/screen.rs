@@ -52,7 +52,8 @@ impl Watched {
             match self.x.poll_for_event()? {
                 Some(Event::DamageNotify(drawn)) => {
                     let covers = |start: i16, length: u16| (start..start + length as i16).contains(&WATCHED);
-                    frames -= u32::from(covers(drawn.area.x, drawn.area.width) && covers(drawn.area.y, drawn.area.height));
+                    frames -=
+                        u32::from(covers(drawn.area.x, drawn.area.width) && covers(drawn.area.y, drawn.area.height));
                 }
                 Some(_) => {}
                 None => ensure!(

@@ -26,7 +26,7 @@ fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 fn main() -> anyhow::Result<()> {
     let paths = std::env::args_os().skip(1).filter(|argument| argument != "--bench").map(std::path::absolute);
     let paths: Vec<PathBuf> = paths.collect::<Result<_, _>>()?;
-    let renderer = Offscreen::new((1, 1)).map(|_context| context::renderer())?;
+    let renderer = Offscreen::new((1, 1), 1).map(|_context| context::renderer())?;
     println!("{renderer}, {} cores", std::thread::available_parallelism()?);
     match &paths[..] {
         [] => inputs::measure(),

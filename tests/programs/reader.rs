@@ -8,7 +8,7 @@ use std::ptr::null;
 
 use envmap::assets::sky::Sky;
 use envmap::gl_objects::{pointer_to, size_of_data};
-use envmap::host::context::GlWindow;
+use envmap::host::context::{GlWindow, Sizing};
 use envmap::math::rotate;
 use envmap::scenes::torus::cube_vertex_positions;
 use gl::types::{GLenum, GLuint};
@@ -65,7 +65,7 @@ fn main() -> anyhow::Result<()> {
         println!("processes {} {}", std::process::id(), helper.id());
         std::thread::sleep(std::time::Duration::from_secs(600));
     }
-    let mut opened = GlWindow::open((200, 160), "reader", &[])?;
+    let mut opened = GlWindow::open((200, 160), Sizing::Pixels, 1, &[glfw::WindowHint::Visible(true)])?;
     let ring_fragment = match () {
         () if makes("reflection-sign") => RING_FRAGMENT.replace("normalize(seenAt)", "normalize(-seenAt)"),
         () if makes("shader-typo") => RING_FRAGMENT.replace("bounce);", "bounse);"),

@@ -29,7 +29,7 @@ pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
         if half_width_chroma && width > 2 {
             samples.chunks_exact_mut(width as usize * 3).for_each(repeat_last_chroma);
         }
-        samples.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = ycbcr_to_rgb(*pixel));
+        ycbcr_to_rgb(samples.as_chunks_mut().0);
     }
     let image = match info.pixel_format {
         PixelFormat::L8 => GrayImage::from_raw(width, height, samples).map(DynamicImage::from),
@@ -50,16 +50,21 @@ fn repeat_last_chroma(row: &mut [u8]) {
     row.copy_within(pixel - 2..pixel, pixel + 1);
 }
 
-fn ycbcr_to_rgb([y, cb, cr]: [u8; 3]) -> [u8; 3] {
-    const fn fixed(coefficient: f32) -> i32 {
-        ((coefficient * 4096.0 + 0.5) as i32) << 8
+/// stb's fixed-point sums, with the chroma's share looked up. Luma is whole, so it can be added last.
+fn ycbcr_to_rgb(pixels: &mut [[u8; 3]]) {
+    const HALF: i32 = 1 << 19;
+    let products = |coefficient: f32, sign: i32| -> [i32; 256] {
+        std::array::from_fn(|chroma| sign * (chroma as i32 - 128) * (((coefficient * 4096.0 + 0.5) as i32) << 8))
+    };
+    let [red, blue] = [1.402, 1.772].map(|coefficient| products(coefficient, 1).map(|share| (share + HALF) >> 20));
+    let green_of_cr = products(0.71414, -1).map(|share| share + HALF);
+    let green_of_cb = products(0.34414, -1).map(|share| share & !0xffff);
+    let clamped: [u8; 1024] = std::array::from_fn(|sum| sum.saturating_sub(256).min(255) as u8);
+    for pixel in pixels {
+        let [y, cb, cr] = [usize::from(pixel[0]), usize::from(pixel[1]), usize::from(pixel[2])];
+        let with_luma = |share: i32| clamped[(y + 256).wrapping_add_signed(share as isize) % 1024];
+        *pixel = [with_luma(red[cr]), with_luma((green_of_cr[cr] + green_of_cb[cb]) >> 20), with_luma(blue[cb])];
     }
-    let luma = (i32::from(y) << 20) + (1 << 19);
-    let (cb, cr) = (i32::from(cb) - 128, i32::from(cr) - 128);
-    let red = luma + cr * fixed(1.402);
-    let green = luma - cr * fixed(0.71414) + ((-cb * fixed(0.34414)) & !0xffff);
-    let blue = luma + cb * fixed(1.772);
-    [red, green, blue].map(|sum| (sum >> 20).clamp(0, 255) as u8)
 }
 
 fn cmyk_to_rgb([c, m, y, k]: [u8; 4]) -> [u8; 3] {

@@ -2,6 +2,7 @@
 
 pub mod declarations;
 mod folder;
+pub mod glsl_410;
 mod log;
 mod source;
 

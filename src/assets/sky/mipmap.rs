@@ -34,28 +34,37 @@ pub fn grow(face: RgbImage, side: u32) -> RgbImage {
 
 /// Every level's texel is the rounded mean of its square of level 0, so sums are carried unrounded.
 pub fn levels(base: RgbImage) -> Vec<RgbImage> {
-    let mut side = base.width() as usize;
-    let mut levels = vec![base];
-    let mut sums: Vec<u64> = Vec::new();
-    while side > 1 {
-        sums = if levels.len() == 1 { sum_squares(&levels[0], side) } else { sum_squares(&sums, side) };
-        side /= 2;
-        let shift = 2 * levels.len();
-        let means = sums.iter().map(|sum| ((sum + (1 << (shift - 1))) >> shift) as u8).collect();
-        levels.push(RgbImage::from_raw(side as u32, side as u32, means).expect("three sums a texel"));
-    }
-    levels
+    let side = base.width();
+    let mut smaller: Vec<RgbImage> =
+        (1..=side.ilog2()).map(|level| RgbImage::new(side >> level, side >> level)).collect();
+    sum_row(&base, &mut smaller, 0);
+    smaller.insert(0, base);
+    smaller
 }
 
-fn sum_squares<T: Copy + Into<u64>>(texels: &[T], side: usize) -> Vec<u64> {
-    let mut sums = Vec::with_capacity(texels.len() / 4);
-    for two_rows in texels.chunks_exact(side * 6) {
-        let (upper, lower) = two_rows.split_at(side * 3);
-        for (a, b) in upper.as_chunks::<6>().0.iter().zip(lower.as_chunks::<6>().0) {
-            sums.extend([0, 1, 2].map(|c| a[c].into() + a[c + 3].into() + b[c].into() + b[c + 3].into()));
-        }
+/// Fills row `y` of the last of `levels`, and the rows that it covers in the others. Returns its
+/// sums. Going row by row keeps them in the cache.
+fn sum_row(base: &RgbImage, levels: &mut [RgbImage], y: usize) -> Vec<u64> {
+    let shift = 2 * levels.len();
+    let Some((level, larger)) = levels.split_last_mut() else { return Vec::new() };
+    let length = level.width() as usize * 3;
+    let sums = if larger.is_empty() {
+        let (upper, lower) = base.as_raw()[4 * length * y..][..4 * length].split_at(2 * length);
+        sum_squares(upper, lower)
+    } else {
+        sum_squares(&sum_row(base, larger, 2 * y), &sum_row(base, larger, 2 * y + 1))
+    };
+    for (mean, sum) in level.iter_mut().skip(length * y).zip(&sums) {
+        *mean = ((sum + (1 << (shift - 1))) >> shift) as u8;
     }
     sums
+}
+
+fn sum_squares<T: Copy + Into<u64>>(upper: &[T], lower: &[T]) -> Vec<u64> {
+    let pairs = upper.as_chunks::<6>().0.iter().zip(lower.as_chunks::<6>().0);
+    let sum =
+        |(a, b): (&[T; 6], &[T; 6])| [0, 1, 2].map(|c| a[c].into() + a[c + 3].into() + b[c].into() + b[c + 3].into());
+    pairs.map(sum).collect::<Vec<_>>().into_flattened()
 }
 
 #[cfg(test)]

@@ -4,52 +4,34 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::host::context::is_set;
+use crate::host::interrupt;
 
-/// Children have their own process group, so Ctrl+C reaches only us, and we must unwind to end them.
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-    let flag = Arc::new(AtomicBool::new(false));
-    #[cfg(unix)]
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP] {
-        let _ = signal_hook::flag::register(signal, flag.clone());
-    }
-    // Orphans then become our children, and we can wait for them.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-    flag
-});
-
-pub fn check_interrupt() -> Result<()> {
-    ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
-    Ok(())
-}
-
-pub struct Group(pub Child);
+/// It has its own process group, so Ctrl+C reaches only us, and we must unwind to end it.
+pub struct Group(pub Child, interrupt::Hold);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> Result<Self> {
-        check_interrupt()?;
+        let hold = interrupt::hold();
+        interrupt::check()?;
+        // Orphans then become our children, and we can wait for them.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
-        Ok(Self(
-            command
-                .stdin(Stdio::null())
-                .spawn()
-                .with_context(|| format!("cannot start {}", command.get_program().display()))?,
-        ))
+        let child = command.stdin(Stdio::null()).spawn();
+        Ok(Self(child.with_context(|| format!("cannot start {}", command.get_program().display()))?, hold))
     }
 
     /// `None` if it is still running after `time`.
     pub fn wait_for(&mut self, time: Duration) -> Result<Option<ExitStatus>> {
         let deadline = Instant::now() + time;
         loop {
-            check_interrupt()?;
+            interrupt::check()?;
             match self.0.try_wait()? {
                 None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
                 status => return Ok(status),

@@ -10,7 +10,8 @@ use image::codecs::pnm::PnmDecoder;
 use image::{DynamicImage, RgbImage};
 
 use super::apitrace;
-use super::process::{Display, Group, check_interrupt, last_words};
+use super::process::{Display, Group, last_words};
+use crate::host::interrupt;
 
 pub struct Replay {
     pictures: BufReader<ChildStdout>,
@@ -40,7 +41,7 @@ impl Replay {
 
     pub fn next_picture(&mut self, frame: u32) -> Result<RgbImage> {
         let picture = PnmDecoder::new(&mut self.pictures).and_then(DynamicImage::from_decoder);
-        check_interrupt()?;
+        interrupt::check()?;
         Ok(picture
             .ok()
             .with_context(|| format!("apitrace could not replay frame {frame}. It said:\n{}", last_words(&self.log)))?

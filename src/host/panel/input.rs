@@ -14,13 +14,22 @@ pub struct Input {
     started: Instant,
 }
 
-pub fn pixels_per_point(window: &GlWindow) -> f32 {
-    window.window.get_content_scale().0.max(0.5)
+/// Screen coordinates are pixels on X11 and Windows, and points on Wayland and macOS.
+fn pixels_per_screen_unit(window: &GlWindow) -> f32 {
+    window.framebuffer_size().0.max(1) as f32 / window.window.get_size().0.max(1) as f32
 }
 
-/// Screen coordinates are pixels on X11 and Windows, and points on Wayland.
+pub fn pixels_per_point(window: &GlWindow) -> f32 {
+    // macOS reports the monitor's scale even for a window that is sized in pixels.
+    if cfg!(target_os = "macos") {
+        pixels_per_screen_unit(window)
+    } else {
+        window.window.get_content_scale().0.max(0.5)
+    }
+}
+
 pub fn points_per_screen_unit(window: &GlWindow) -> f32 {
-    window.framebuffer_size().0.max(1) as f32 / window.window.get_size().0.max(1) as f32 / pixels_per_point(window)
+    pixels_per_screen_unit(window) / pixels_per_point(window)
 }
 
 impl Input {
@@ -58,6 +67,15 @@ impl Input {
         self.events.extend(translated);
     }
 
+    /// While egui is not run, it need only learn later that what it saw pressed was let go.
+    pub fn keep_only_releases(&mut self) {
+        const MOST: usize = 8;
+        self.events.retain(|event| {
+            matches!(event, Event::PointerButton { pressed: false, .. } | Event::Key { pressed: false, .. })
+        });
+        self.events.truncate(MOST);
+    }
+
     pub fn take(&mut self, window: &GlWindow) -> RawInput {
         let (width, height) = window.framebuffer_size();
         let scale = pixels_per_point(window);
@@ -74,12 +92,13 @@ impl Input {
 
 fn modifiers(held: glfw::Modifiers) -> egui::Modifiers {
     let ctrl = held.contains(glfw::Modifiers::Control);
+    let mac_cmd = cfg!(target_os = "macos") && held.contains(glfw::Modifiers::Super);
     egui::Modifiers {
         alt: held.contains(glfw::Modifiers::Alt),
         ctrl,
         shift: held.contains(glfw::Modifiers::Shift),
-        mac_cmd: false,
-        command: ctrl,
+        mac_cmd,
+        command: ctrl || mac_cmd,
     }
 }
 

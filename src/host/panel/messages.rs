@@ -5,12 +5,21 @@ use egui::{Align2, Color32, FontId, Rect, TextFormat, Ui};
 
 use crate::assets::listing::list_some;
 use crate::assets::shader::{Diagnostic, Severity};
-use crate::host::controller::Controller;
+use crate::host::context;
+use crate::host::controller::{Controller, Problems};
 
 const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
 const WARNING: Color32 = Color32::from_rgb(255, 210, 100);
 const PLAIN: Color32 = Color32::from_gray(225);
 const MARGIN: f32 = 8.0;
+
+/// Whether `show` has anything to draw while the panel is closed and the hint is gone.
+pub fn has_any(controller: &Controller) -> bool {
+    let Problems { sky, model, drawing } = &controller.problems;
+    let readout = controller.stage.readout(controller.frame, controller.size);
+    [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
+        || !(controller.stage.diagnostics().is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
+}
 
 pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices: bool) {
     let free = ui.available_rect_before_wrap();
@@ -74,7 +83,8 @@ fn hint(controller: &Controller) -> String {
         files if files.is_empty() => super::side::NOTHING_WATCHED.to_owned(),
         files => format!("Watching {}", list_some(&files)),
     };
-    format!("Tab: panel    Space: pause    Esc: close\n{watching}")
+    let fallback = context::fallback_note().map(|note| format!("\n{note}")).unwrap_or_default();
+    format!("Tab: panel    Space: pause    Esc: close\n{watching}{fallback}")
 }
 
 fn boxed(ui: &Ui, name: &str, within: Rect, corner: Align2, interactable: bool, contents: impl FnOnce(&mut Ui)) {

@@ -26,7 +26,10 @@ const HINT_TIME: Duration = Duration::from_secs(4);
 pub struct Panel {
     context: egui::Context,
     input: Input,
-    painter: Painter,
+    /// Made when there is first something to show.
+    painter: Option<Painter>,
+    /// Whether anything lay over the last frame.
+    is_showing: bool,
     /// With `--no-panel`.
     is_disabled: bool,
     is_open: bool,
@@ -38,7 +41,7 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn new(window: &mut GlWindow, is_disabled: bool) -> Result<Self> {
+    pub fn new(is_disabled: bool) -> Self {
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
         context.global_style_mut(|style| {
@@ -46,21 +49,26 @@ impl Panel {
             style.interaction.selectable_labels = false;
             style.visuals.override_text_color = Some(egui::Color32::from_gray(215));
         });
-        Ok(Self {
+        Self {
             context,
             input: Input::new(),
-            painter: Painter::new(window)?,
+            painter: None,
+            is_showing: false,
             is_disabled,
             is_open: false,
             widened_by: 0,
-            hint_until: Some(Instant::now() + HINT_TIME),
+            hint_until: (!is_disabled).then(|| Instant::now() + HINT_TIME),
             repaint_at: None,
             frame_time: Duration::ZERO,
-        })
+        }
     }
 
     pub fn is_open(&self) -> bool {
         self.is_open
+    }
+
+    pub fn is_showing(&self) -> bool {
+        self.is_showing
     }
 
     pub fn toggle(&mut self, window: &mut GlWindow) {
@@ -95,6 +103,9 @@ impl Panel {
 
     pub fn feed(&mut self, event: &WindowEvent, window: &GlWindow) {
         self.input.feed(event, window, self.has_keyboard());
+        if !self.is_showing && !self.is_open {
+            self.input.keep_only_releases();
+        }
     }
 
     /// In points.
@@ -111,21 +122,31 @@ impl Panel {
         let is_over_side = self.is_open && self.cursor().x >= self.context.content_rect().right() - WIDTH;
         let is_over_popup =
             self.context.layer_id_at(self.cursor()).is_some_and(|layer| layer.order != egui::Order::Background);
-        is_over_side || is_over_popup
+        is_over_side || (self.is_showing && is_over_popup)
+    }
+
+    /// Whether it is about to want drawing, as it does while it scrolls.
+    pub fn is_animating(&self) -> bool {
+        self.repaint_at.is_some_and(|due| due <= Instant::now() + Duration::from_millis(20))
     }
 
     pub fn wants_repaint(&self) -> bool {
         [self.repaint_at, self.hint_until].into_iter().flatten().any(|due| due <= Instant::now())
     }
 
-    pub fn show(&mut self, window: &mut GlWindow, controller: &mut Controller) {
+    pub fn show(&mut self, window: &mut GlWindow, controller: &mut Controller) -> Result<()> {
         self.hint_until.take_if(|until| *until <= Instant::now());
-        let input = self.input.take(window);
-        // Without its shaders there is no scene, and a black window would explain nothing.
-        if self.is_disabled && !controller.stage.programs().iter().any(|program| program.build().is_stand_in) {
+        self.is_showing = match self.is_disabled {
+            // Without its shaders there is no scene, and a black window would explain nothing.
+            true => controller.stage.programs().iter().any(|program| program.build().is_stand_in),
+            false => self.is_open || self.hint_until.is_some() || messages::has_any(controller),
+        };
+        if !self.is_showing {
+            self.input.keep_only_releases();
             self.repaint_at = None;
-            return;
+            return Ok(());
         }
+        let input = self.input.take(window);
         let had_input = !input.events.is_empty();
         let mut output = self.context.run_ui(input, |ui| {
             if self.is_open {
@@ -136,7 +157,7 @@ impl Panel {
                         .show(ui, |ui| side::show(ui, controller, self.frame_time))
                 });
             }
-            messages::show(ui, controller, self.hint_until.is_some() && !self.is_disabled, self.is_open);
+            messages::show(ui, controller, self.hint_until.is_some(), self.is_open);
         });
         // A widget may have changed a setting after the scene was drawn.
         let delay =
@@ -148,6 +169,11 @@ impl Panel {
             }
         }
         let primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
-        self.painter.paint(window.framebuffer_size(), output.pixels_per_point, &primitives, &mut output.textures_delta);
+        let painter = match &mut self.painter {
+            Some(painter) => painter,
+            unmade => unmade.insert(Painter::new(window)?),
+        };
+        painter.paint(window.framebuffer_size(), output.pixels_per_point, &primitives, &mut output.textures_delta);
+        Ok(())
     }
 }

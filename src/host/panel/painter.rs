@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use egui_glow::glow;
 
+use crate::gl_objects::integer;
 use crate::host::context::GlWindow;
 
 pub struct Painter(egui_glow::Painter);
@@ -39,8 +40,7 @@ fn keeping_state<T>(paint: impl FnOnce() -> T) -> T {
     unsafe {
         let switches =
             [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::SCISSOR_TEST].map(|switch| (switch, gl::IsEnabled(switch)));
-        let (mut vertex_array, mut polygon_mode) = (0, [0; 2]);
-        gl::GetIntegerv(gl::VERTEX_ARRAY_BINDING, &mut vertex_array);
+        let (vertex_array, mut polygon_mode) = (integer(gl::VERTEX_ARRAY_BINDING), [0; 2]);
         gl::GetIntegerv(gl::POLYGON_MODE, polygon_mode.as_mut_ptr());
         gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
         // The painter unbinds the element buffer of whichever vertex array is bound.

@@ -1,0 +1,58 @@
+//! Somewhere to draw that nobody sees.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use glfw::{Context as _, WindowHint};
+
+use super::NO_GL;
+use super::pbuffer::Pbuffer;
+use super::window::{GlWindow, Sizing, has_display};
+use crate::gl_objects::integer;
+
+/// It is a surface and not a framebuffer object, whose rows run the other way and so
+/// round a few pixels differently from a window's.
+pub struct Offscreen {
+    surface: Surface,
+    size: (u32, u32),
+}
+
+enum Surface {
+    Pbuffer(Box<Pbuffer>),
+    HiddenWindow(GlWindow),
+}
+
+impl Offscreen {
+    pub fn new(size: (u32, u32), samples: u32) -> Result<Self> {
+        let surface = match Pbuffer::new(samples) {
+            Ok(pbuffer) => Surface::Pbuffer(Box::new(pbuffer)),
+            Err(no_egl) if has_display() => {
+                let hidden = GlWindow::open(size, Sizing::Pixels, samples, &[WindowHint::Decorated(false)]);
+                Surface::HiddenWindow(hidden.with_context(|| format!("{no_egl:#}, and a hidden window failed too"))?)
+            }
+            Err(no_egl) => bail!("{no_egl:#}, and there is no display for a hidden window. {NO_GL}"),
+        };
+        let mut offscreen = Self { surface, size: (0, 0) };
+        offscreen.resize(size)?;
+        Ok(offscreen)
+    }
+
+    pub fn resize(&mut self, size: (u32, u32)) -> Result<()> {
+        if size == self.size {
+            return Ok(());
+        }
+        let too_large = || format!("the driver cannot draw {}x{}; try a smaller --size", size.0, size.1);
+        let limit = integer(gl::MAX_RENDERBUFFER_SIZE);
+        ensure!(size.0.max(size.1) <= limit as u32, "{} (its limit is {limit} a side)", too_large());
+        match &mut self.surface {
+            Surface::Pbuffer(pbuffer) => pbuffer.resize(size).with_context(too_large)?,
+            Surface::HiddenWindow(hidden) => {
+                hidden.window.set_size(size.0 as i32, size.1 as i32);
+                // The buffers take the new size at the next swap.
+                hidden.glfw.poll_events();
+                hidden.window.swap_buffers();
+                ensure!(hidden.framebuffer_size() == size, too_large());
+            }
+        }
+        self.size = size;
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! A context with no display at all, through EGL.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::ptr::null;
+
+use anyhow::{Context, Result, anyhow};
+use khronos_egl as egl;
+
+use super::VERSIONS;
+
+type Egl = egl::DynamicInstance<egl::EGL1_5>;
+
+pub struct Pbuffer {
+    egl: &'static Egl,
+    display: egl::Display,
+    config: egl::Config,
+    context: egl::Context,
+    surface: Option<egl::Surface>,
+}
+
+impl Pbuffer {
+    pub fn new(samples: u32) -> Result<Self> {
+        const PLATFORM_DEVICE: egl::Enum = 0x313F;
+        const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
+        // Never unloaded: drivers leave threads and exit handlers behind.
+        let egl: &Egl =
+            Box::leak(Box::new(unsafe { Egl::load_required() }.map_err(|_| anyhow!("there is no EGL library"))?));
+        let devices = devices(egl).into_iter().map(|device| (PLATFORM_DEVICE, device));
+        let mut pbuffer = devices
+            .chain([(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY)])
+            .find_map(|(platform, native)| Self::on(egl, platform, native, samples).ok())
+            .context("no EGL driver offers a recent enough OpenGL")?;
+        pbuffer.resize((1, 1))?;
+        gl::load_with(|name| egl.get_proc_address(name).map_or(null(), |function| function as *const c_void));
+        Ok(pbuffer)
+    }
+
+    fn on(egl: &'static Egl, platform: egl::Enum, native: *mut c_void, samples: u32) -> Result<Self> {
+        let display = unsafe { egl.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }?;
+        egl.initialize(display)?;
+        egl.bind_api(egl::OPENGL_API)?;
+        let wanted = [
+            [egl::SURFACE_TYPE, egl::PBUFFER_BIT],
+            [egl::RENDERABLE_TYPE, egl::OPENGL_BIT],
+            [egl::RED_SIZE, 8],
+            [egl::GREEN_SIZE, 8],
+            [egl::BLUE_SIZE, 8],
+            [egl::ALPHA_SIZE, 8],
+            [egl::DEPTH_SIZE, 24],
+            [egl::NONE, egl::NONE],
+        ];
+        let mut configs = Vec::with_capacity(1024);
+        egl.choose_config(display, wanted.as_flattened(), &mut configs)?;
+        // Deeper colour is listed first, but a window has 8 bits.
+        let attribute = |config: &egl::Config, name| egl.get_config_attrib(display, *config, name).unwrap_or(0) as u32;
+        configs.retain(|config| attribute(config, egl::RED_SIZE) == 8);
+        let samples = nearest_samples(samples, configs.iter().map(|config| attribute(config, egl::SAMPLES)));
+        let config = configs
+            .into_iter()
+            .find(|config| attribute(config, egl::SAMPLES) == samples)
+            .context("no 8-bit pbuffer")?;
+        let context = VERSIONS.into_iter().find_map(|(major, minor)| {
+            let version = [
+                [egl::CONTEXT_MAJOR_VERSION, major as i32],
+                [egl::CONTEXT_MINOR_VERSION, minor as i32],
+                [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT],
+                [egl::NONE, egl::NONE],
+            ];
+            egl.create_context(display, config, None, version.as_flattened()).ok()
+        });
+        let context = context.context("too old")?;
+        Ok(Self { egl, display, config, context, surface: None })
+    }
+
+    pub fn resize(&mut self, (width, height): (u32, u32)) -> Result<()> {
+        // EGL_MAX_PBUFFER_WIDTH is no guide: Mesa says 4096, and draws far more.
+        let size = [egl::WIDTH, width as i32, egl::HEIGHT, height as i32, egl::NONE];
+        let surface = self.egl.create_pbuffer_surface(self.display, self.config, &size)?;
+        self.egl.make_current(self.display, Some(surface), Some(surface), Some(self.context))?;
+        if let Some(old) = self.surface.replace(surface) {
+            self.egl.destroy_surface(self.display, old)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Pbuffer {
+    fn drop(&mut self) {
+        let _ = self.egl.make_current(self.display, None, None, None);
+        let _ = self.surface.map(|surface| self.egl.destroy_surface(self.display, surface));
+        let _ = self.egl.destroy_context(self.display, self.context);
+    }
+}
+
+/// The fewest samples on offer that are enough, or else the most. GL counts a plain surface as 0.
+fn nearest_samples(wanted: u32, offered: impl Iterator<Item = u32>) -> u32 {
+    offered.min_by_key(|&count| (wanted.saturating_sub(count.max(1)), count)).unwrap_or(0)
+}
+
+fn devices(egl: &Egl) -> Vec<*mut c_void> {
+    type QueryDevices = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> egl::Boolean;
+    let Some(query) = egl.get_proc_address("eglQueryDevicesEXT") else { return Vec::new() };
+    let (mut devices, mut count) = (vec![std::ptr::null_mut(); 16], 0);
+    unsafe { std::mem::transmute::<extern "system" fn(), QueryDevices>(query)(16, devices.as_mut_ptr(), &mut count) };
+    devices.truncate(count as usize);
+    devices
+}

@@ -1,0 +1,91 @@
+//! `envmap render`: frames to files, with no display.
+
+mod animation;
+mod pipeline;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::context::Offscreen;
+use super::frames::FrameList;
+use super::output::Draft;
+use super::stage::{Assets, Stage};
+use super::terminal::{Progress, say};
+use super::{Request, interrupt};
+use crate::assets::{picture, sky};
+use crate::math::FRAMES_A_TURN;
+use animation::Animation;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Png,
+    Gif,
+    Folder,
+}
+
+fn target_of(out: &Path) -> Result<Target> {
+    let extension = out.extension().unwrap_or_default().to_ascii_lowercase();
+    Ok(match extension.to_str() {
+        _ if out.is_dir() => Target::Folder,
+        Some("png") => Target::Png,
+        Some("gif") => Target::Gif,
+        _ if picture::has_image_extension(out) => {
+            bail!("cannot write {}; --out takes FILE.png, FILE.gif or a folder", out.display())
+        }
+        _ => Target::Folder,
+    })
+}
+
+/// Every other frame of a turn. The turn's last frame is left out: it all but repeats the first.
+fn a_turn() -> Vec<u32> {
+    (1..FRAMES_A_TURN).step_by(2).collect()
+}
+
+pub fn render(request: &Request, frames: Option<FrameList>, out: &Path) -> Result<()> {
+    let target = target_of(out)?;
+    let frames = frames.map_or_else(|| if target == Target::Gif { a_turn() } else { vec![1] }, |list| list.0);
+    ensure!(
+        target != Target::Png || frames.len() == 1,
+        "{} holds one frame, and {} were asked for; give a folder or a .gif",
+        out.display(),
+        frames.len()
+    );
+    let sky_files = request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default();
+    let is_out = |file: &Path| out.is_file() && file.canonicalize().ok() == out.canonicalize().ok();
+    ensure!(!sky_files.iter().any(|file| is_out(file)), "{} is part of the sky; choose another --out", out.display());
+
+    let size = request.size();
+    let (_context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
+    let mut stage = Stage::new(assets)?;
+    stage.check_request(request)?;
+    stage.require_working_shaders()?;
+    stage.readout(frames[0], size).notes.iter().for_each(|note| say(format_args!("note: {note}")));
+
+    let (mut progress, depth) = (Progress::new("drawing", frames.len()), pipeline::depth_for(size));
+    let mut draw = |frame: u32| {
+        interrupt::check()?;
+        stage.picture(frame, size).inspect(|_| progress.advance())
+    };
+    if target == Target::Gif {
+        let mut before = None;
+        let encodings = frames.iter().map(|&frame| {
+            let picture = Arc::new(draw(frame)?);
+            let before = before.replace(picture.clone());
+            Ok(move || Ok(animation::encode(&picture, before.as_deref())))
+        });
+        let written = Draft::new(out)?.write(|file| {
+            let mut animation = Animation::start(file, size, &frames)?;
+            pipeline::run(encodings, depth, |frame| animation.add(frame))?;
+            animation.finish()
+        });
+        return written?.finish();
+    }
+    let encodings = frames.iter().map(|&frame| {
+        let path = if target == Target::Png { out.to_owned() } else { out.join(format!("{frame:04}.png")) };
+        let picture = draw(frame)?;
+        Ok(move || Draft::new(&path)?.write_png(&picture)?.finish())
+    });
+    pipeline::run(encodings, depth, Ok)
+}
