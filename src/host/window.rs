@@ -11,7 +11,7 @@ use super::frames::FrameList;
 use super::panel::Panel;
 use super::stage::{Assets, Stage};
 use super::terminal::say;
-use super::{Request, framebuffer};
+use super::{Request, framebuffer, memory};
 
 /// How often files are looked at while nothing else happens, and while a save is being taken in.
 const IDLE_POLL: Duration = Duration::from_millis(25);
@@ -33,6 +33,7 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
 
 /// The window is still hidden. The stage must be dropped before it.
 fn open_stage(request: &Request, sizing: Sizing) -> Result<(GlWindow, Stage)> {
+    memory::use_one_heap();
     let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
     let stage = Stage::new(assets)?;
@@ -47,15 +48,14 @@ fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
     stage.require_working_shaders()?;
     gl_window.window.show();
     for &frame in &frames.0 {
-        let (width, height) = gl_window.framebuffer_size();
-        stage.draw(frame, (width.max(1), height.max(1)))?;
-        gl_window.window.swap_buffers();
         gl_window.glfw.poll_events();
-        let escaped = glfw::flush_messages(&gl_window.events)
-            .any(|(_, event)| matches!(event, WindowEvent::Key(Key::Escape, ..)));
+        let escaped = gl_window.take_events().iter().any(|event| matches!(event, WindowEvent::Key(Key::Escape, ..)));
         if escaped || gl_window.window.should_close() {
             break;
         }
+        let (width, height) = gl_window.framebuffer_size();
+        stage.draw(frame, (width.max(1), height.max(1)))?;
+        gl_window.window.swap_buffers();
     }
     Ok(())
 }
@@ -83,6 +83,7 @@ impl Session {
         // The picture does not wait for the hint's fonts and shader.
         controller.draw();
         gl_window.window.swap_buffers();
+        memory::release_freed();
         let panel = Panel::new(options.no_panel);
         let mut session =
             Self { controller, panel, gl_window, is_minimised: false, drag_from: None, title: String::new() };
@@ -116,9 +117,8 @@ impl Session {
 
     /// Takes in events, saved files and the time. True if the window needs drawing again.
     pub fn catch_up(&mut self) -> bool {
-        let events: Vec<WindowEvent> = glfw::flush_messages(&self.gl_window.events).map(|(_, event)| event).collect();
         let mut is_stale = self.panel.wants_repaint();
-        for event in events {
+        for event in self.gl_window.take_events() {
             let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && self.drag_from.is_none();
             is_stale |= !is_idle_move || self.panel.is_showing();
             self.handle(event);

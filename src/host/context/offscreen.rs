@@ -45,7 +45,7 @@ impl Offscreen {
         match &mut self.surface {
             Surface::Pbuffer(pbuffer) => pbuffer.resize(size).with_context(too_large)?,
             Surface::HiddenWindow(hidden) => {
-                hidden.window.set_size(size.0 as i32, size.1 as i32);
+                hidden.resize(size.0 as i32, size.1 as i32);
                 // The buffers take the new size at the next swap.
                 hidden.glfw.poll_events();
                 hidden.window.swap_buffers();

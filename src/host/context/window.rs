@@ -15,7 +15,9 @@ thread_local! {
 
 pub struct GlWindow {
     pub window: PWindow,
-    pub events: GlfwReceiver<(f64, WindowEvent)>,
+    events: GlfwReceiver<(f64, WindowEvent)>,
+    /// Asking X11 in every frame would cost 2% of the frame.
+    framebuffer_size: (u32, u32),
     pub glfw: Glfw,
 }
 
@@ -50,6 +52,8 @@ impl GlWindow {
         let common = [
             WindowHint::Visible(false),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
+            // No scene uses one, and depth clears faster without it.
+            WindowHint::StencilBits(Some(0)),
             WindowHint::Samples(Some(if samples > 1 { samples } else { 0 })),
             // The first scales on X11 and Windows, and the second on Wayland and macOS.
             WindowHint::ScaleToMonitor(sizing == Sizing::Points),
@@ -63,7 +67,8 @@ impl GlWindow {
         let (mut window, events) =
             created.with_context(|| format!("cannot open a window ({}). {NO_GL}", GLFW_ERROR.take()))?;
         window.make_current();
-        let mut opened = Self { window, events, glfw };
+        let mut opened = Self { window, events, framebuffer_size: (0, 0), glfw };
+        opened.measure();
         gl::load_with(|name| opened.function(name));
         Ok(opened)
     }
@@ -73,7 +78,26 @@ impl GlWindow {
     }
 
     pub fn framebuffer_size(&self) -> (u32, u32) {
+        self.framebuffer_size
+    }
+
+    fn measure(&mut self) {
         let (width, height) = self.window.get_framebuffer_size();
-        (width as u32, height as u32)
+        self.framebuffer_size = (width as u32, height as u32);
+    }
+
+    /// In screen coordinates. A window manager may answer later, or refuse.
+    pub fn resize(&mut self, width: i32, height: i32) {
+        self.window.set_size(width, height);
+        self.measure();
+    }
+
+    /// Those that have arrived since the last call.
+    pub fn take_events(&mut self) -> Vec<WindowEvent> {
+        let events: Vec<WindowEvent> = glfw::flush_messages(&self.events).map(|(_, event)| event).collect();
+        if events.iter().any(|event| matches!(event, WindowEvent::FramebufferSize(..))) {
+            self.measure();
+        }
+        events
     }
 }

@@ -15,8 +15,8 @@ pub struct Input {
 }
 
 /// Screen coordinates are pixels on X11 and Windows, and points on Wayland and macOS.
-fn pixels_per_screen_unit(window: &GlWindow) -> f32 {
-    window.framebuffer_size().0.max(1) as f32 / window.window.get_size().0.max(1) as f32
+pub fn pixels_per_screen_unit(window: &GlWindow) -> f32 {
+    window.window.get_framebuffer_size().0.max(1) as f32 / window.window.get_size().0.max(1) as f32
 }
 
 pub fn pixels_per_point(window: &GlWindow) -> f32 {

@@ -86,15 +86,17 @@ impl Panel {
             0
         };
         if widening != self.widened_by {
-            window.window.set_size((width - self.widened_by + widening).max(1), height);
+            window.resize((width - self.widened_by + widening).max(1), height);
             self.widened_by = widening;
         }
     }
 
     /// The part of the framebuffer's width that is the panel's alone.
     pub fn docked_pixels(&self, window: &GlWindow) -> u32 {
-        (self.widened_by as f32 * input::points_per_screen_unit(window) * input::pixels_per_point(window)).round()
-            as u32
+        match self.widened_by {
+            0 => 0,
+            units => (units as f32 * input::pixels_per_screen_unit(window)).round() as u32,
+        }
     }
 
     pub fn note_frame_time(&mut self, time: Duration) {
