@@ -21,7 +21,6 @@ use crate::scenes::{SCENES, SceneKind};
 #[derive(Parser)]
 #[command(
     version,
-    propagate_version = true,
     args_conflicts_with_subcommands = true,
     after_help = "Exit status: 0 done or the same, 1 different, 2 an error."
 )]

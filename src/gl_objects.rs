@@ -31,6 +31,8 @@ macro_rules! generated_name {
 }
 
 generated_name!(Buffer, GenBuffers, DeleteBuffers);
+generated_name!(Framebuffer, GenFramebuffers, DeleteFramebuffers);
+generated_name!(Renderbuffer, GenRenderbuffers, DeleteRenderbuffers);
 generated_name!(Sampler, GenSamplers, DeleteSamplers);
 generated_name!(Texture, GenTextures, DeleteTextures);
 generated_name!(VertexArray, GenVertexArrays, DeleteVertexArrays);

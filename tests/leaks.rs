@@ -1,5 +1,7 @@
 //! In a process of its own, so that no other test's memory is counted.
-#![allow(unsafe_code)]
+
+#[path = "common/census.rs"]
+mod census;
 
 use std::fs;
 
@@ -9,17 +11,6 @@ use envmap::host::context::Offscreen;
 use envmap::host::reload::ShaderWatch;
 use envmap::host::stage::{Assets, Stage};
 use envmap::scenes::SCENES;
-
-fn live_objects() -> usize {
-    let kinds: [unsafe fn(u32) -> u8; 5] =
-        [gl::IsProgram, gl::IsShader, gl::IsBuffer, gl::IsTexture, gl::IsVertexArray];
-    (1..20_000).map(|name| kinds.iter().filter(|is_one| unsafe { is_one(name) } == gl::TRUE).count()).sum()
-}
-
-fn resident_kilobytes() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
-}
 
 #[test]
 fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
@@ -49,7 +40,7 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
             let expected = (round - u32::from(is_broken)) % 256;
             assert_eq!(stage.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
         }
-        (live_objects(), resident_kilobytes())
+        (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))
     };
     // The first hundred fill the driver's caches.
     let (objects, memory) = reload(1..101);

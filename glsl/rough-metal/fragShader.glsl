@@ -18,7 +18,7 @@ void main()
     vec3 toSky = transpose(mat3(v_matrix)) * reflect(normalize(vVertPos), normalize(vNormal));
 
     // Never go sharper than GL itself would, or the mirror sparkles.
-    float lastLevel = float(textureQueryLevels(sky) - 1);
+    float lastLevel = float(findMSB(textureSize(sky, 0).x));  // a side of 2^n halves n times
     float level = max(roughness * lastLevel, textureQueryLod(sky, toSky).x);
 
     fragColor = vec4(textureLod(sky, toSky, level).rgb * metal, 1.0);

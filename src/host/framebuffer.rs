@@ -3,7 +3,10 @@
 
 use image::{ImageBuffer, Luma, RgbImage, imageops};
 
+use crate::gl_objects::{Framebuffer, Renderbuffer, integer};
+
 pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
+    let _resolved = (integer(gl::SAMPLES) > 1).then(|| resolve(width as i32, height as i32));
     let mut image = RgbImage::new(width, height);
     unsafe {
         gl::PixelStorei(gl::PACK_ALIGNMENT, 1);
@@ -11,6 +14,21 @@ pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
     }
     imageops::flip_vertical_in_place(&mut image);
     image
+}
+
+/// Averages each pixel's samples into a copy, which is what is read until it is dropped. Asked
+/// directly, llvmpipe gives only the first sample.
+fn resolve(width: i32, height: i32) -> (Framebuffer, Renderbuffer) {
+    let (copy, pixels) = (Framebuffer::generate(), Renderbuffer::generate());
+    unsafe {
+        gl::BindRenderbuffer(gl::RENDERBUFFER, pixels.id());
+        gl::RenderbufferStorage(gl::RENDERBUFFER, gl::RGBA8, width, height);
+        gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, copy.id());
+        gl::FramebufferRenderbuffer(gl::DRAW_FRAMEBUFFER, gl::COLOR_ATTACHMENT0, gl::RENDERBUFFER, pixels.id());
+        gl::BlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+        gl::BindFramebuffer(gl::FRAMEBUFFER, copy.id());
+    }
+    (copy, pixels)
 }
 
 /// 1 where nothing was drawn.

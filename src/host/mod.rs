@@ -7,7 +7,7 @@ pub mod framebuffer;
 pub mod frames;
 pub mod init;
 pub mod interrupt;
-mod memory;
+pub mod memory;
 pub mod output;
 mod panel;
 pub mod reload;

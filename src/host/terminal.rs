@@ -18,7 +18,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(doing: &'static str, frames: usize) -> Self {
-        let style = ProgressStyle::with_template("{msg} frame {pos} of {len} {wide_bar} {eta}").expect("valid");
+        let style = ProgressStyle::with_template("{msg} frame {pos} of {len} {wide_bar} {eta} left").expect("valid");
         Self { bar: ProgressBar::new(frames as u64).with_style(style).with_message(doing), last_line: Instant::now() }
     }
 

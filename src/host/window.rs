@@ -153,6 +153,10 @@ impl Session {
         Ok(())
     }
 
+    pub fn is_panel_open(&self) -> bool {
+        self.panel.is_open()
+    }
+
     fn current_title(&self) -> String {
         let Controller { stage, clock, frame, .. } = &self.controller;
         let paused = if clock.is_playing() { String::new() } else { format!(", paused at frame {frame}") };

@@ -6,8 +6,7 @@ use std::time::SystemTime;
 
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
 
-use crate::assets::shader::glsl_410::{self, Adapted};
-use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, parse_log};
+use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_log};
 use crate::gl_objects::has_gl_4_3;
 
 /// A uniform or an attribute that the linked shaders really use.
@@ -58,12 +57,13 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     let mut diagnostics = Vec::new();
     let (mut all_compiled, mut all_units) = (true, Vec::new());
     for (stage, source) in sources {
-        let Adapted { code, units } = match for_this_driver(source) {
+        let adapted = match (!has_gl_4_3()).then(|| glsl_410::adapt(source)).transpose() {
             Ok(adapted) => adapted,
             Err(diagnostic) => return (None, vec![diagnostic]),
         };
-        all_compiled &= compile_into(program.id, *stage, source, &code, &mut diagnostics);
-        all_units.extend(units);
+        let source = adapted.as_ref().map_or(source, |adapted| &adapted.source);
+        all_compiled &= compile_into(program.id, *stage, source, &mut diagnostics);
+        all_units.extend(adapted.into_iter().flat_map(|adapted| adapted.units));
     }
     if !all_compiled {
         return (None, diagnostics);
@@ -84,10 +84,6 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
     program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
     (Some(program), diagnostics)
-}
-
-fn for_this_driver(source: &Source) -> Result<Adapted, Diagnostic> {
-    if has_gl_4_3() { Ok(Adapted { code: source.code(), units: Vec::new() }) } else { glsl_410::adapt(source) }
 }
 
 pub fn gl_kind(stage: ShaderStage) -> GLenum {
@@ -113,14 +109,9 @@ fn compile(stage: ShaderStage, code: &str) -> (GLuint, bool, String) {
     }
 }
 
-fn compile_into(
-    program: GLuint,
-    stage: ShaderStage,
-    source: &Source,
-    code: &str,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> bool {
-    let (shader, compiled, mut log) = compile(stage, code);
+fn compile_into(program: GLuint, stage: ShaderStage, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    let code = source.code();
+    let (shader, compiled, mut log) = compile(stage, &code);
     unsafe {
         gl::AttachShader(program, shader);
         // GL frees it along with the program.

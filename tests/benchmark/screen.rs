@@ -83,6 +83,6 @@ impl Watched {
     }
 
     pub fn peak_megabytes(&self) -> f64 {
-        crate::support::kilobytes(self.process.0.id(), "VmHWM") as f64 / 1000.0
+        crate::census::kilobytes(self.process.0.id(), "VmHWM") as f64 / 1000.0
     }
 }

@@ -4,13 +4,16 @@
 //! `cargo bench` measures reloading and large inputs.
 
 #[allow(dead_code)]
-#[path = "../product/desktop.rs"]
+#[path = "../common/census.rs"]
+mod census;
+#[allow(dead_code)]
+#[path = "../common/desktop.rs"]
 mod desktop;
 mod inputs;
 mod peer;
 mod screen;
 #[allow(dead_code)]
-#[path = "../product/support.rs"]
+#[path = "../common/support.rs"]
 mod support;
 
 use std::path::PathBuf;

@@ -38,25 +38,17 @@ fn an_output_that_cannot_be_written_loses_and_leaves_nothing() {
     sandbox.fails("render square --out a.jpg", &["FILE.png"]);
     assert_eq!(fs::read(sandbox.path("file")).unwrap(), b"mine");
 
-    sandbox.write("out/kept.png", "mine");
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" render --out out/kept.png";
-    let output =
-        sandbox.tool("sh").args(["-c", script, ENVMAP]).env("MESA_SHADER_CACHE_DISABLE", "true").output().unwrap();
-    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["cannot write", "kept.png"]);
-    assert_eq!(fs::read(sandbox.path("out/kept.png")).unwrap(), b"mine");
-    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
-
     sandbox.save("panorama.png", &image::RgbImage::new(8, 4));
     sandbox.fails("render --cube-map panorama.png --out panorama.png", &["part of the sky"]);
 }
 
 #[test]
-fn no_display_and_no_gl_4_3_are_explained() {
+fn no_display_and_too_old_a_driver_are_explained() {
     Sandbox::new().fails("", &["no display", "envmap render"]);
     Sandbox::new().with("DISPLAY", "nonsense").fails("run", &["cannot open the display", "envmap render"]);
     let old = || {
         Sandbox::new()
-            .with("MESA_GL_VERSION_OVERRIDE", "4.1")
+            .with("MESA_GL_VERSION_OVERRIDE", "4.0")
             .with("__EGL_VENDOR_LIBRARY_FILENAMES", "/usr/share/glvnd/egl_vendor.d/50_mesa.json")
     };
     old().render_fails("", &["needs OpenGL 4.3", "driver"]);
@@ -77,5 +69,27 @@ fn scenes_lists_every_setting_and_every_preset_draws_without_a_warning() {
             assert_eq!(sandbox.expect(0, &format!("render {} --size 200x200 --out a.png{options}", kind.name)).1, "");
             assert!(count(&open(sandbox.path("a.png")), [0; 3]) < 39_900, "{options}");
         }
+    }
+}
+
+#[test]
+fn the_version_is_told_and_bash_completes_commands_options_and_scenes() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.expect(0, "--version").0, format!("envmap {}\n", env!("CARGO_PKG_VERSION")));
+    sandbox.write("envmap.bash", sandbox.expect(0, "completions bash").0);
+    for (typed, expected) in
+        [("ren", "render"), ("render --sam", "--samples"), ("render lit", "lit-cube"), ("tor", "torus")]
+    {
+        let script = format!(
+            "source envmap.bash; COMP_WORDS=(envmap {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _envmap envmap ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[*]}}"
+        );
+        assert_eq!(
+            sandbox.tool("bash").args(["-c", &script]).output().unwrap().stdout,
+            format!("{expected}\n").as_bytes()
+        );
+    }
+    for shell in ["zsh", "fish", "powershell"] {
+        assert_mentions(&sandbox.expect(0, &format!("completions {shell}")).0, &["cube-map"]);
     }
 }

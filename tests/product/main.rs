@@ -1,17 +1,22 @@
 //! The product as its users meet it: the real binary, real files, and a real window under Xvfb.
 //! A GL error makes envmap fail, and so fails any of these.
 
+#[path = "../common/desktop.rs"]
 mod desktop;
 mod diff_pictures;
 mod diff_programs;
 mod errors;
+mod gl_4_1;
 mod lessons;
 mod live;
 mod models;
+mod output;
 mod panel;
 mod reference;
 mod shaders;
 mod skies;
+#[path = "../common/support.rs"]
 mod support;
 mod torus;
+mod wayland;
 mod window;

@@ -6,7 +6,7 @@ use crate::desktop::{Desktop, Window, wait_for};
 use crate::support::*;
 use crate::window::sandbox;
 
-const PANEL_GREY: [u8; 3] = [27, 27, 27];
+pub const PANEL_GREY: [u8; 3] = [27, 27, 27];
 
 /// Returns the x of the panel's left edge.
 fn open_panel(window: &Window) -> u32 {

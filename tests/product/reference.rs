@@ -32,6 +32,8 @@ fn a_sample_of_each_recording_is_identical_with_our_shaders_and_the_books() {
             );
         }
     }
+    let lake = "book/traces/lake-800x800.trace --cube-map book/skies/lake --frames 1,100,157 --glsl book/glsl";
+    sandbox.with("MESA_GL_VERSION_OVERRIDE", "4.1").diff("identical", lake);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 use envmap::assets::sky::{FACE_NAMES, paint_face};
 use envmap::diff::pixels::beyond_rounding;
-use image::AnimationDecoder;
 use nalgebra_glm::{self as glm, Vec3};
 
 use crate::desktop::Desktop;
@@ -151,18 +150,12 @@ fn each_of_the_listings_values_can_be_set() {
 }
 
 #[test]
-fn a_frame_is_the_same_in_a_folder_and_a_hidden_window_and_a_gif_has_them_all() {
+fn a_frame_is_the_same_in_a_folder_and_a_hidden_window() {
     let sandbox = Sandbox::new();
     let alone = sandbox.render("--size 90x70 --frames 300");
     sandbox.expect(0, "render --size 90x70 --frames 7,299-300,2 --out frames");
     assert_eq!(std::fs::read_dir(sandbox.path("frames")).unwrap().count(), 4);
     assert_eq!(differing(&open(sandbox.path("frames/0300.png")), &alone), 0);
-
-    sandbox.expect(0, "render --size 90x70 --frames 1-3 --out turn.gif");
-    let gif =
-        image::codecs::gif::GifDecoder::new(std::io::Cursor::new(std::fs::read(sandbox.path("turn.gif")).unwrap()))
-            .unwrap();
-    assert_eq!(gif.into_frames().count(), 3);
 
     let desktop = Desktop::new();
     let without_egl = sandbox.with("__EGL_VENDOR_LIBRARY_FILENAMES", "/nowhere").with("DISPLAY", &desktop.name);

@@ -1,6 +1,7 @@
 //! Rewrites a shader for GLSL 4.10, the last that macOS has. No character moves, so the driver's
 //! lines and columns are still the user's.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,7 +15,7 @@ static UNIFORM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buniform\b").ex
 static SAMPLERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[iu]?sampler\w+\s+([^;]+)").expect("valid"));
 
 pub struct Adapted {
-    pub code: String,
+    pub source: Source,
     /// The texture unit that each sampler asked for. It must be set after linking.
     pub units: Vec<(String, i32)>,
 }
@@ -22,9 +23,9 @@ pub struct Adapted {
 /// Lowers the version, and blanks `binding` and a uniform's `location`.
 pub fn adapt(source: &Source) -> Result<Adapted, Diagnostic> {
     let original = source.code();
-    let mut adapted = Adapted { code: original.clone(), units: Vec::new() };
+    let (mut code, mut units) = (original.clone(), Vec::new());
     for version in VERSION.captures_iter(&original).filter_map(|found| found.get(1)) {
-        adapted.code.replace_range(version.range(), "410");
+        code.replace_range(version.range(), "410");
     }
     for found in LAYOUT.captures_iter(&original) {
         let (whole, list) = (found.get_match(), found.get(1).expect("not optional"));
@@ -38,33 +39,32 @@ pub fn adapt(source: &Source) -> Result<Adapted, Diagnostic> {
             let name = name.trim().to_ascii_lowercase();
             let is_kept = !(name == "binding" || (name == "location" && is_uniform));
             if !is_kept {
-                adapted.blank(offset..offset + qualifier.len());
+                blank(&mut code, offset..offset + qualifier.len());
             }
             // A comma stays only between two that are kept.
             if offset > list.start() && !(is_kept && keeps_any) {
-                adapted.blank(offset - 1..offset);
+                blank(&mut code, offset - 1..offset);
             }
             if let Some(samplers) = SAMPLERS.captures(rest).filter(|_| name == "binding") {
                 let unit = value_of(value, &original).ok_or_else(|| not_a_number(source, &original, offset))?;
                 let names = samplers[1].split(',').map(|name| name.split('[').next().unwrap_or_default().trim());
-                adapted.units.extend(names.map(|name| (name.to_owned(), unit)));
+                units.extend(names.map(|name| (name.to_owned(), unit)));
             }
             keeps_any |= is_kept;
             offset += qualifier.len() + 1;
         }
         if !keeps_any {
-            adapted.blank(whole.range());
+            blank(&mut code, whole.range());
         }
     }
-    Ok(adapted)
+    let mut source = source.clone();
+    source.lines.iter_mut().zip(code.split('\n')).for_each(|(line, code)| line.code = code.to_owned());
+    Ok(Adapted { source, units })
 }
 
-impl Adapted {
-    fn blank(&mut self, range: std::ops::Range<usize>) {
-        let spaces: String =
-            self.code[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
-        self.code.replace_range(range, &spaces);
-    }
+fn blank(code: &mut String, range: Range<usize>) {
+    let spaces: String = code[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    code.replace_range(range, &spaces);
 }
 
 /// A number, or a name that a `#define` or a constant gives one.
@@ -91,7 +91,8 @@ mod tests {
     use super::*;
 
     fn adapted(text: &str) -> (String, Vec<(String, i32)>) {
-        let Adapted { code, units } = adapt(&Source::from_text("f", text)).unwrap();
+        let Adapted { source, units } = adapt(&Source::from_text("f", text)).unwrap();
+        let code = source.code();
         let newlines = |text: &str| text.match_indices('\n').map(|(at, _)| at).collect::<Vec<_>>();
         assert_eq!(newlines(&code), newlines(&format!("{text}\n")));
         (code.split_whitespace().collect::<Vec<_>>().join(" "), units)
@@ -104,7 +105,7 @@ mod tests {
             ("#version 330", "#version 330"),
             ("layout (binding=0) uniform samplerCube t;", "uniform samplerCube t;"),
             ("uniform layout(location = 2,\n binding = 0) samplerCube t;", "uniform samplerCube t;"),
-            ("layout(binding=1, std140, binding=2, row_major) uniform B {", "layout( std140, row_major) uniform B {"),
+            ("layout(binding=1, std140, binding=2, row_major) uniform B {", "layout( std140 , row_major) uniform B {"),
             (
                 "uniform int binding; layout(location = 1) in vec3 n;",
                 "uniform int binding; layout(location = 1) in vec3 n;",

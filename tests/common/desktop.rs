@@ -116,18 +116,21 @@ impl Desktop {
     }
 
     pub fn open(&self, sandbox: &Sandbox, arguments: &str) -> Window<'_> {
-        let log = sandbox.path("terminal.log");
-        let mut process = Running(
-            sandbox.command(arguments).env("DISPLAY", &self.name).stderr(File::create(&log).unwrap()).spawn().unwrap(),
-        );
         // The title is set after the first frame is shown.
+        self.open_found(sandbox.command(arguments), "--name ^envmap:", sandbox.path("terminal.log"))
+    }
+
+    /// `search` is how xdotool is to find its window.
+    pub fn open_found(&self, mut command: Command, search: &str, log: PathBuf) -> Window<'_> {
+        let mut process =
+            Running(command.env("DISPLAY", &self.name).stderr(File::create(&log).unwrap()).spawn().unwrap());
         let id = wait_for("the window opens", || {
             assert!(
                 process.0.try_wait().unwrap().is_none(),
-                "envmap {arguments} ended: {}",
+                "{command:?} ended: {}",
                 fs::read_to_string(&log).unwrap()
             );
-            self.tool("xdotool", "search --onlyvisible --name ^envmap:").parse().ok()
+            self.tool("xdotool", &format!("search --onlyvisible {search}")).parse().ok()
         });
         let window = Window { desktop: self, id, process, log };
         window.xdotool("windowfocus --sync WINDOW mousemove --window WINDOW 5 5");

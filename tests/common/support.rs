@@ -31,12 +31,6 @@ pub fn centre(image: &RgbImage) -> [u8; 3] {
     image[(image.width() / 2, image.height() / 2)].0
 }
 
-/// One of a process's memory figures, such as `VmHWM`.
-pub fn kilobytes(process: u32, figure: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    status.split(&format!("{figure}:")).nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
-}
-
 /// A fragment shader with these declarations, whose colour is this expression.
 pub fn fragment(declarations: &str, colour: &str) -> String {
     format!(

@@ -1,0 +1,77 @@
+//! A Wayland window at scale 2. Weston shows its screen on Xvfb, since its own headless back end has
+//! no pointer to move.
+
+use std::fs::{self, File};
+
+use image::{GenericImageView, RgbImage};
+
+use crate::desktop::{Desktop, Running, Window, wait_for};
+use crate::support::*;
+
+const PROBE: &str = "--cube-map data/skies/probe";
+
+fn start_weston<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
+    sandbox.write("weston.ini", "[shell]\npanel-position=none\nstartup-animation=none\nlocking=false\n");
+    let mut weston = sandbox.tool("weston");
+    weston.args("--backend=x11-backend.so --use-pixman --scale=2 --width=900 --height=850 --idle-time=0".split(' '));
+    weston.arg("--socket=weston").arg(format!("--config={}", sandbox.path("weston.ini").display()));
+    weston.env("XDG_RUNTIME_DIR", sandbox.path(""));
+    let screen = desktop.open_found(weston, "--class weston", sandbox.path("weston.log"));
+    wait_for("Weston listens", || sandbox.path("weston").exists().then_some(()));
+    screen
+}
+
+fn open_window(sandbox: &Sandbox, arguments: &str) -> Running {
+    let mut command = sandbox.command(arguments);
+    command.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "weston");
+    Running(command.stderr(File::create(sandbox.path("terminal.log")).unwrap()).spawn().unwrap())
+}
+
+/// Where the compositor has put a picture, to the pixel.
+fn find(screen: &RgbImage, picture: &RgbImage) -> Option<(u32, u32)> {
+    let (width, height) = picture.dimensions();
+    let mut places = (0..=screen.height() - height).flat_map(|y| (0..=screen.width() - width).map(move |x| (x, y)));
+    let has_diagonal = |x, y| (0..width.min(height)).step_by(7).all(|i| screen[(x + i, y + i)] == picture[(i, i)]);
+    places.find(|&(x, y)| has_diagonal(x, y) && screen.view(x, y, width, height).to_image() == *picture)
+}
+
+fn shows(screen: &Window, picture: &RgbImage) -> (u32, u32) {
+    // Weston draws the pointer into its screen.
+    screen.xdotool("mousemove --window WINDOW 1799 1699");
+    find(&screen.shows("the picture", |screen| find(screen, picture).is_some()), picture).unwrap()
+}
+
+fn copied_command(screen: &Window, sandbox: &Sandbox) -> String {
+    screen.press("c");
+    wait_for("a command", || fs::read_to_string(sandbox.path("terminal.log")).ok().filter(|said| said.ends_with('\n')))
+}
+
+#[test]
+fn at_scale_2_the_picture_is_exact_and_the_pointer_lands_where_it_points() {
+    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
+    let screen = start_weston(&desktop, &sandbox);
+    let mut envmap = open_window(&sandbox, &format!("{PROBE} --pause-at 40"));
+    let (left, top) = shows(&screen, &sandbox.render(&format!("{PROBE} --size 1600x1600 --frames 40")));
+    let at = |x: u32, y: u32| (left + 2 * x, top + 2 * y);
+
+    screen.drag(at(100, 300), at(180, 340));
+    screen.press("Tab");
+    screen.shows("a panel twice as large", |screen| count(screen, crate::panel::PANEL_GREY) > 500_000);
+    let (x, y) = at(490 + 117, 50);
+    screen.click(x, y);
+    let view = "--frames 41 --size 1600x1600";
+    assert_mentions(&copied_command(&screen, &sandbox), &[view, "orbitYaw=32", "orbitPitch=16"]);
+    screen.press("Tab");
+    shows(&screen, &sandbox.render(&format!("{PROBE} {view} --set orbitYaw=32 --set orbitPitch=16")));
+    screen.press("Escape");
+    assert!(wait_for("Esc closes it", || envmap.0.try_wait().unwrap()).success());
+}
+
+#[test]
+fn a_size_that_is_asked_for_is_the_pictures_in_pixels() {
+    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
+    let screen = start_weston(&desktop, &sandbox);
+    let _envmap = open_window(&sandbox, "square --size 301x200 --no-panel");
+    screen.shows("the square", |screen| count(screen, [255, 0, 0]) > 10_000);
+    assert_mentions(&copied_command(&screen, &sandbox), &["--size 301x200"]);
+}
