@@ -94,7 +94,7 @@ impl Palette {
 
     fn index_of(&self, pixel: &Rgb<u8>, x: u32, y: u32) -> u8 {
         // A fixed pattern hides the bands in a sky, and unlike error diffusion it does not crawl.
-        const DITHER: [[i8; 4]; 4] = [[-4, 0, -3, 1], [2, -2, 3, -1], [-2, 2, -3, 1], [4, 0, 3, -1]];
+        const DITHER: [[i8; 4]; 4] = [[-2, 0, -1, 1], [1, -1, 2, 0], [-1, 1, -2, 0], [2, 0, 1, -1]];
         match self {
             Self::Exact(colours) => colours.partition_point(|colour| *colour < pixel.0) as u8,
             Self::Learnt(learnt) => {
