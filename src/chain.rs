@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail, ensure};
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
 use crate::math::rotation_degrees;
-use crate::settings::parse_number;
 
 pub const MAX_STEPS: usize = 32;
 
@@ -191,6 +190,11 @@ pub fn parse(text: &str) -> Result<Vec<Step>> {
 /// The matrix of the whole chain. Each later step multiplies from the left.
 pub fn product(steps: &[Step]) -> Mat4 {
     steps.iter().fold(Mat4::identity(), |so_far, step| step.matrix(1.0) * so_far)
+}
+
+pub fn parse_number(text: &str) -> Result<f32> {
+    let number = text.trim().parse::<f32>().ok().filter(|number| number.is_finite());
+    number.with_context(|| format!("`{}` is not a number", text.trim()))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The code behind the `envmap` command. It is a library only so that tests and examples can reach
 //! it; the command line is the stable interface.
 //!
-//! Imports run one way: `cli`, then `diff` and `host`, then `scenes`, then `utils`, then the rest.
+//! docs/architecture.md has the layers.
 
 pub mod assets;
 pub mod chain;

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use nalgebra_glm::Vec3;
 
-use crate::chain::{self, Step};
+use crate::chain::{self, Step, parse_number};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -42,11 +42,6 @@ pub enum Value {
     Switches(Vec<bool>),
     Choice(&'static str),
     Chain(Vec<Step>),
-}
-
-pub fn parse_number(text: &str) -> Result<f32> {
-    let number = text.trim().parse::<f32>().ok().filter(|number| number.is_finite());
-    number.with_context(|| format!("`{}` is not a number", text.trim()))
 }
 
 impl Kind {

@@ -20,7 +20,7 @@ use crate::host::{Request, interrupt};
 /// Without `--frames`, a program is recorded for one second of the book's frames.
 const FRAMES_RECORDED: u32 = 60;
 
-struct Session<'a> {
+struct Comparison<'a> {
     recording: &'a Path,
     survey: Survey,
     display: &'a Display,
@@ -35,9 +35,13 @@ pub fn compare_program(program: &Path, request: &Request, frames: Option<&[u32]>
     let capture = capture::record(program, last, frames.is_some(), &display, scratch.path())?;
     capture.notes.into_iter().for_each(|note| tally.note(note));
     let drawn: Vec<u32> = (1..=last.min(capture.survey.swaps.len() as u32)).collect();
-    let session =
-        Session { recording: &capture.recording, survey: capture.survey, display: &display, scratch: scratch.path() };
-    session.compare(request, frames.unwrap_or(&drawn), tally)
+    let comparison = Comparison {
+        recording: &capture.recording,
+        survey: capture.survey,
+        display: &display,
+        scratch: scratch.path(),
+    };
+    comparison.compare(request, frames.unwrap_or(&drawn), tally)
 }
 
 pub fn compare_recording(path: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
@@ -70,7 +74,7 @@ pub fn compare_recording(path: &Path, request: &Request, frames: Option<&[u32]>,
     let frames = frames.unwrap_or(&all);
     ensure!(frames.iter().all(|&frame| frame <= count), "{} holds frames 1 to {count} only", path.display());
     let display = Display::find_or_start()?;
-    Session { recording, survey, display: &display, scratch: scratch.path() }.compare(request, frames, tally)
+    Comparison { recording, survey, display: &display, scratch: scratch.path() }.compare(request, frames, tally)
 }
 
 /// The recording's sky, with its faces put where their edges say that they belong. A loader's slip
@@ -95,40 +99,17 @@ fn own_sky(images: &CubeImages, tally: &mut Tally) -> Option<Sky> {
     Some(Sky::from_faces(mended))
 }
 
-impl Session<'_> {
+impl Comparison<'_> {
     fn compare(&self, request: &Request, frames: &[u32], tally: &mut Tally) -> Result<()> {
         let swaps: Vec<u64> = frames.iter().map(|&frame| self.survey.swaps[frame as usize - 1]).collect();
         let mut replay = Replay::start(self.recording, &swaps, self.display, self.scratch)?;
 
-        let loaded = self
-            .survey
-            .tracker
-            .textures
-            .last_loaded
-            .as_ref()
-            .filter(|_| request.cube_map.is_none() && request.scene.has_sky);
-        let own = loaded.and_then(|images| own_sky(images, tally));
-        let mut copies = None;
-        let mut ours = Ours::new(request, tally, |assets| {
-            assets.sky = own.or(assets.sky.take());
-            copies = assets.sky.clone().filter(|_| assets.kind.has_sky).map(|sky| (sky, assets.model.clone()));
-        })?;
-        let mut explainer =
-            copies.map(|(sky, model)| Explainer::new(&ours.stage, sky, model.as_ref(), &self.survey.tracker));
-
-        let mut is_by_clock = false;
-        if let Some(explainer) = explainer.as_mut().filter(|_| Ours::may_choose_angle(request)) {
-            let samples: Vec<(u32, f32)> = self
-                .survey
-                .opening
-                .iter()
-                .filter_map(|frame| Some((frame.number, explainer.angle_in(frame, &ours.stage)?)))
-                .collect();
-            let motion = Motion::of(&samples, 4e-6);
-            is_by_clock = matches!(motion, Motion::ByClock { .. });
-            explainer.wrong_motion = samples.first().and_then(|&first| motion.describe(first));
-        }
-        let clock_cause = explainer.as_mut().and_then(|explainer| explainer.wrong_motion.take_if(|_| is_by_clock));
+        let (mut ours, mut explainer) = self.our_side(request, tally)?;
+        let clock_cause = explainer
+            .as_mut()
+            .filter(|_| Ours::may_choose_angle(request))
+            .and_then(|explainer| self.find_motion(explainer, &ours));
+        let is_by_clock = clock_cause.is_some();
 
         let (mut recorded, mut progress) = (Frames::open(self.recording)?, Progress::new("comparing", frames.len()));
         let mut replay_renderer = None;
@@ -185,6 +166,36 @@ impl Session<'_> {
         }
         clock_cause.into_iter().for_each(|cause| tally.cause(cause));
         Ok(())
+    }
+
+    /// There is an explainer only for a scene whose causes can be named.
+    fn our_side(&self, request: &Request, tally: &mut Tally) -> Result<(Ours, Option<Explainer>)> {
+        let loaded = self
+            .survey
+            .tracker
+            .textures
+            .last_loaded
+            .as_ref()
+            .filter(|_| request.cube_map.is_none() && request.scene.has_sky);
+        let own = loaded.and_then(|images| own_sky(images, tally));
+        let mut copies = None;
+        let ours = Ours::new(request, tally, |assets| {
+            assets.sky = own.or(assets.sky.take());
+            copies = assets.sky.clone().filter(|_| assets.kind.has_sky).map(|sky| (sky, assets.model.clone()));
+        })?;
+        let explainer =
+            copies.map(|(sky, model)| Explainer::new(&ours.stage, sky, model.as_ref(), &self.survey.tracker));
+        Ok((ours, explainer))
+    }
+
+    /// Returns the cause if the torus turns by the clock. Any other wrong motion is left to the explainer.
+    fn find_motion(&self, explainer: &mut Explainer, ours: &Ours) -> Option<String> {
+        let opening = self.survey.opening.iter();
+        let samples: Vec<(u32, f32)> =
+            opening.filter_map(|frame| Some((frame.number, explainer.angle_in(frame, &ours.stage)?))).collect();
+        let motion = Motion::of(&samples, 4e-6);
+        explainer.wrong_motion = samples.first().and_then(|&first| motion.describe(first));
+        explainer.wrong_motion.take_if(|_| matches!(motion, Motion::ByClock { .. }))
     }
 
     fn judge(

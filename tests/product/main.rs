@@ -7,6 +7,7 @@ mod diff_pictures;
 mod diff_programs;
 mod errors;
 mod gl_4_1;
+mod layout;
 mod lessons;
 mod live;
 mod models;

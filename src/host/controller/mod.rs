@@ -1,5 +1,7 @@
 //! What the window shows and what the user can do to it, apart from any key or widget.
 
+mod export;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -7,11 +9,10 @@ use anyhow::Result;
 
 use super::clock::Clock;
 use super::frames::LAST_FRAME;
-use super::output::{numbered_names, save_without_overwriting};
 use super::reload::{AssetWatch, ShaderWatch};
 use super::stage::Stage;
 use super::terminal::say;
-use super::{Request, context, memory};
+use super::{Request, memory};
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
 use crate::scenes::{Preset, SceneKind};
@@ -215,50 +216,5 @@ impl Controller {
         self.stage
             .settings
             .adjust("orbitZoom", |zoom| (((zoom.log2() + notches / 8.0) * 1024.0).round() / 1024.0).exp2());
-    }
-
-    fn file_stem(&self) -> String {
-        format!("envmap-{}-{:04}", self.stage.kind.name, self.frame)
-    }
-
-    pub fn save_screenshot(&mut self) {
-        let saved = self
-            .stage
-            .picture(self.frame, self.size)
-            .and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
-        self.announce(
-            saved.map_or_else(|error| format!("error: {error:#}"), |path| format!("Saved {}", path.display())),
-        );
-    }
-
-    pub fn copy_render_command(&mut self) {
-        let stage = &self.stage;
-        let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
-        let mut words: Vec<String> = ["envmap", "render", stage.kind.name].map(String::from).into();
-        let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
-        option("--frames", self.frame.to_string());
-        option("--size", format!("{}x{}", self.size.0, self.size.1));
-        if context::samples() > 1 {
-            option("--samples", context::samples().to_string());
-        }
-        let shaders = stage.utils.shaders.root().filter(|_| !stage.shader_files().is_empty());
-        for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
-            path.into_iter().for_each(|path| {
-                option(name, std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string())
-            });
-        }
-        stage.settings.changed().for_each(|(name, value)| option("--set", format!("{name}={value}")));
-        for control in &stage.uniforms.controls {
-            stage
-                .uniforms
-                .chosen_for(control)
-                .into_iter()
-                .for_each(|value| option("--set", format!("{}={value}", control.key)));
-        }
-        option("--out", out.display().to_string());
-        let command = shlex::try_join(words.iter().map(String::as_str)).expect("paths hold no zero byte");
-        say(&command);
-        self.to_copy = Some(command);
-        self.toast = Some(("Copied the render command".into(), Instant::now()));
     }
 }
