@@ -143,8 +143,8 @@ impl DrawingArgs {
 }
 
 fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
-    let names = PossibleValuesParser::new(SCENES.map(|kind| PossibleValue::new(kind.name).help(kind.summary)));
-    names.map(|name| SCENES.into_iter().find(|kind| kind.name == name).expect("clap has checked the name"))
+    let names = PossibleValuesParser::new(SCENES.iter().map(|kind| PossibleValue::new(kind.name).help(kind.summary)));
+    names.map(|name| SCENES.iter().copied().find(|kind| kind.name == name).expect("clap has checked the name"))
 }
 
 fn parse_size(text: &str) -> Result<(u32, u32)> {

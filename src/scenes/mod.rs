@@ -13,7 +13,7 @@ use crate::assets::Mesh;
 use crate::settings::{Setting, Settings};
 use crate::utils::Utils;
 
-pub static SCENES: [&SceneKind; 4] = [&torus::KIND, &lit_cube::KIND, &transforms::KIND, &square::KIND];
+pub static SCENES: &[&SceneKind] = &[&torus::KIND, &lit_cube::KIND, &transforms::KIND, &square::KIND];
 
 pub const FRAMES_PER_SECOND: f64 = 60.0;
 

@@ -28,7 +28,7 @@ const KEYS: [(&str, &str); 10] = [
 
 pub fn show(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
     ui.add_space(4.0);
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         for kind in SCENES {
             if ui
                 .selectable_label(kind.name == controller.stage.kind.name, kind.name)

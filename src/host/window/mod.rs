@@ -16,7 +16,7 @@ use super::terminal::say;
 use super::{Request, framebuffer, memory};
 
 /// How often files are looked at while nothing else happens, and while a save is being taken in.
-const IDLE_POLL: Duration = Duration::from_millis(25);
+const IDLE_POLL: Duration = Duration::from_millis(35);
 const BUSY_POLL: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
