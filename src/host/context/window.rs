@@ -1,4 +1,5 @@
 //! A GLFW window with a current context.
+#![allow(unsafe_code)]
 
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -35,6 +36,14 @@ pub fn has_display() -> bool {
 
 pub fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+/// Xlib spends a twentieth of the launch on reading how to compose accents, and the panel takes only
+/// numbers. No other thread may have been started yet.
+pub fn skip_compose_table() {
+    if cfg!(target_os = "linux") && is_set("DISPLAY") {
+        unsafe { std::env::set_var("XCOMPOSEFILE", "/dev/null") };
+    }
 }
 
 impl GlWindow {

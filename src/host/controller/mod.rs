@@ -18,6 +18,8 @@ use crate::assets::{Mesh, model};
 use crate::scenes::{Preset, SceneKind};
 use crate::settings::Settings;
 
+/// How often files are looked at while none has changed.
+pub const IDLE_POLL: Duration = Duration::from_millis(33);
 const TOAST_TIME: Duration = Duration::from_secs(3);
 
 pub struct Watches {
@@ -55,6 +57,7 @@ pub struct Controller {
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
     watches: Watches,
+    polled: Instant,
 }
 
 /// Keeps the message for the window, and tells the terminal when it is new.
@@ -76,6 +79,7 @@ impl Controller {
             to_copy: None,
             toast: None,
             watches,
+            polled: Instant::now(),
         }
     }
 
@@ -85,6 +89,11 @@ impl Controller {
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
     pub fn reload(&mut self) -> bool {
+        // A little early will do, so that a playing window looks in every other frame.
+        if self.polled.elapsed() < IDLE_POLL * 3 / 4 && !self.is_reloading() {
+            return false;
+        }
+        self.polled = Instant::now();
         let was_loading = self.loading();
         let mut changed = self.watches.shaders.poll(&mut self.stage);
         if changed {

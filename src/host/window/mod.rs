@@ -8,15 +8,14 @@ use anyhow::Result;
 use glfw::{Context, Key, WindowEvent};
 
 use super::context::{GlWindow, Sizing};
-use super::controller::{Controller, Watches};
+use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
 use super::panel::Panel;
 use super::stage::{Assets, Stage};
 use super::terminal::say;
-use super::{Request, framebuffer, memory};
+use super::{Request, context, framebuffer, memory};
 
-/// How often files are looked at while nothing else happens, and while a save is being taken in.
-const IDLE_POLL: Duration = Duration::from_millis(35);
+/// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
@@ -26,7 +25,10 @@ pub struct Options {
     pub no_panel: bool,
 }
 
+/// No other thread may have been started yet.
 pub fn run(request: &Request, options: &Options) -> Result<()> {
+    memory::use_one_heap();
+    context::skip_compose_table();
     match &options.frames {
         Some(frames) => show_frames(request, frames),
         None => Session::open(request, options)?.run(),
@@ -35,7 +37,6 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
 
 /// The window is still hidden. The stage must be dropped before it.
 fn open_stage(request: &Request, sizing: Sizing) -> Result<(GlWindow, Stage)> {
-    memory::use_one_heap();
     let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
     let stage = Stage::new(assets)?;
