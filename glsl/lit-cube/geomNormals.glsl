@@ -12,21 +12,20 @@ uniform mat4 u_ViewProjMatrix;
 
 void main()
 {
-    int from = 0;
-    float longest = 0.0;
-    for (int i = 0; i < 3; i++) {
-        float side = distance(modelPosition[i], modelPosition[(i + 1) % 3]);
-        if (side > longest) {
-            longest = side;
-            from = i;
-        }
-    }
-    int to = (from + 1) % 3;
-    vec3 direction = worldNormal[from] + worldNormal[to];
+    // Each side's length, listed by the corner that is opposite it.
+    vec3 sides = vec3(distance(modelPosition[1], modelPosition[2]),
+                      distance(modelPosition[2], modelPosition[0]),
+                      distance(modelPosition[0], modelPosition[1]));
+    float longest = max(sides.x, max(sides.y, sides.z));
+
+    // Weights pick the longest side's ends. Mesa 25's software renderer draws no line if they
+    // are picked by a computed index.
+    vec3 w = sides.z == longest ? vec3(0.5, 0.5, 0.0) : sides.x == longest ? vec3(0.0, 0.5, 0.5) : vec3(0.5, 0.0, 0.5);
+    vec3 direction = w.x * worldNormal[0] + w.y * worldNormal[1] + w.z * worldNormal[2];
     if (length(direction) == 0.0)
         return;
 
-    vec4 root = (gl_in[from].gl_Position + gl_in[to].gl_Position) / 2.0;
+    vec4 root = w.x * gl_in[0].gl_Position + w.y * gl_in[1].gl_Position + w.z * gl_in[2].gl_Position;
     gl_Position = u_ViewProjMatrix * root;
     EmitVertex();
     // Small triangles get short lines, or a fine model would vanish under them.

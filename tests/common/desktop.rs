@@ -305,6 +305,7 @@ impl Window<'_> {
     pub fn close(mut self) {
         self.press("Escape");
         assert!(wait_for("Esc closes the window", || self.process.0.try_wait().unwrap()).success());
-        assert!(!self.terminal().contains("OpenGL"), "{}", self.terminal());
+        let said = self.terminal();
+        assert!(!said.contains("OpenGL reported") && !said.contains("OpenGL driver"), "{said}");
     }
 }

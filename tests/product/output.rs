@@ -76,11 +76,12 @@ fn samples_blend_each_edge_by_how_much_of_the_pixel_is_covered() {
 #[test]
 fn an_antialiased_window_is_reproduced_by_its_screenshot_and_its_command() {
     let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
-    let options = format!("{PROBE} --size 200x200 --samples 4");
-    let window = desktop.open(&sandbox, &format!("{options} --pause-at 80 --no-panel"));
-    let expected = sandbox.render(&format!("{options} --frames 80"));
+    let window = desktop.open(&sandbox, &format!("{PROBE} --size 200x200 --samples 4 --pause-at 80 --no-panel"));
+    // Mesa 25 offers Xvfb's windows no multisampling, and envmap must then say so.
+    let samples = if window.terminal().contains("so it takes 1.") { "" } else { "--samples 4" };
+    let expected = sandbox.render(&format!("{PROBE} --size 200x200 --frames 80 {samples}"));
     window.shows_exactly(&expected);
-    assert_mentions(&window.copied_by(|| window.press("c")), &["--samples 4"]);
+    assert_eq!(window.copied_by(|| window.press("c")).contains("--samples 4"), !samples.is_empty());
     window.press("s");
     window.says(&["Saved"]);
     assert_eq!(differing(&open(sandbox.path("envmap-torus-0080.png")), &expected), 0);

@@ -42,24 +42,32 @@ fn shows(screen: &Window, picture: &RgbImage) -> (u32, u32) {
 }
 
 fn copied_command(screen: &Window, sandbox: &Sandbox) -> String {
+    let said = || fs::read_to_string(sandbox.path("terminal.log")).unwrap();
+    let before = said().len();
     screen.press("c");
-    wait_for("a command", || fs::read_to_string(sandbox.path("terminal.log")).ok().filter(|said| said.ends_with('\n')))
+    wait_for("a command", || Some(said().split_off(before)).filter(|new| new.ends_with('\n')))
 }
 
 #[test]
 fn at_scale_2_the_picture_is_exact_and_the_pointer_lands_where_it_points() {
     let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
     let screen = start_weston(&desktop, &sandbox);
-    let mut envmap = open_window(&sandbox, &format!("{PROBE} --pause-at 40"));
-    let (left, top) = shows(&screen, &sandbox.render(&format!("{PROBE} --size 1600x1600 --frames 40")));
+    let mut envmap = open_window(&sandbox, &format!("{PROBE} --pause-at 1"));
+    let (left, top) = shows(&screen, &sandbox.render(&format!("{PROBE} --size 1600x1600")));
     let at = |x: u32, y: u32| (left + 2 * x, top + 2 * y);
+
+    // The pointer enters and is pressed without moving, so the window may not know where it is.
+    screen.drag(at(101, 300), at(101, 301));
+    let command = copied_command(&screen, &sandbox);
+    assert!(!command.contains("orbitYaw"), "{command}");
+    screen.press("r");
 
     screen.drag(at(100, 300), at(180, 340));
     screen.press("Tab");
     screen.shows("a panel twice as large", |screen| count(screen, crate::panel::PANEL_GREY) > 500_000);
     let (x, y) = at(490 + 117, 50);
     screen.click(x, y);
-    let view = "--frames 41 --size 1600x1600";
+    let view = "--frames 2 --size 1600x1600";
     assert_mentions(&copied_command(&screen, &sandbox), &[view, "orbitYaw=32", "orbitPitch=16"]);
     screen.press("Tab");
     shows(&screen, &sandbox.render(&format!("{PROBE} {view} --set orbitYaw=32 --set orbitPitch=16")));

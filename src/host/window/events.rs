@@ -32,15 +32,15 @@ impl Session {
                 }
             }
             WindowEvent::MouseButton(MouseButton::Button1, action, _) => {
-                self.drag_from = (action == Action::Press && !is_over_panel).then(|| self.panel.cursor());
+                self.is_dragging = action == Action::Press && !is_over_panel;
             }
             WindowEvent::CursorPos(..) => {
-                if let Some(from) = &mut self.drag_from {
-                    let to = self.panel.cursor();
+                let to = self.panel.cursor();
+                if let Some(from) = self.pointer.replace(to).filter(|_| self.is_dragging) {
                     controller.orbit(to.x - from.x, to.y - from.y);
-                    *from = to;
                 }
             }
+            WindowEvent::CursorEnter(_) if !self.is_dragging => self.pointer = None,
             WindowEvent::Scroll(_, notches) if !is_over_panel => controller.zoom(notches as f32),
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
             WindowEvent::FileDrop(paths) => controller.open_dropped(paths),

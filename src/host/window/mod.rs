@@ -70,7 +70,9 @@ pub struct Session {
     pub gl_window: GlWindow,
     /// Kept from events, since asking the display would be most of a paused window's work.
     is_minimised: bool,
-    drag_from: Option<egui::Pos2>,
+    is_dragging: bool,
+    /// In points. On Wayland it is unknown from when the pointer enters until it moves.
+    pointer: Option<egui::Pos2>,
     title: String,
 }
 
@@ -88,8 +90,15 @@ impl Session {
         gl_window.window.swap_buffers();
         memory::release_freed();
         let panel = Panel::new(options.no_panel);
-        let mut session =
-            Self { controller, panel, gl_window, is_minimised: false, drag_from: None, title: String::new() };
+        let mut session = Self {
+            controller,
+            panel,
+            gl_window,
+            is_minimised: false,
+            is_dragging: false,
+            pointer: None,
+            title: String::new(),
+        };
         session.draw()?;
         if options.pause_at.is_none() {
             session.controller.toggle_play();
@@ -122,7 +131,7 @@ impl Session {
     pub fn catch_up(&mut self) -> bool {
         let mut is_stale = self.panel.wants_repaint();
         for event in self.gl_window.take_events() {
-            let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && self.drag_from.is_none();
+            let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && !self.is_dragging;
             is_stale |= !is_idle_move || self.panel.is_showing();
             self.handle(event);
         }
