@@ -1,7 +1,9 @@
 //! A Wayland window at scale 2. Weston shows its screen on Xvfb, since its own headless back end has
-//! no pointer to move.
+//! no seat, and so no pointer to move.
 
 use std::fs::{self, File};
+use std::os::unix::net::UnixStream;
+use std::process::Stdio;
 
 use image::{GenericImageView, RgbImage};
 
@@ -17,7 +19,7 @@ fn start_weston<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
     weston.arg("--socket=weston").arg(format!("--config={}", sandbox.path("weston.ini").display()));
     weston.env("XDG_RUNTIME_DIR", sandbox.path(""));
     let screen = desktop.open_found(weston, "--class weston", sandbox.path("weston.log"));
-    wait_for("Weston listens", || sandbox.path("weston").exists().then_some(()));
+    wait_for("Weston listens", || UnixStream::connect(sandbox.path("weston")).ok());
     screen
 }
 
@@ -82,4 +84,17 @@ fn a_size_that_is_asked_for_is_the_pictures_in_pixels() {
     let _envmap = open_window(&sandbox, "square --size 301x200 --no-panel");
     screen.shows("the square", |screen| count(screen, [255, 0, 0]) > 10_000);
     assert_mentions(&copied_command(&screen, &sandbox), &["--size 301x200"]);
+}
+
+#[test]
+fn a_compositor_with_no_seat_or_none_at_all_is_explained() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.path("").display().to_string();
+    let sandbox = sandbox.with("XDG_RUNTIME_DIR", &folder).with("WAYLAND_DISPLAY", "weston");
+    sandbox.fails("square", &["cannot open the display", "envmap render"]);
+    let mut weston = sandbox.tool("weston");
+    weston.args(["--backend=headless-backend.so", "--socket=weston", "--no-config"]).stderr(Stdio::null());
+    let _weston = Running(weston.spawn().unwrap());
+    wait_for("Weston listens", || UnixStream::connect(sandbox.path("weston")).ok());
+    sandbox.fails("square --frames 1", &["no seat", "envmap render"]);
 }

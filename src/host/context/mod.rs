@@ -3,6 +3,8 @@
 
 mod offscreen;
 mod pbuffer;
+#[cfg(target_os = "linux")]
+mod seat;
 mod window;
 
 use std::ffi::CStr;

@@ -51,6 +51,12 @@ impl GlWindow {
     pub fn open((width, height): (u32, u32), sizing: Sizing, samples: u32, hints: &[WindowHint]) -> Result<Self> {
         const WAY_OUT: &str = "`envmap render --out picture.png` needs none";
         ensure!(has_display(), "there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {WAY_OUT}");
+        #[cfg(target_os = "linux")]
+        ensure!(
+            is_set("DISPLAY") || !super::seat::is_missing(),
+            "cannot open the display: this Wayland compositor has no seat (keyboard or pointer), and GLFW needs one. \
+             Use one that has, such as headless sway; {WAY_OUT}"
+        );
         if cfg!(target_os = "linux") {
             // Left to itself, GLFW goes by XDG_SESSION_TYPE, and complains or opens on the wrong screen.
             let platform = if is_set("DISPLAY") { glfw::Platform::X11 } else { glfw::Platform::Wayland };
