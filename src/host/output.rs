@@ -31,6 +31,8 @@ fn cannot_write(path: &Path, cause: impl Into<Error>) -> Error {
 impl Draft {
     pub fn new(destination: &Path) -> Result<Self> {
         let hold = interrupt::hold();
+        // A signal that came just before the hold is already ending the process, on another thread.
+        interrupt::check()?;
         // Write through a link, not over it.
         let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
         let start = || {
