@@ -30,9 +30,10 @@ fn it_survives_being_minimised() {
     let (desktop, sandbox) = (Desktop::new(), sandbox());
     let _manager = desktop.start_window_manager();
     let window = desktop.open(&sandbox, &format!("{PROBE} --size 200x200 --no-panel"));
-    window.xdotool("windowminimize --sync WINDOW sleep 0.5 windowactivate --sync WINDOW");
-    // The window manager hands back the keyboard in its own time.
-    wait_for("a key arrives", || window.xdotool("key Left getwindowname WINDOW").contains("paused").then_some(()));
+    window.xdotool("windowminimize --sync WINDOW sleep 0.5");
+    // A busy Openbox may restore the window and keep the keyboard, so it is asked until it yields.
+    let script = "windowactivate WINDOW sleep 0.2 key Left getwindowname WINDOW";
+    wait_for("a key arrives", || window.xdotool(script).contains("paused").then_some(()));
     window.press("r");
     window.shows_exactly(&sandbox.render(&format!("{PROBE} --size 200x200")));
     window.close();
