@@ -17,7 +17,7 @@ thread_local! {
 pub struct GlWindow {
     pub window: PWindow,
     events: GlfwReceiver<(f64, WindowEvent)>,
-    /// Asking X11 in every frame would cost 2% of the frame.
+    /// Kept from events, since asking X11 is a round trip in every frame.
     framebuffer_size: (u32, u32),
     pub glfw: Glfw,
 }
@@ -51,23 +51,24 @@ impl GlWindow {
     pub fn open((width, height): (u32, u32), sizing: Sizing, samples: u32, hints: &[WindowHint]) -> Result<Self> {
         const WAY_OUT: &str = "`envmap render --out picture.png` needs none";
         ensure!(has_display(), "there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {WAY_OUT}");
+        // Left to itself, GLFW goes by XDG_SESSION_TYPE, and complains or opens on the wrong screen.
         #[cfg(target_os = "linux")]
-        ensure!(
-            is_set("DISPLAY") || !super::seat::is_missing(),
-            "cannot open the display: this Wayland compositor has no seat (keyboard or pointer), and GLFW needs one. \
-             Use one that has, such as headless sway; {WAY_OUT}"
-        );
-        if cfg!(target_os = "linux") {
-            // Left to itself, GLFW goes by XDG_SESSION_TYPE, and complains or opens on the wrong screen.
-            let platform = if is_set("DISPLAY") { glfw::Platform::X11 } else { glfw::Platform::Wayland };
-            glfw::init_hint(glfw::InitHint::Platform(platform));
-        }
+        glfw::init_hint(glfw::InitHint::Platform(if is_set("DISPLAY") {
+            glfw::Platform::X11
+        } else {
+            ensure!(
+                !super::seat::is_missing(),
+                "cannot open the display: this Wayland compositor has no seat (keyboard or pointer), and GLFW needs \
+                 one. Use one that has, such as headless sway; {WAY_OUT}"
+            );
+            glfw::Platform::Wayland
+        }));
         let mut glfw = glfw::init(|_, description| GLFW_ERROR.set(description))
             .map_err(|_| anyhow!("cannot open the display ({}). {WAY_OUT}", GLFW_ERROR.take()))?;
         let common = [
             WindowHint::Visible(false),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
-            // No scene uses one, and depth clears faster without it.
+            // No scene uses one, and a pbuffer is not asked for one either.
             WindowHint::StencilBits(Some(0)),
             WindowHint::Samples(Some(if samples > 1 { samples } else { 0 })),
             // The first scales on X11 and Windows, and the second on Wayland and macOS.

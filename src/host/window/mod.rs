@@ -68,7 +68,7 @@ pub struct Session {
     pub controller: Controller,
     panel: Panel,
     pub gl_window: GlWindow,
-    /// Kept from events, since asking the display would be most of a paused window's work.
+    /// Kept from events, since asking X11 is a round trip at every turn of the loop.
     is_minimised: bool,
     is_dragging: bool,
     /// In points. On Wayland it is unknown from when the pointer enters until it moves.
