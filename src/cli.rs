@@ -14,7 +14,7 @@ use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
 use crate::host::{MAX_SIDE, Request, init, render, window};
-use crate::scenes::{SCENES, SceneKind};
+use crate::scenes::{Instance, SCENES, SceneInfo};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
 /// edit its GLSL live.
@@ -24,7 +24,7 @@ use crate::scenes::{SCENES, SceneKind};
     args_conflicts_with_subcommands = true,
     after_help = "Exit status: 0 done or the same, 1 different, 2 an error."
 )]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -53,7 +53,7 @@ enum Command {
 #[derive(Args)]
 struct RunArgs {
     #[arg(default_value = "torus", value_parser = scene_parser())]
-    scene: &'static SceneKind,
+    scene: &'static SceneInfo,
     /// Open paused on this frame
     #[arg(long, value_name = "N", value_parser = parse_frame, conflicts_with = "frames")]
     pause_at: Option<u32>,
@@ -72,7 +72,7 @@ struct RunArgs {
 #[derive(Args)]
 struct RenderArgs {
     #[arg(default_value = "torus", value_parser = scene_parser())]
-    scene: &'static SceneKind,
+    scene: &'static SceneInfo,
     /// FILE.png, FILE.gif, or a folder for 0001.png, ...
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
@@ -95,7 +95,7 @@ struct DiffArgs {
     run: Option<PathBuf>,
     /// The scene to compare with
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
-    scene: &'static SceneKind,
+    scene: &'static SceneInfo,
     /// The frames to compare [default: all that the reference has; 1-60 with --run]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
@@ -136,15 +136,15 @@ struct DrawingArgs {
 }
 
 impl DrawingArgs {
-    fn request(self, scene: &'static SceneKind, samples: u32, use_working_folder: bool) -> Request {
+    fn request(self, scene: &'static SceneInfo, samples: u32, use_working_folder: bool) -> Request {
         let Self { size, glsl, cube_map, model, set } = self;
         Request { scene, size, samples, glsl, cube_map, model, set, use_working_folder }
     }
 }
 
-fn scene_parser() -> impl TypedValueParser<Value = &'static SceneKind> {
-    let names = PossibleValuesParser::new(SCENES.iter().map(|kind| PossibleValue::new(kind.name).help(kind.summary)));
-    names.map(|name| SCENES.iter().copied().find(|kind| kind.name == name).expect("clap has checked the name"))
+fn scene_parser() -> impl TypedValueParser<Value = &'static SceneInfo> {
+    let names = PossibleValuesParser::new(SCENES.iter().map(|info| PossibleValue::new(info.name).help(info.summary)));
+    names.map(|name| SCENES.iter().copied().find(|info| info.name == name).expect("clap has checked the name"))
 }
 
 fn parse_size(text: &str) -> Result<(u32, u32)> {
@@ -164,12 +164,17 @@ fn parse_assignment(text: &str) -> Result<(String, String)> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    dispatch(cli.command.unwrap_or(Command::Run(cli.run))).unwrap_or_else(|error| {
-        say(format_args!("envmap: {error:#}"));
-        ExitCode::from(2)
-    })
+impl Cli {
+    pub fn opens_a_window(&self) -> bool {
+        matches!(self.command, None | Some(Command::Run(_)))
+    }
+
+    pub fn run(self) -> ExitCode {
+        dispatch(self.command.unwrap_or(Command::Run(self.run))).unwrap_or_else(|error| {
+            say(format_args!("envmap: {error:#}"));
+            ExitCode::from(2)
+        })
+    }
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {
@@ -226,16 +231,16 @@ fn completions(shell: Shell) -> Result<String> {
 
 fn describe_scenes() -> String {
     let mut text = String::new();
-    for kind in SCENES {
-        let _ = writeln!(text, "{} ({}x{}): {}", kind.name, kind.size.0, kind.size.1, kind.summary);
-        for setting in kind.settings {
+    for info in SCENES {
+        let _ = writeln!(text, "{} ({}x{}): {}", info.name, info.size.0, info.size.1, info.summary);
+        for setting in Instance::new(info).settings() {
             let _ = writeln!(
                 text,
                 "  {:<27} {}\n  {:<27} ({})",
                 format!("{}={}", setting.name, setting.default),
                 setting.help,
                 "",
-                setting.kind
+                setting.domain
             );
         }
         text.push('\n');

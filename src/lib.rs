@@ -1,17 +1,27 @@
-//! The code behind the `envmap` command. It is a library only so that tests and examples can reach
-//! it; the command line is the stable interface.
+//! `book` is the port, and stands alone. The other modules are the `envmap` command, and are a library
+//! only so that tests and examples can reach them: the command line is the stable interface.
 //!
 //! docs/architecture.md has the layers.
 
+pub mod book;
+
+#[cfg(feature = "tools")]
 pub mod assets;
+#[cfg(feature = "tools")]
 pub mod chain;
+#[cfg(feature = "tools")]
 pub mod cli;
+#[cfg(feature = "tools")]
 pub mod diff;
-pub mod gl_objects;
+#[cfg(feature = "tools")]
+pub mod gl_query;
+#[cfg(feature = "tools")]
 pub mod host;
+#[cfg(feature = "tools")]
 pub mod math;
+#[cfg(feature = "tools")]
 pub mod program;
+#[cfg(feature = "tools")]
 pub mod scenes;
+#[cfg(feature = "tools")]
 pub mod settings;
-pub mod torus;
-pub mod utils;

@@ -1,24 +1,9 @@
-//! The few matrix functions that nalgebra-glm lacks or rounds differently from GLM.
+//! The lessons' matrices, and the torus's angle at any frame.
 
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
 /// How many frames `rot_amt` takes to pass a whole turn.
 pub const FRAMES_A_TURN: u32 = 629;
-
-/// The listing's `toRadians`.
-#[allow(clippy::approx_constant, reason = "true pi moves 52 pixels")]
-pub fn to_radians(degrees: f32) -> f32 {
-    (degrees * 2.0 * 3.14159) / 360.0
-}
-
-/// `m` times a rotation about the unit vector `axis`, rounded as GLM rounds it.
-/// nalgebra-glm's own `rotate` moves a few pixels a frame.
-pub fn rotate(m: &Mat4, angle: f32, axis: &Vec3) -> Mat4 {
-    let (sin, cos) = (angle.sin(), angle.cos());
-    let outer_product = axis * (axis * (1.0 - cos)).transpose();
-    let rotation = outer_product + glm::Mat3::from_diagonal_element(cos) + (axis * sin).cross_matrix();
-    m * glm::mat3_to_mat4(&rotation)
-}
 
 /// A rotation by `degrees`, worked in doubles as the lessons' JavaScript works it.
 /// An axis of no length has no rotation about it.
@@ -78,13 +63,6 @@ mod tests {
         }
         assert_eq!(format!("{:.6}", rot_amt(1000)), "10.000134");
         assert_eq!(rot_amt(u32::MAX), 262144.0);
-    }
-
-    #[test]
-    fn rotate_is_a_right_handed_rotation() {
-        let axis = glm::vec3(1.0, -2.0, 0.5).normalize();
-        let error = rotate(&Mat4::identity(), 0.7, &axis) - glm::rotation(0.7, &axis);
-        assert!(error.amax() < 1e-6);
     }
 
     #[test]

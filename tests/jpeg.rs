@@ -1,8 +1,12 @@
 //! The decoder is included by path: the library links FLIP, whose own copy of stb_image would clash
 //! with the oracle's.
 
-#[path = "../src/assets/picture/jpeg.rs"]
+#[path = "../src/book/soil2/jpeg.rs"]
 mod jpeg;
+
+mod book {
+    pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+}
 
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 

@@ -9,7 +9,7 @@ use envmap::assets::sky::Sky;
 use envmap::host::Request;
 use envmap::host::context::Offscreen;
 use envmap::host::reload::ShaderWatch;
-use envmap::host::stage::{Assets, Stage};
+use envmap::host::studio::{Assets, Studio};
 use envmap::scenes::SCENES;
 
 #[test]
@@ -17,28 +17,30 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
     let folder = tempfile::tempdir().unwrap();
     let save = |red: &str| {
         let text = format!(
-            "#version 430\nuniform float red = {red} / 255.0;\nout vec4 colour;\nvoid main() {{ colour = vec4(red, 0, 0, 1); }}"
+            "#version 430\nuniform float red = {red} / 255.0;\nout vec4 colour;\n\
+                void main() {{ colour = vec4(red, 0, 0, 1); }}"
         );
         fs::write(folder.path().join("fragShader.glsl"), text).unwrap();
     };
     save("0");
     let _context = Offscreen::new((32, 32), 1).unwrap();
     let request = Request { glsl: Some(folder.path().into()), ..Request::new(SCENES[0]) };
-    let (mut stage, mut watch) = (Stage::new(Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
+    let (mut studio, mut watch) =
+        (Studio::new(&request, Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
 
     let mut reload = |rounds: std::ops::Range<u32>| {
         for round in rounds {
             let is_broken = round % 4 == 2;
             save(&if is_broken { "oops".into() } else { (round % 256).to_string() });
-            while !watch.poll(&mut stage) {
+            while !watch.poll(&mut studio) {
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }
             if round % 10 == 0 {
-                stage.utils.offer_sky(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
-                stage.set_model(envmap::torus::torus(0.6, 0.4, 30));
+                studio.sky.replace(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
+                studio.set_model((&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());
             }
             let expected = (round - u32::from(is_broken)) % 256;
-            assert_eq!(stage.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
+            assert_eq!(studio.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
         }
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))
     };

@@ -16,7 +16,7 @@ use std::fs::{self, File};
 use envmap::host::window::{Options, Session};
 use envmap::host::{Request, memory};
 use envmap::scenes::SCENES;
-use envmap::settings::{Kind, Value};
+use envmap::settings::{Domain, Value};
 use fastrand::Rng;
 use glfw::{Action, Key, Modifiers, MouseButton, WindowEvent};
 use support::{Sandbox, fragment};
@@ -31,11 +31,9 @@ fn press(session: &mut Session, key: Key) {
 }
 
 fn change_a_setting(session: &mut Session, random: &mut Rng) {
-    let stage = &mut session.controller.stage;
-    let chosen = random.usize(..stage.kind.settings.len());
-    let (setting, value) = stage.settings.iter_mut().nth(chosen).unwrap();
-    *value = match setting.kind {
-        Kind::Numbers(range) => {
+    let setting = random.choice(session.controller.studio.instance.settings()).unwrap();
+    let value = match setting.domain {
+        Domain::Numbers(range) => {
             // A torus of two million triangles would be most of the run.
             let most = if setting.name == "prec" { 24.0 } else { range.max };
             let number = |_| match random.u8(..6) {
@@ -47,20 +45,21 @@ fn change_a_setting(session: &mut Session, random: &mut Rng) {
             let numbers = (0..range.count).map(number).map(|number| if range.whole { number.round() } else { number });
             Value::Numbers(numbers.map(f64::from).collect())
         }
-        Kind::Switches(count) => Value::Switches((0..count).map(|_| random.bool()).collect()),
-        Kind::Choice(names) => Value::Choice(random.choice(names).unwrap()),
-        Kind::Chain => {
+        Domain::Switches(count) => Value::Switches((0..count).map(|_| random.bool()).collect()),
+        Domain::Choice(names) => Value::Choice(random.choice(names).unwrap()),
+        Domain::Chain => {
             let steps = ["scale(0,2)", "rotate(70)", "shear(30)", "rotateAbout(9,1,1)", "rotateAxis(50,1,0,0,0,1,0)"];
             let chain: Vec<&str> = (0..random.u8(..5)).map(|_| random.choice(steps).unwrap()).collect();
-            setting.kind.parse(&chain.join(" ")).unwrap()
+            setting.domain.parse(&chain.join(" ")).unwrap()
         }
     };
+    setting.field.assign(&value);
 }
 
 fn save_a_shader(sandbox: &Sandbox, session: &Session, random: &mut Rng) {
     let colour = random.choice(["k, 0, 0", "0, k, 1", "oops", "k, k, k"]).unwrap();
     let text = fragment(&format!("uniform float k = {};", random.f32()), colour);
-    sandbox.write(&format!("glsl/{}/fragShader.glsl", session.controller.stage.kind.shader_folder), text);
+    sandbox.write(&format!("glsl/{}/fragShader.glsl", session.controller.studio.info().shader_folder), text);
 }
 
 fn save_a_face(sandbox: &Sandbox, name: &str, random: &mut Rng) {
@@ -122,8 +121,10 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
             session.draw().unwrap();
             assert_eq!(session.controller.problems.drawing, None);
         }
-        // Counted in one scene, whose `init` also finishes any sky that is on its way in.
+        // Counted in one scene, with no sky on its way in.
         session.controller.switch_scene(SCENES[0]);
+        while session.controller.studio.sky.continue_upload() {}
+        session.draw().unwrap();
         memory::release_freed();
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))
     };

@@ -7,6 +7,8 @@ pub mod picture;
 pub mod shader;
 pub mod sky;
 
+use crate::book::torus::Torus;
+
 /// Indexed triangles. Each vertex has an entry in all four arrays.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -21,7 +23,21 @@ pub struct Mesh {
 impl Mesh {
     pub fn scaled(&self, factor: f32) -> Self {
         let mut mesh = self.clone();
-        mesh.positions.as_flattened_mut().iter_mut().for_each(|coordinate| *coordinate *= factor);
+        for coordinate in mesh.positions.as_flattened_mut() {
+            *coordinate *= factor;
+        }
         mesh
+    }
+}
+
+impl From<&Torus> for Mesh {
+    fn from(torus: &Torus) -> Self {
+        Self {
+            positions: torus.get_vertices().iter().map(|&vertex| vertex.into()).collect(),
+            normals: torus.get_normals().iter().map(|&normal| normal.into()).collect(),
+            tex_coords: torus.get_tex_coords().iter().map(|&place| place.into()).collect(),
+            tangents: torus.get_s_tangents().iter().map(|&tangent| tangent.into()).collect(),
+            indices: torus.get_indices().to_vec(),
+        }
     }
 }

@@ -18,10 +18,12 @@ use image::RgbImage;
 use crate::host::context::{self, Offscreen};
 use crate::host::frames::FrameList;
 use crate::host::output::Draft;
-use crate::host::stage::{Assets, Stage};
-use crate::host::{MAX_SIDE, Request};
+use crate::host::studio::{Assets, Studio};
+use crate::host::{MAX_SIDE, Request, framebuffer};
+use crate::scenes::torus::{self, TorusSettings};
 use outcome::Tally;
 pub use outcome::{Outcome, Verdict};
+pub use recording::capture::reveal_libglx;
 
 pub enum Reference {
     /// An image, a folder of frames or a recording.
@@ -65,7 +67,7 @@ pub fn compare(
 }
 
 fn choose_sky(request: &mut Request, reference: &Path, tally: &mut Tally) {
-    if !request.scene.has_sky {
+    if !request.scene.needs_cube_map {
         return;
     }
     let beside =
@@ -80,9 +82,9 @@ fn choose_sky(request: &mut Request, reference: &Path, tally: &mut Tally) {
     request.cube_map = request.cube_map.take().or(beside);
 }
 
-/// Our side of a comparison. The stage is dropped before its context.
+/// Our side of a comparison. The studio is dropped before its context.
 struct Ours {
-    stage: Stage,
+    studio: Studio,
     context: Offscreen,
 }
 
@@ -91,9 +93,8 @@ impl Ours {
     fn new(request: &Request, tally: &mut Tally, adopt: impl FnOnce(&mut Assets)) -> Result<Self> {
         let (context, mut assets) = Assets::load_beside(request, || Offscreen::new((1, 1), 1))?;
         adopt(&mut assets);
-        let stage = Stage::new(assets)?;
-        stage.check_request(request)?;
-        stage.require_working_shaders()?;
+        let studio = Studio::new(request, assets)?;
+        studio.require_working_shaders()?;
         tally.renderer = context::renderer();
         let options = [("--glsl", &request.glsl), ("--model", &request.model)];
         let paths =
@@ -103,7 +104,7 @@ impl Ours {
         if !changes.is_empty() {
             tally.note(format!("Our side is not the source's own picture: it has {}.", changes.join(" ")));
         }
-        Ok(Self { stage, context })
+        Ok(Self { studio, context })
     }
 
     fn picture(&mut self, frame: u32, size: (u32, u32)) -> Result<RgbImage> {
@@ -114,18 +115,32 @@ impl Ours {
             size.1
         );
         self.context.resize(size)?;
-        self.stage.picture(frame, size)
+        self.studio.picture(frame, size)
     }
 
     /// Whether the torus's angle is ours to choose: not in other scenes, nor if the user has set it.
     fn may_choose_angle(request: &Request) -> bool {
-        request.scene.settings.iter().any(|setting| setting.name == "rotAmt")
+        std::ptr::eq(request.scene, &torus::INFO)
             && !request.set.iter().any(|(name, _)| name == "rotAmt" || name == "spin")
     }
 
     /// Holds the torus at an angle in every frame, or lets it turn as the book's does.
-    fn hold_angle(&mut self, angle: Option<f32>) -> Result<()> {
-        self.stage.settings.set("spin", &angle.is_none().to_string())?;
-        self.stage.settings.set("rotAmt", &angle.unwrap_or(0.0).to_string())
+    fn hold_angle(&mut self, angle: Option<f32>) {
+        if let Some(settings) = self.torus_settings() {
+            (settings.spin, settings.rot_amt) = (angle.is_none(), angle.unwrap_or(0.0));
+        }
+    }
+
+    fn torus_settings(&mut self) -> Option<&mut TorusSettings> {
+        self.studio.instance.settings_as()
+    }
+
+    /// For each pixel, whether the object is there and not the backdrop. Empty in a scene that has none.
+    fn coverage(&mut self, frame: u32, size: (u32, u32)) -> Result<Vec<bool>> {
+        if !self.studio.info().has_backdrop {
+            return Ok(Vec::new());
+        }
+        self.picture(frame, size)?;
+        Ok(framebuffer::read_depth(size).iter().map(|&depth| depth < 1.0).collect())
     }
 }

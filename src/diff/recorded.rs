@@ -7,12 +7,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::explain::{Explainer, Finding};
 use super::motion::Motion;
-use super::pictures::describe_symptoms;
 use super::recording::process::Display;
 use super::recording::replay::{self, Replay};
 use super::recording::textures::CubeImages;
-use super::recording::{self, Frames, Survey, capture};
-use super::{Ours, Tally, Verdict, pixels};
+use super::recording::{self, FrameReader, Survey, capture};
+use super::{Ours, Tally, Verdict, pixels, symptoms};
 use crate::assets::sky::{FACE_NAMES, Sky, seams};
 use crate::host::terminal::Progress;
 use crate::host::{Request, interrupt};
@@ -52,7 +51,7 @@ pub fn compare_recording(path: &Path, request: &Request, frames: Option<&[u32]>,
     } else {
         let repack = Command::new(apitrace).arg("repack").arg(std::path::absolute(path)?).arg(&unpacked).output()?;
         ensure!(
-            repack.status.success() && Frames::open(&unpacked).is_ok(),
+            repack.status.success() && FrameReader::open(&unpacked).is_ok(),
             "{} is not an apitrace recording",
             path.display()
         );
@@ -108,10 +107,11 @@ impl Comparison<'_> {
         let clock_cause = explainer
             .as_mut()
             .filter(|_| Ours::may_choose_angle(request))
-            .and_then(|explainer| self.find_motion(explainer, &ours));
+            .and_then(|explainer| self.find_motion(explainer, &mut ours));
         let is_by_clock = clock_cause.is_some();
 
-        let (mut recorded, mut progress) = (Frames::open(self.recording)?, Progress::new("comparing", frames.len()));
+        let (mut recorded, mut progress) =
+            (FrameReader::open(self.recording)?, Progress::new("comparing", frames.len()));
         let mut replay_renderer = None;
         for &number in frames {
             let frame = std::iter::from_fn(|| recorded.next_frame().transpose())
@@ -128,10 +128,12 @@ impl Comparison<'_> {
             if number == frames[0] {
                 self.check_viewport(size, tally);
             }
-            if let Some(angle) =
-                explainer.as_mut().filter(|_| is_by_clock).and_then(|explainer| explainer.angle_in(&frame, &ours.stage))
+            if let Some(angle) = explainer
+                .as_mut()
+                .filter(|_| is_by_clock)
+                .and_then(|explainer| explainer.angle_in(&frame, &mut ours.studio))
             {
-                ours.hold_angle(Some(angle))?;
+                ours.hold_angle(Some(angle));
             }
             let mine = ours.picture(number, size)?;
             let verdict = if theirs == mine {
@@ -149,11 +151,10 @@ impl Comparison<'_> {
                     Ok(*redrawn == theirs || (pixels::beyond_rounding(&theirs, redrawn).is_none() && !same_driver()?))
                 };
                 let finding = match &mut explainer {
-                    Some(explainer) => explainer.explain(&frame, &ours.stage, &mine, &mut reproduces)?,
+                    Some(explainer) => explainer.explain(&frame, &mut ours.studio, &mine, &mut reproduces)?,
                     None if reproduces(&mine)? => Finding::Rounding(Vec::new()),
                     None => Finding::Unexplained(None),
                 };
-                ours.stage.forget_gl_state();
                 Self::judge(finding, (number, &theirs), &mut ours, tally)?
             };
             tally.add(number, verdict, theirs, mine);
@@ -176,23 +177,23 @@ impl Comparison<'_> {
             .textures
             .last_loaded
             .as_ref()
-            .filter(|_| request.cube_map.is_none() && request.scene.has_sky);
+            .filter(|_| request.cube_map.is_none() && request.scene.needs_cube_map);
         let own = loaded.and_then(|images| own_sky(images, tally));
         let mut copies = None;
-        let ours = Ours::new(request, tally, |assets| {
+        let mut ours = Ours::new(request, tally, |assets| {
             assets.sky = own.or(assets.sky.take());
-            copies = assets.sky.clone().filter(|_| assets.kind.has_sky).map(|sky| (sky, assets.model.clone()));
+            copies = assets.sky.clone().filter(|_| request.scene.has_backdrop).map(|sky| (sky, assets.model.clone()));
         })?;
         let explainer =
-            copies.map(|(sky, model)| Explainer::new(&ours.stage, sky, model.as_ref(), &self.survey.tracker));
+            copies.map(|(sky, model)| Explainer::new(&mut ours.studio, sky, model.as_ref(), &self.survey.tracker));
         Ok((ours, explainer))
     }
 
     /// Returns the cause if the torus turns by the clock. Any other wrong motion is left to the explainer.
-    fn find_motion(&self, explainer: &mut Explainer, ours: &Ours) -> Option<String> {
+    fn find_motion(&self, explainer: &mut Explainer, ours: &mut Ours) -> Option<String> {
         let opening = self.survey.opening.iter();
         let samples: Vec<(u32, f32)> =
-            opening.filter_map(|frame| Some((frame.number, explainer.angle_in(frame, &ours.stage)?))).collect();
+            opening.filter_map(|frame| Some((frame.number, explainer.angle_in(frame, &mut ours.studio)?))).collect();
         let motion = Motion::of(&samples, 4e-6);
         explainer.wrong_motion = samples.first().and_then(|&first| motion.describe(first));
         explainer.wrong_motion.take_if(|_| matches!(motion, Motion::ByClock { .. }))
@@ -213,7 +214,10 @@ impl Comparison<'_> {
             Finding::Causes(causes) => causes.into_iter().for_each(|cause| tally.cause(format!("{when}{cause}"))),
             Finding::Unexplained(why) => {
                 let mine = ours.picture(number, theirs.dimensions())?;
-                tally.cause(format!("{when}{}", describe_symptoms(theirs, &mine, ours)));
+                tally.cause(format!(
+                    "{when}{}",
+                    symptoms::describe(theirs, &mine, &ours.coverage(number, mine.dimensions())?)
+                ));
                 why.into_iter().for_each(|why| tally.cause(why));
             }
         }

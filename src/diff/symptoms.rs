@@ -23,10 +23,10 @@ pub fn describe(theirs: &RgbImage, ours: &RgbImage, covered: &[bool]) -> String 
     })
 }
 
-fn blank(theirs: &RgbImage, has_sky: bool) -> Option<String> {
+fn blank(theirs: &RgbImage, needs_cube_map: bool) -> Option<String> {
     let first = theirs[(0, 0)];
     theirs.pixels().all(|pixel| *pixel == first).then(|| match first.0 {
-        [0, 0, 0] if has_sky => "The picture is all black. Most likely the cube map never loaded or a shader did not compile; `envmap diff --run` tells which.".into(),
+        [0, 0, 0] if needs_cube_map => "The picture is all black. Most likely the cube map never loaded or a shader did not compile; `envmap diff --run` tells which.".into(),
         [0, 0, 0] => "The picture is all black: nothing was drawn.".into(),
         [r, g, b] => format!("The picture is all one colour ({r}, {g}, {b}): nothing was drawn over the clear colour."),
     })

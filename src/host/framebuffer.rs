@@ -3,7 +3,8 @@
 
 use image::{ImageBuffer, Luma, RgbImage, imageops};
 
-use crate::gl_objects::{Framebuffer, Renderbuffer, integer};
+use crate::book::gl_objects::{Framebuffer, Renderbuffer};
+use crate::gl_query::integer;
 
 pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
     let _resolved = (integer(gl::SAMPLES) > 1).then(|| resolve(width as i32, height as i32));
@@ -41,32 +42,22 @@ pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32
     image
 }
 
-/// `primitive` is what the scene draws, which is also what a patch is if the user tessellates.
-pub fn begin_frame((width, height): (u32, u32), primitive: gl::types::GLenum) {
+/// Undoes whatever a scene, the panel or `diff` may have left.
+pub fn begin_frame((width, height): (u32, u32)) {
+    let switches = [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::SCISSOR_TEST, gl::TEXTURE_CUBE_MAP_SEAMLESS];
     unsafe {
+        for switch in switches {
+            gl::Disable(switch);
+        }
         gl::Viewport(0, 0, width as i32, height as i32);
-        gl::PatchParameteri(gl::PATCH_VERTICES, if primitive == gl::LINES { 2 } else { 3 });
+        gl::DepthFunc(gl::LESS);
+        gl::FrontFace(gl::CCW);
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
+        gl::ClearColor(0.0, 0.0, 0.0, 0.0);
     }
 }
 
 /// Waits until the driver has drawn all that it was asked to.
 pub fn finish() {
     unsafe { gl::Finish() }
-}
-
-/// Until the torus's `init` runs again.
-pub fn disable_seamless() {
-    unsafe { gl::Disable(gl::TEXTURE_CUBE_MAP_SEAMLESS) }
-}
-
-/// Undoes whatever another scene's `init` or `display` may have left.
-pub fn reset_state() {
-    unsafe {
-        gl::Disable(gl::DEPTH_TEST);
-        gl::Disable(gl::CULL_FACE);
-        gl::DepthFunc(gl::LESS);
-        gl::FrontFace(gl::CCW);
-        gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
-        gl::ClearColor(0.0, 0.0, 0.0, 0.0);
-    }
 }

@@ -12,16 +12,20 @@ pub mod output;
 mod panel;
 pub mod reload;
 pub mod render;
-pub mod stage;
+pub mod sky_texture;
+pub mod studio;
 pub mod terminal;
 mod uniforms;
 pub mod window;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use anyhow::Result;
 
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::FACE_NAMES;
-use crate::scenes::SceneKind;
+use crate::scenes::{Instance, SceneInfo};
 
 /// The longest side of a picture. Every GL 4.1 driver promises this much.
 pub const MAX_SIDE: u32 = 16384;
@@ -29,7 +33,7 @@ pub const MAX_SIDE: u32 = 16384;
 /// What the user asked to see.
 #[derive(Clone)]
 pub struct Request {
-    pub scene: &'static SceneKind,
+    pub scene: &'static SceneInfo,
     pub size: Option<(u32, u32)>,
     /// How many are taken in each pixel. The book takes 1.
     pub samples: u32,
@@ -42,7 +46,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(scene: &'static SceneKind) -> Self {
+    pub fn new(scene: &'static SceneInfo) -> Self {
         Self {
             scene,
             size: None,
@@ -57,6 +61,18 @@ impl Request {
 
     pub fn size(&self) -> (u32, u32) {
         self.size.unwrap_or(self.scene.size)
+    }
+
+    /// The scene with its settings, and the rest of `--set`, which is for the user's own uniforms.
+    pub fn instance(&self) -> Result<(Instance, BTreeMap<String, String>)> {
+        let (mut instance, mut uniforms) = (Instance::new(self.scene), BTreeMap::new());
+        for (name, text) in &self.set {
+            match instance.settings().iter_mut().find(|setting| setting.name == name) {
+                Some(setting) => setting.set(text)?,
+                None => _ = uniforms.insert(name.clone(), text.clone()),
+            }
+        }
+        Ok((instance, uniforms))
     }
 
     /// `None` for the built-in sky.

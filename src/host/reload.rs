@@ -1,14 +1,13 @@
 //! Notices saved files. It polls, because a watch on a file dies when an editor renames it, and one
 //! on a folder misses a link's target and dies with the folder.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 
-use super::stage::Stage;
+use super::studio::Studio;
 use crate::assets::shader::{Seen, read_file};
 
 /// A save is acted on once the files have stayed the same this long.
@@ -38,36 +37,45 @@ impl<T: PartialEq> Settling<T> {
 }
 
 /// Shaders are small, so their contents are compared: timestamps miss quick saves.
-#[derive(Default)]
 pub struct ShaderWatch {
-    settling: HashMap<&'static str, Settling<Vec<Seen>>>,
+    settling: Settling<Vec<Seen>>,
+}
+
+impl Default for ShaderWatch {
+    fn default() -> Self {
+        Self { settling: Settling(None) }
+    }
 }
 
 impl ShaderWatch {
     pub fn is_settling(&self) -> bool {
-        self.settling.values().any(Settling::is_recent)
+        self.settling.is_recent()
     }
 
     /// Rebuilds the programs whose files have changed. True if there were any.
-    pub fn poll(&mut self, stage: &mut Stage) -> bool {
-        let mut rebuilt = false;
-        for program in stage.programs() {
-            let before = program.attempt().seen.clone();
-            let now: Vec<Seen> = before.iter().map(|seen| read_file(&seen.path)).collect();
-            let has_text = |seen: &Seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty());
-            let any_gone = before.iter().zip(&now).any(|(before, now)| before != now && !has_text(now));
-            let settling = self.settling.entry(program.vertex_file).or_insert(Settling(None));
-            if now == before {
-                settling.0 = None;
-            } else if settling.has_held(now, if any_gone { SETTLE_WHEN_GONE } else { SETTLE }) {
-                program.rebuild(&stage.utils.shaders);
-                rebuilt = true;
+    pub fn poll(&mut self, studio: &mut Studio) -> bool {
+        let mut changed = Vec::new();
+        for before in studio.programs.iter().flat_map(|program| &program.attempt.seen) {
+            let now = read_file(&before.path);
+            if now != *before {
+                changed.push(now);
             }
         }
-        if rebuilt {
-            stage.find_controls();
+        if changed.is_empty() {
+            self.settling.0 = None;
+            return false;
         }
-        rebuilt
+        let all_have_text = changed.iter().all(|seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty()));
+        if !self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE }) {
+            return false;
+        }
+        for program in studio.programs.iter_mut() {
+            if program.attempt.seen.iter().any(|seen| changed.iter().any(|changed| changed.path == seen.path)) {
+                program.rebuild(&studio.shaders);
+            }
+        }
+        studio.find_controls();
+        true
     }
 }
 

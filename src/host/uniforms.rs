@@ -1,20 +1,19 @@
 //! The uniforms that the user adds to a shader: their controls, and the values chosen for them.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use crate::assets::shader::declarations::Declaration;
-use crate::program::Program;
+use crate::program::Programs;
 use crate::program::inputs::{CONTROLLABLE, SUPPLIED};
 use crate::program::linked::Variable;
 use crate::scenes::{FRAMES_PER_SECOND, Frame};
-use crate::settings::{Kind, Numbers, Settings, Value};
+use crate::settings::{Domain, Numbers, Value};
 
 pub struct Control {
     name: String,
     /// What `--set` calls it: its name, or `uniform.NAME` if a setting has that name.
     pub key: String,
-    pub kind: Kind,
+    pub domain: Domain,
     /// The GLSL initialiser's value.
     pub initial: Value,
     /// False while the shader declares it but does not read it.
@@ -29,7 +28,7 @@ pub struct Uniforms {
 }
 
 impl Control {
-    fn new(name: &str, used: Option<&Variable>, declarations: &[Declaration], settings: &Settings) -> Option<Self> {
+    fn new(name: &str, used: Option<&Variable>, declarations: &[Declaration], setting_names: &[&str]) -> Option<Self> {
         let declarations: Vec<&Declaration> = declarations.iter().filter(|declared| declared.name == name).collect();
         let is_its_type = |&(type_name, gl_type): &(&str, u32)| {
             used.map_or_else(|| declarations[0].type_name == type_name, |used| used.gl_type == gl_type)
@@ -55,20 +54,20 @@ impl Control {
             step: f64::from(u8::from(whole)),
             ..Numbers::new(count, min, max)
         };
-        let (kind, initial) = match family {
-            "bool" => (Kind::Switches(count), Value::Switches(initial.iter().map(|&number| number != 0.0).collect())),
-            _ => (Kind::Numbers(numbers), Value::Numbers(initial)),
+        let (domain, initial) = match family {
+            "bool" => (Domain::Switches(count), Value::Switches(initial.iter().map(|&number| number != 0.0).collect())),
+            _ => (Domain::Numbers(numbers), Value::Numbers(initial)),
         };
-        let key = if settings.has(name) { format!("uniform.{name}") } else { name.to_owned() };
-        Some(Self { name: name.to_owned(), key, kind, initial, in_use: used.is_some() })
+        let key = if setting_names.contains(&name) { format!("uniform.{name}") } else { name.to_owned() };
+        Some(Self { name: name.to_owned(), key, domain, initial, in_use: used.is_some() })
     }
 }
 
 impl Uniforms {
-    pub fn find_controls(&mut self, programs: &[Rc<Program>], settings: &Settings) {
+    pub fn find_controls(&mut self, programs: &Programs, setting_names: &[&str]) {
         self.controls.clear();
-        for program in programs {
-            let build = program.build();
+        for program in programs.iter() {
+            let build = &program.build;
             let declared = build.declarations.iter().map(|declared| &declared.name).filter(|name| !name.contains('['));
             let used = build
                 .linked
@@ -77,9 +76,9 @@ impl Uniforms {
                 .filter(|uniform| uniform.can_have_a_control())
                 .map(|uniform| &uniform.name);
             for name in
-                declared.chain(used).filter(|name| !program.inputs.sends(name) && !SUPPLIED.contains(&name.as_str()))
+                declared.chain(used).filter(|name| !program.spec.sends(name) && !SUPPLIED.contains(&name.as_str()))
             {
-                let Some(control) = Control::new(name, build.linked.uniform(name), &build.declarations, settings)
+                let Some(control) = Control::new(name, build.linked.uniform(name), &build.declarations, setting_names)
                 else {
                     continue;
                 };
@@ -94,24 +93,23 @@ impl Uniforms {
 
     /// What the user chose for this control, if that still fits it.
     pub fn chosen_for(&self, control: &Control) -> Option<Value> {
-        control.kind.parse(self.chosen.get(&control.key)?).ok()
+        control.domain.parse(self.chosen.get(&control.key)?).ok()
     }
 
     pub fn is_chosen(&self, name: &str) -> bool {
         self.controls.iter().any(|control| control.name == name && self.chosen_for(control).is_some())
     }
 
-    pub fn send(&self, programs: &[Rc<Program>], frame: &Frame) {
-        for program in programs {
-            let build = program.build();
+    pub fn send(&self, frame: &Frame) {
+        for program in frame.programs.iter() {
+            let build = &program.build;
             for uniform in build.linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
                 let control = self.controls.iter().find(|control| control.name == uniform.name);
                 let numbers = match (uniform.name.as_str(), control.and_then(|control| self.chosen_for(control))) {
                     ("time", _) => vec![f64::from(frame.number) / FRAMES_PER_SECOND],
                     ("frame", _) => vec![frame.number.into()],
                     ("resolution", _) => vec![frame.width.into(), frame.height.into(), 1.0],
-                    (_, Some(Value::Numbers(numbers))) => numbers,
-                    (_, Some(Value::Switches(switches))) => switches.into_iter().map(f64::from).collect(),
+                    (_, Some(chosen)) => chosen.numbers(),
                     _ => uniform.initial.clone(),
                 };
                 build.linked.set_uniform(uniform, &numbers);

@@ -26,7 +26,12 @@ pub const CONTROLLABLE: [[(&str, GLenum); 4]; 4] = [
     [("bool", gl::BOOL), ("bvec2", gl::BOOL_VEC2), ("bvec3", gl::BOOL_VEC3), ("bvec4", gl::BOOL_VEC4)],
 ];
 
-pub struct Inputs {
+/// A program's files, and what the scene sends to it. Any other uniform gets a control or a warning.
+pub struct ProgramSpec {
+    /// Within `glsl/`.
+    pub vertex_file: &'static str,
+    pub fragment_file: &'static str,
+
     /// `GL_TRIANGLES` or `GL_LINES`.
     pub primitive: GLenum,
     /// What each attribute location holds, from 0.
@@ -58,7 +63,7 @@ impl Variable {
     }
 }
 
-impl Inputs {
+impl ProgramSpec {
     pub fn sends(&self, name: &str) -> bool {
         self.uniforms.iter().any(|(sent, _)| *sent == name)
     }

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
 
 use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_log};
-use crate::gl_objects::has_gl_4_3;
+use crate::book::gl_objects::Program;
+use crate::book::utils::{compile_shader, program_log, shader_log};
+use crate::gl_query::has_gl_4_3;
 
 /// A uniform or an attribute that the linked shaders really use.
 #[derive(Clone, Debug)]
@@ -24,16 +26,10 @@ pub struct Variable {
 type Describe = unsafe fn(GLuint, GLuint, GLsizei, *mut GLsizei, *mut GLint, *mut GLenum, *mut GLchar);
 
 pub struct Linked {
-    id: GLuint,
+    program: Program,
     pub stages: Vec<ShaderStage>,
     pub uniforms: Vec<Variable>,
     pub attributes: Vec<Variable>,
-}
-
-impl Drop for Linked {
-    fn drop(&mut self) {
-        unsafe { gl::DeleteProgram(self.id) }
-    }
 }
 
 /// How many numbers a value of this type holds, for the types that envmap can send.
@@ -52,8 +48,7 @@ pub fn component_count(gl_type: GLenum) -> Option<usize> {
 /// The program, if it links, and everything that the driver said.
 pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnostic>) {
     let stages = sources.iter().map(|(stage, _)| *stage).collect();
-    let mut program =
-        Linked { id: unsafe { gl::CreateProgram() }, stages, uniforms: Vec::new(), attributes: Vec::new() };
+    let mut program = Linked { program: Program::create(), stages, uniforms: Vec::new(), attributes: Vec::new() };
     let mut diagnostics = Vec::new();
     let (mut all_compiled, mut all_units) = (true, Vec::new());
     for (stage, source) in sources {
@@ -62,14 +57,14 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
             Err(diagnostic) => return (None, vec![diagnostic]),
         };
         let source = adapted.as_ref().map_or(source, |adapted| &adapted.source);
-        all_compiled &= compile_into(program.id, *stage, source, &mut diagnostics);
+        all_compiled &= compile_into(&program.program, *stage, source, &mut diagnostics);
         all_units.extend(adapted.into_iter().flat_map(|adapted| adapted.units));
     }
     if !all_compiled {
         return (None, diagnostics);
     }
-    unsafe { gl::LinkProgram(program.id) };
-    let log = read_log(program.id, program.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog);
+    unsafe { gl::LinkProgram(program.id()) };
+    let log = program_log(program.id());
     if program.get(gl::LINK_STATUS) == 0 {
         let names: Vec<&str> = sources.iter().map(|(_, source)| source.name.as_str()).collect();
         diagnostics.push(Diagnostic::error(None, format!("cannot link {}", names.join(" with "))));
@@ -80,7 +75,9 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     if diagnostics.is_empty() {
         diagnostics.extend(parse_log(&log, None));
     }
-    all_units.iter().for_each(|(sampler, unit)| program.bind_sampler(sampler, *unit));
+    for (sampler, unit) in all_units {
+        program.bind_sampler(&sampler, unit);
+    }
     program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
     program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
     (Some(program), diagnostics)
@@ -96,33 +93,17 @@ pub fn gl_kind(stage: ShaderStage) -> GLenum {
     }
 }
 
-/// The shader's name, whether it compiled, and its log.
-fn compile(stage: ShaderStage, code: &str) -> (GLuint, bool, String) {
-    let (mut compiled, mut log_length) = (0, 0);
-    unsafe {
-        let shader = gl::CreateShader(gl_kind(stage));
-        gl::ShaderSource(shader, 1, &code.as_ptr().cast(), &(code.len() as GLint));
-        gl::CompileShader(shader);
-        gl::GetShaderiv(shader, gl::COMPILE_STATUS, &mut compiled);
-        gl::GetShaderiv(shader, gl::INFO_LOG_LENGTH, &mut log_length);
-        (shader, compiled != 0, read_log(shader, log_length, gl::GetShaderInfoLog))
-    }
-}
-
-fn compile_into(program: GLuint, stage: ShaderStage, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> bool {
+fn compile_into(program: &Program, stage: ShaderStage, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> bool {
     let code = source.code();
-    let (shader, compiled, mut log) = compile(stage, &code);
-    unsafe {
-        gl::AttachShader(program, shader);
-        // GL frees it along with the program.
-        gl::DeleteShader(shader);
-    }
+    let (shader, compiled) = compile_shader(gl_kind(stage), &code);
+    let mut log = shader_log(shader);
+    program.adopt(shader);
     if log.is_empty() && !source.is_built_in() {
         // A driver that finds the text in its disk cache gives no warnings, so ask about a new text.
         // Linking that one would lose the cache, which saves a tenth of a second on Mesa.
-        let (copy, _, copy_log) = compile(stage, &format!("{code}// {:?}\n", SystemTime::now()));
+        let (copy, _) = compile_shader(gl_kind(stage), &format!("{code}// {:?}\n", SystemTime::now()));
+        log = shader_log(copy);
         unsafe { gl::DeleteShader(copy) };
-        log = copy_log;
     }
     let said = parse_log(&log, Some(source));
     if !compiled && said.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
@@ -132,21 +113,14 @@ fn compile_into(program: GLuint, stage: ShaderStage, source: &Source, diagnostic
     compiled
 }
 
-fn read_log(object: GLuint, length: GLint, get: unsafe fn(GLuint, GLsizei, *mut GLsizei, *mut GLchar)) -> String {
-    let mut bytes = vec![0_u8; length.max(1) as usize];
-    let mut written = 0;
-    unsafe { get(object, bytes.len() as GLsizei, &mut written, bytes.as_mut_ptr().cast()) };
-    String::from_utf8_lossy(&bytes[..written as usize]).into_owned()
-}
-
 impl Linked {
     pub fn id(&self) -> GLuint {
-        self.id
+        self.program.id()
     }
 
     pub fn get(&self, parameter: GLenum) -> GLint {
         let mut value = 0;
-        unsafe { gl::GetProgramiv(self.id, parameter, &mut value) };
+        unsafe { gl::GetProgramiv(self.id(), parameter, &mut value) };
         value
     }
 
@@ -158,18 +132,18 @@ impl Linked {
     fn bind_sampler(&self, name: &str, unit: GLint) {
         let locate = |name: String| {
             let name = CString::new(name).ok()?;
-            Some(unsafe { gl::GetUniformLocation(self.id, name.as_ptr()) }).filter(|&location| location >= 0)
+            Some(unsafe { gl::GetUniformLocation(self.id(), name.as_ptr()) }).filter(|&location| location >= 0)
         };
         let elements = std::iter::once(name.to_owned()).chain((1..).map(|index| format!("{name}[{index}]")));
         for (location, unit) in elements.map_while(locate).zip(unit..) {
-            unsafe { gl::ProgramUniform1i(self.id, location, unit) };
+            unsafe { gl::ProgramUniform1i(self.id(), location, unit) };
         }
     }
 
     /// The driver's words, if it would refuse to draw because samplers of two types share a unit.
     pub fn sampler_clash(&self) -> Option<String> {
-        unsafe { gl::ValidateProgram(self.id) };
-        let log = read_log(self.id, self.get(gl::INFO_LOG_LENGTH), gl::GetProgramInfoLog);
+        unsafe { gl::ValidateProgram(self.id()) };
+        let log = program_log(self.id());
         // Apple's driver also objects that no vertex array is bound yet, or that the window is hidden.
         (self.get(gl::VALIDATE_STATUS) == 0 && log.to_lowercase().contains("sampler")).then_some(log)
     }
@@ -185,7 +159,7 @@ impl Linked {
             let (mut name, mut length, mut array_length, mut gl_type) = ([0_u8; 1025], 0, 0, 0);
             let location = unsafe {
                 describe(
-                    self.id,
+                    self.id(),
                     index,
                     name.len() as GLsizei,
                     &mut length,
@@ -193,7 +167,7 @@ impl Linked {
                     &mut gl_type,
                     name.as_mut_ptr().cast(),
                 );
-                locate(self.id, name.as_ptr().cast())
+                locate(self.id(), name.as_ptr().cast())
             };
             let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
             let initial = if count == gl::ACTIVE_UNIFORMS && location >= 0 {
@@ -210,13 +184,13 @@ impl Linked {
         let count = component_count(gl_type).unwrap_or(0);
         let (mut floats, mut ints) = ([0.0_f32; 16], [0_i32; 16]);
         if is_float(gl_type) {
-            unsafe { gl::GetUniformfv(self.id, location, floats.as_mut_ptr()) };
+            unsafe { gl::GetUniformfv(self.id(), location, floats.as_mut_ptr()) };
             floats[..count].iter().map(|&float| float.into()).collect()
         } else if is_unsigned(gl_type) {
-            unsafe { gl::GetUniformuiv(self.id, location, ints.as_mut_ptr().cast()) };
+            unsafe { gl::GetUniformuiv(self.id(), location, ints.as_mut_ptr().cast()) };
             ints[..count].iter().map(|int| int.cast_unsigned().into()).collect()
         } else {
-            unsafe { gl::GetUniformiv(self.id, location, ints.as_mut_ptr()) };
+            unsafe { gl::GetUniformiv(self.id(), location, ints.as_mut_ptr()) };
             ints[..count].iter().map(|&int| int.into()).collect()
         }
     }
@@ -227,7 +201,7 @@ impl Linked {
         let number = |i: usize| numbers.get(i).copied().unwrap_or(0.0);
         let floats: [f32; 16] = std::array::from_fn(|i| number(i) as f32);
         let ints: [i32; 4] = std::array::from_fn(|i| number(i) as i64 as i32);
-        let (id, location) = (self.id, uniform.location);
+        let (id, location) = (self.id(), uniform.location);
         unsafe {
             match count {
                 16 => gl::ProgramUniformMatrix4fv(id, location, 1, gl::FALSE, floats.as_ptr()),

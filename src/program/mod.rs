@@ -1,16 +1,15 @@
-//! A scene's handle on a shader program. The host can rebuild the program behind the handle, and
-//! a build that fails leaves the last good one in place.
+//! The shader programs that a scene draws with. A build that fails leaves the last good one in place.
+#![allow(unsafe_code)]
 
 pub mod inputs;
 pub mod linked;
 
-use std::cell::{Ref, RefCell};
-
 use gl::types::{GLenum, GLint, GLuint};
+use nalgebra_glm::Mat4;
 
 use crate::assets::shader::declarations::{self, Declaration};
 use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, Source};
-pub use inputs::Inputs;
+pub use inputs::ProgramSpec;
 use linked::Linked;
 
 pub struct Build {
@@ -28,69 +27,85 @@ pub struct Attempt {
 }
 
 pub struct Program {
-    pub vertex_file: &'static str,
-    fragment_file: &'static str,
-    pub inputs: &'static Inputs,
-    build: RefCell<Build>,
-    attempt: RefCell<Attempt>,
+    pub spec: &'static ProgramSpec,
+    pub build: Build,
+    pub attempt: Attempt,
 }
 
 impl Program {
-    pub fn new(
-        folder: &ShaderFolder,
-        vertex_file: &'static str,
-        fragment_file: &'static str,
-        inputs: &'static Inputs,
-    ) -> Self {
+    fn new(spec: &'static ProgramSpec, folder: &ShaderFolder) -> Self {
         let mut attempt = Attempt::default();
-        let build = build(folder, vertex_file, fragment_file, inputs, &mut attempt).unwrap_or_else(stand_in);
-        Self { vertex_file, fragment_file, inputs, build: RefCell::new(build), attempt: RefCell::new(attempt) }
+        let build = build(spec, folder, &mut attempt).unwrap_or_else(stand_in);
+        Self { spec, build, attempt }
     }
 
-    pub fn rebuild(&self, folder: &ShaderFolder) {
-        let mut attempt = Attempt::default();
-        if let Some(build) = build(folder, self.vertex_file, self.fragment_file, self.inputs, &mut attempt) {
-            self.build.replace(build);
+    pub fn rebuild(&mut self, folder: &ShaderFolder) {
+        self.attempt = Attempt::default();
+        if let Some(build) = build(self.spec, folder, &mut self.attempt) {
+            self.build = build;
         }
-        self.attempt.replace(attempt);
-    }
-
-    pub fn build(&self) -> Ref<'_, Build> {
-        self.build.borrow()
-    }
-
-    pub fn attempt(&self) -> Ref<'_, Attempt> {
-        self.attempt.borrow()
     }
 
     pub fn id(&self) -> GLuint {
-        self.build().linked.id()
+        self.build.linked.id()
     }
 
     /// `glGetUniformLocation`, which also knows the other editions' names.
     pub fn uniform_location(&self, name: &str) -> GLint {
-        debug_assert!(self.inputs.sends(name), "{name} is missing from the program's Inputs");
-        inputs::find(&self.build().linked, name).map_or(-1, |uniform| uniform.location)
+        debug_assert!(self.spec.sends(name), "{name} is missing from the ProgramSpec");
+        inputs::find(&self.build.linked, name).map_or(-1, |uniform| uniform.location)
     }
 
-    /// The mode to draw with: `mode` itself, unless the user has added tessellation.
+    /// The program must be in use.
+    pub fn send_matrix(&self, name: &str, matrix: &Mat4) {
+        unsafe { gl::UniformMatrix4fv(self.uniform_location(name), 1, gl::FALSE, matrix.as_ptr()) }
+    }
+
+    /// The mode to draw with: `mode` itself, or patches of the same size if the user has added tessellation.
     pub fn mode(&self, mode: GLenum) -> GLenum {
-        if self.build().linked.stages.contains(&ShaderStage::TessEvaluation) { gl::PATCHES } else { mode }
+        if !self.build.linked.stages.contains(&ShaderStage::TessEvaluation) {
+            return mode;
+        }
+        unsafe { gl::PatchParameteri(gl::PATCH_VERTICES, if self.spec.primitive == gl::LINES { 2 } else { 3 }) };
+        gl::PATCHES
+    }
+}
+
+/// One for each of a scene's specs.
+pub struct Programs(Vec<Program>);
+
+impl Programs {
+    pub fn build(specs: &[&'static ProgramSpec], folder: &ShaderFolder) -> Self {
+        Self(specs.iter().map(|spec| Program::new(spec, folder)).collect())
+    }
+
+    pub fn get(&self, spec: &'static ProgramSpec) -> &Program {
+        let found = self.iter().find(|program| std::ptr::eq(program.spec, spec));
+        found.expect("a scene lists its programs in its SceneInfo")
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Program> {
+        self.0.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Program> {
+        self.0.iter_mut()
+    }
+
+    pub fn files_seen(&self) -> Vec<Seen> {
+        self.iter().flat_map(|program| program.attempt.seen.clone()).collect()
     }
 }
 
 /// Optional stages are named after the vertex shader: `geomShader.glsl` beside `vertShader.glsl`.
 pub fn load_sources(
+    &ProgramSpec { vertex_file, fragment_file, .. }: &ProgramSpec,
     folder: &ShaderFolder,
-    vertex_file: &str,
-    fragment_file: &str,
     attempt: &mut Attempt,
 ) -> Option<Vec<(ShaderStage, Source)>> {
-    let optional = ShaderStage::OPTIONAL.map(|(stage, prefix)| (stage, vertex_file.replace("vert", prefix)));
-    let files = [(ShaderStage::Vertex, vertex_file.to_owned())]
-        .into_iter()
-        .chain(optional)
-        .chain([(ShaderStage::Fragment, fragment_file.to_owned())]);
+    let mut files = vec![(ShaderStage::Vertex, vertex_file.to_owned())];
+    files.extend(ShaderStage::OPTIONAL.map(|(stage, prefix)| (stage, vertex_file.replace("vert", prefix))));
+    files.push((ShaderStage::Fragment, fragment_file.to_owned()));
     let mut sources = Vec::new();
     for (stage, file) in files {
         let location = folder.locate(&file);
@@ -104,20 +119,14 @@ pub fn load_sources(
     attempt.diagnostics.is_empty().then_some(sources)
 }
 
-fn build(
-    folder: &ShaderFolder,
-    vertex_file: &str,
-    fragment_file: &str,
-    inputs: &Inputs,
-    attempt: &mut Attempt,
-) -> Option<Build> {
-    let sources = load_sources(folder, vertex_file, fragment_file, attempt)?;
+fn build(spec: &ProgramSpec, folder: &ShaderFolder, attempt: &mut Attempt) -> Option<Build> {
+    let sources = load_sources(spec, folder, attempt)?;
     let (linked, said) = linked::link(&sources);
     attempt.diagnostics = said;
     let declarations = sources.iter().flat_map(|(_, source)| declarations::uniforms(source)).collect();
     let build = Build { linked: linked?, declarations, is_stand_in: false };
     let names: Vec<&str> = sources.iter().map(|(_, source)| source.name.as_str()).collect();
-    attempt.diagnostics.extend(inputs.check(&build, &names.join(", ")));
+    attempt.diagnostics.extend(spec.check(&build, &names.join(", ")));
     attempt.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error).then_some(build)
 }
 

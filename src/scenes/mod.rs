@@ -1,33 +1,61 @@
-//! One file a scene, each with its source's `init` and `display`. A picture is a function of the
-//! scene, its assets and a `Frame`: `display` reads no clock and keeps no history.
+//! The lessons, and the adapter that gives the port its settings. A picture is a function of the scene, its
+//! settings and a `Frame`: `display` reads no clock, and nothing that an earlier frame left.
 
+mod instance;
 pub mod lit_cube;
 pub mod square;
 pub mod torus;
 pub mod transforms;
-mod view;
+pub mod view;
 
+use anyhow::Result;
+use gl::types::GLuint;
 use nalgebra_glm::Mat4;
 
 use crate::assets::Mesh;
-use crate::settings::{Setting, Settings};
-use crate::utils::Utils;
+use crate::program::{ProgramSpec, Programs};
+use crate::settings::Settings;
+pub use instance::Instance;
+use instance::{AnyScene, boxed};
+use view::Orbit;
 
-pub static SCENES: &[&SceneKind] = &[&torus::KIND, &lit_cube::KIND, &transforms::KIND, &square::KIND];
+pub static SCENES: &[&SceneInfo] = &[&torus::INFO, &lit_cube::INFO, &transforms::INFO, &square::INFO];
 
 pub const FRAMES_PER_SECOND: f64 = 60.0;
 
-pub trait Scene {
-    fn display(&self, frame: &Frame);
+pub trait Scene: Sized + 'static {
+    type Settings: Settings + Default;
+
+    /// Runs before the first frame, and again when the model changes.
+    fn init(settings: &Self::Settings, frame: &Frame) -> Result<Self>;
+
+    /// Starts from GL's default switches, with the viewport set.
+    fn display(&mut self, settings: &Self::Settings, frame: &Frame) -> Readout;
+
+    /// After how many frames the picture comes round again, if it moves.
+    fn period(_settings: &Self::Settings) -> Option<u32> {
+        None
+    }
+
+    fn presets() -> Vec<Preset<Self::Settings>> {
+        Vec::new()
+    }
 }
 
+/// All that a picture depends on, besides the scene's own settings.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     /// From 1.
     pub number: u32,
     pub width: u32,
     pub height: u32,
-    pub settings: &'a Settings,
+    pub orbit: &'a Orbit,
+    pub wireframe: bool,
+    pub programs: &'a Programs,
+    /// The cube map texture.
+    pub sky: GLuint,
+    /// It is centred, and reaches 1 from its centre.
+    pub model: Option<&'a Mesh>,
 }
 
 impl Frame<'_> {
@@ -36,39 +64,37 @@ impl Frame<'_> {
     }
 }
 
-/// The model, if there is one, is centred and reaches 1 from its centre.
-type Init = fn(&mut Utils, &Settings, Option<&Mesh>) -> Box<dyn Scene>;
-
-pub struct SceneKind {
+pub struct SceneInfo {
     pub name: &'static str,
     pub summary: &'static str,
     pub size: (u32, u32),
-    /// Where its shaders are within `glsl/`.
+    /// The part of `glsl/` that `--glsl` may name in place of the whole.
     pub shader_folder: &'static str,
-    pub has_sky: bool,
+    pub programs: &'static [&'static ProgramSpec],
+    pub needs_cube_map: bool,
+    /// Whether it draws one object, which alone leaves depth, over a backdrop that fills the picture.
+    pub has_backdrop: bool,
     pub takes_model: bool,
-    pub settings: &'static [Setting],
-    pub presets: &'static [Preset],
-    pub init: Init,
-    pub readout: fn(&Frame) -> Readout,
+    pub orbits: bool,
+    pub has_wireframe: bool,
+    new: fn() -> Box<dyn AnyScene>,
 }
 
-/// Settings that are one click away. Those not named return to their defaults.
-pub struct Preset {
+/// Settings that are one click away.
+pub struct Preset<S> {
     pub name: &'static str,
-    pub settings: &'static [(&'static str, &'static str)],
+    pub settings: S,
+    pub orbit: Orbit,
 }
 
-impl Preset {
-    pub fn applied_to(&self, kind: &SceneKind) -> Settings {
-        let mut settings = Settings::new(kind.settings);
-        self.settings.iter().for_each(|(name, text)| settings.set(name, text).expect("a preset fits its scene"));
-        settings
+impl<S> Preset<S> {
+    fn new(name: &'static str, settings: S) -> Self {
+        Self { name, settings, orbit: Orbit::default() }
     }
 }
 
 /// What a scene has to say about a frame, besides drawing it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Readout {
     pub matrices: Vec<(String, Mat4)>,
     /// How many of the first matrices belong beside the picture too.
@@ -81,9 +107,7 @@ pub struct Readout {
 
 impl Readout {
     fn of(matrices: &[(&str, Mat4)]) -> Self {
-        Self {
-            matrices: matrices.iter().map(|(name, matrix)| (name.to_string(), *matrix)).collect(),
-            ..Self::default()
-        }
+        let matrices = matrices.iter().map(|(name, matrix)| (name.to_string(), *matrix)).collect();
+        Self { matrices, ..Self::default() }
     }
 }

@@ -5,37 +5,56 @@ use nalgebra_glm::{self as glm, Mat4, Vec3};
 
 use super::Frame;
 use crate::math::rotation_degrees;
-use crate::settings::{Kind, Setting, Settings};
+use crate::settings::{Domain, settings};
 
-pub const ORBIT_YAW: Setting = Setting::new(
-    "orbitYaw",
-    Kind::float(-180.0, 180.0),
-    "0",
-    "degrees that the view is swung sideways; drag to change it",
-);
-pub const ORBIT_PITCH: Setting = Setting::new(
-    "orbitPitch",
-    Kind::float(-90.0, 90.0),
-    "0",
-    "degrees that the view is swung upward; drag to change it",
-);
-pub const ORBIT_ZOOM: Setting =
-    Setting::new("orbitZoom", Kind::float(0.1, 10.0), "1", "how many times nearer the camera is; the wheel changes it");
-pub const WIREFRAME: Setting = Setting::new("wireframe", Kind::SWITCH, "false", "draw only the edges of the triangles");
+const MOST_PITCH: f32 = 90.0;
+const MOST_ZOOM: f32 = 10.0;
 
-/// Swings the world about its origin, by the user's drag. `right` is the camera's own.
-pub fn orbit(settings: &Settings, right: &Vec3) -> Mat4 {
-    rotation_degrees(settings.float("orbitPitch"), right) * rotation_degrees(settings.float("orbitYaw"), &Vec3::y())
+settings! {
+    pub struct Orbit {
+        /// degrees that the view is swung sideways; drag to change it
+        yaw: f32 = 0.0, "orbitYaw", Domain::float(-180.0, 180.0);
+        /// degrees that the view is swung upward; drag to change it
+        pitch: f32 = 0.0, "orbitPitch", Domain::float(-MOST_PITCH, MOST_PITCH);
+        /// how many times nearer the camera is; the wheel changes it
+        zoom: f32 = 1.0, "orbitZoom", Domain::float(1.0 / MOST_ZOOM, MOST_ZOOM);
+    }
 }
 
-/// A view of the origin from `eye`, as the user has swung and zoomed it.
-pub fn look_from(eye: Vec3, settings: &Settings) -> Mat4 {
-    let view = glm::look_at(&(eye / settings.float("orbitZoom")), &Vec3::zeros(), &Vec3::y());
-    view * orbit(settings, &Vec3::y().cross(&eye))
+settings! {
+    pub struct Fill {
+        /// draw only the edges of the triangles
+        wireframe: bool = false, "wireframe", Domain::SWITCH;
+    }
 }
 
-pub fn polygon_mode(settings: &Settings) -> gl::types::GLenum {
-    if settings.is_on("wireframe") { gl::LINE } else { gl::FILL }
+impl Orbit {
+    /// Swings the world about its origin. `right` is the camera's own.
+    pub fn turn(&self, right: &Vec3) -> Mat4 {
+        rotation_degrees(self.pitch, right) * rotation_degrees(self.yaw, &Vec3::y())
+    }
+
+    /// A view of the origin from `eye`, as the user has swung and zoomed it.
+    pub fn look_from(&self, eye: Vec3) -> Mat4 {
+        glm::look_at(&(eye / self.zoom), &Vec3::zeros(), &Vec3::y()) * self.turn(&Vec3::y().cross(&eye))
+    }
+
+    /// `across` and `down` are in points.
+    pub fn drag(&mut self, across: f32, down: f32) {
+        let tidy = |degrees: f32| (degrees * 10.0).round() / 10.0;
+        self.yaw = tidy((self.yaw + across * 0.4 + 180.0).rem_euclid(360.0) - 180.0);
+        self.pitch = tidy(self.pitch + down * 0.4).clamp(-MOST_PITCH, MOST_PITCH);
+    }
+
+    pub fn scroll(&mut self, notches: f32) {
+        // Rounding lets a notch in and a notch out come back to exactly 1.
+        let doublings = ((self.zoom.log2() + notches / 8.0) * 1024.0).round() / 1024.0;
+        self.zoom = doublings.exp2().clamp(1.0 / MOST_ZOOM, MOST_ZOOM);
+    }
+}
+
+pub fn polygon_mode(frame: &Frame) -> gl::types::GLenum {
+    if frame.wireframe { gl::LINE } else { gl::FILL }
 }
 
 /// The part of `frame` that one of `count` columns gets.

@@ -5,7 +5,9 @@ use std::io::{BufWriter, Write};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use envmap::assets::Mesh;
 use envmap::assets::sky::FACE_NAMES;
+use envmap::book::torus::Torus;
 use image::imageops::{Triangle, resize};
 
 use crate::support::{ENVMAP, Sandbox, open, project};
@@ -29,7 +31,7 @@ fn time_render(sandbox: &Sandbox, label: &str, options: &str) {
 }
 
 fn write_model(sandbox: &Sandbox, prec: u32, with_attributes: bool) -> std::io::Result<()> {
-    let mesh = envmap::torus::torus(0.8, 0.4, prec);
+    let mesh = Mesh::from(&Torus::new(0.8, 0.4, prec));
     let mut out = BufWriter::new(File::create(sandbox.path("model.obj"))?);
     mesh.positions.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:.6} {y:.6} {z:.6}"))?;
     if with_attributes {
@@ -54,9 +56,10 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     let save = |red: u8| {
         sleep(Duration::from_millis(fastrand::u64(150..200)));
         // The random factor keeps the driver's cache from knowing the shader.
-        let colour = format!("vec4({red} / 255.0, texture(sky, toSky).gb * {:?}, 1.0)", fastrand::f32());
+        let colour =
+            format!("vec4({red} / 255.0, texture(sky, inSkyAxes(reflection)).gb * {:?}, 1.0)", fastrand::f32());
         let started = Instant::now();
-        sandbox.write("mine/fragShader.glsl", shader.replace("texture(sky, toSky)", &colour));
+        sandbox.write("mine/fragShader.glsl", shader.replace("texture(sky, inSkyAxes(reflection))", &colour));
         while window.centre_pixel()[0] != red {
             sleep(Duration::from_millis(2));
         }

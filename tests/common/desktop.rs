@@ -159,7 +159,11 @@ impl Window<'_> {
     }
 
     pub fn drag(&self, from: (u32, u32), to: (u32, u32)) {
-        self.xdotool(&format!("mousemove --window WINDOW {} {} sleep 0.2 mousedown 1 sleep 0.2 mousemove --window WINDOW {} {} sleep 0.2 mouseup 1", from.0, from.1, to.0, to.1));
+        self.xdotool(&format!(
+            "mousemove --window WINDOW {} {} sleep 0.2 mousedown 1 sleep 0.2 mousemove --window \
+            WINDOW {} {} sleep 0.2 mouseup 1",
+            from.0, from.1, to.0, to.1
+        ));
     }
 
     fn picture(&self) -> Option<RgbImage> {
@@ -298,6 +302,13 @@ impl Window<'_> {
             property,
         };
         x.send_event(false, requestor, EventMask::NO_EVENT, done).unwrap().check().unwrap();
+    }
+
+    /// Ends the process that owns the window, and waits for the one that was started.
+    pub fn stop(mut self) {
+        let owner = rustix::process::Pid::from_raw(self.xdotool("getwindowpid WINDOW").parse().unwrap()).unwrap();
+        rustix::process::kill_process(owner, rustix::process::Signal::TERM).unwrap();
+        wait_for("it ends", || self.process.0.try_wait().unwrap());
     }
 
     /// Esc must end it, with no GL error on the way.

@@ -174,3 +174,14 @@ fn the_report_is_one_page_and_names_stay_text() {
     assert_eq!((page.matches("<img ").count(), page.matches("src=\"data:image/png").count()), (3, 3));
     assert!(page.find("all black").unwrap() < page.find("<img ").unwrap());
 }
+
+#[test]
+fn a_frame_of_an_animated_lesson_is_identical_to_itself_under_any_name() {
+    let sandbox = Sandbox::new();
+    let options = "--set animate=true --set 'chain=scale(3,3) rotate(80)'";
+    let picture = sandbox.render(&format!("transforms --size 120x120 --frames 95 {options}"));
+    for name in ["0095.png", "shot.png"] {
+        sandbox.save(name, &picture);
+        assert_eq!(sandbox.diff("identical", &format!("{name} --scene transforms {options}")).json["worst_frame"], 95);
+    }
+}

@@ -60,13 +60,19 @@ fn no_display_and_too_old_a_driver_are_explained() {
 fn scenes_lists_every_setting_and_every_preset_draws_without_a_warning() {
     let sandbox = Sandbox::new();
     let listing = sandbox.expect(0, "scenes").0;
-    for kind in envmap::scenes::SCENES {
-        kind.settings.iter().for_each(|setting| {
-            assert_mentions(&listing, &[&format!("{}={}", setting.name, setting.default), &setting.kind.to_string()])
-        });
-        for settings in kind.presets.iter().map(|preset| preset.settings).chain([&[][..]]) {
+    for info in envmap::scenes::SCENES {
+        let mut instance = envmap::scenes::Instance::new(info);
+        for setting in instance.settings() {
+            assert_mentions(&listing, &[&format!("{}={}", setting.name, setting.default), &setting.domain.to_string()]);
+        }
+        let mut views = vec![Vec::new()];
+        for preset in 0..instance.scene.preset_names().len() {
+            instance.apply_preset(preset);
+            views.push(instance.changed());
+        }
+        for settings in views {
             let options: String = settings.iter().map(|(name, value)| format!(" --set '{name}={value}'")).collect();
-            assert_eq!(sandbox.expect(0, &format!("render {} --size 200x200 --out a.png{options}", kind.name)).1, "");
+            assert_eq!(sandbox.expect(0, &format!("render {} --size 200x200 --out a.png{options}", info.name)).1, "");
             assert!(count(&open(sandbox.path("a.png")), [0; 3]) < 39_900, "{options}");
         }
     }

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use crate::support::project;
 
-const LAYERS: [&str; 12] =
-    ["cli", "diff", "host", "scenes", "utils", "program", "settings", "chain", "torus", "assets", "gl_objects", "math"];
+const LAYERS: [&str; 11] =
+    ["cli", "diff", "host", "scenes", "program", "settings", "chain", "assets", "gl_query", "math", "book"];
 
 /// The lines of a module that match.
 fn grep(module: &str, pattern: &str) -> String {
@@ -27,7 +27,16 @@ fn imports_run_one_way() {
 #[test]
 fn scenes_know_no_tooling_and_data_knows_no_gl() {
     assert_eq!(grep("scenes", r"\b(glfw|egui)::|std::time"), "");
-    for module in ["settings", "chain", "torus", "assets", "math"] {
+    for module in ["settings", "chain", "assets", "math"] {
         assert_eq!(grep(module, r"\bgl::|gl_objects"), "");
     }
+}
+
+#[test]
+fn the_port_builds_from_few_crates() {
+    let tree = "tree --locked --offline --no-default-features --edges normal,build --prefix none --format {p}";
+    let listed = Command::new(env!("CARGO")).args(tree.split(' ')).current_dir(project("")).output().unwrap();
+    let listed = String::from_utf8(listed.stdout).unwrap();
+    let crates: std::collections::BTreeSet<&str> = listed.lines().map(|line| line.trim_end_matches(" (*)")).collect();
+    assert!((10..=45).contains(&crates.len()), "{crates:#?}");
 }

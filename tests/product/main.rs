@@ -13,6 +13,7 @@ mod live;
 mod models;
 mod output;
 mod panel;
+mod port;
 mod reference;
 mod shaders;
 mod skies;

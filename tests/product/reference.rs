@@ -38,6 +38,22 @@ fn a_sample_of_each_recording_is_identical_with_our_shaders_and_the_books() {
 
 #[test]
 #[ignore = "needs ENVMAP_REFERENCE"]
+fn the_port_makes_the_calls_of_the_books_recording_and_draws_its_pixels() {
+    let sandbox = sandbox();
+    crate::port::record(&sandbox, "book/skies/lake");
+    let books = "book/traces/lake-800x800.trace";
+    for frame in 1..=3 {
+        let calls = crate::port::calls_of_frame(&sandbox, "port.trace", frame);
+        assert_eq!(calls.len(), 38);
+        assert_eq!(calls, crate::port::calls_of_frame(&sandbox, books, frame));
+    }
+    for recording in ["port.trace", books] {
+        sandbox.diff("identical", &format!("{recording} --cube-map book/skies/lake --frames 1-10"));
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
 fn each_of_the_books_mistakes_is_named() {
     let sandbox = sandbox();
     for sky in ["", "--cube-map book/skies/probe"] {

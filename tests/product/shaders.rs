@@ -107,7 +107,8 @@ fn warnings_show_every_time_and_so_does_what_nothing_feeds() {
 
 #[test]
 fn uniforms_start_from_their_initialisers_and_can_be_set() {
-    let declarations = "uniform float k = 0.1 + 0.1; // 0..1\nuniform ivec2 n = ivec2(1, 102);\nuniform bool on = true;\nuniform uint spare;\nuniform float inner = 1.0;";
+    let declarations = "uniform float k = 0.1 + 0.1; // 0..1\nuniform ivec2 n = ivec2(1, 102);\n\
+        uniform bool on = true;\nuniform uint spare;\nuniform float inner = 1.0;";
     let sandbox = with_fragment(fragment(declarations, "k * inner, n.y / 255.0, on"));
     assert_eq!(centre(&sandbox.render(SMALL)), [51, 102, 255]);
     assert_eq!(
@@ -133,8 +134,10 @@ fn time_frame_and_resolution_come_from_the_frame_number_and_size() {
 #[test]
 fn texture_coordinates_and_tangents_are_attributes_2_and_3() {
     let sandbox = with_fragment(fragment("in vec3 probe;", "probe"));
-    let vertex = "#version 430\nlayout (location = 0) in vec4 p;\nlayout (location = 2) in vec2 st;\nlayout (location = 3) in vec3 tangent;\n\
-        uniform mat4 mv_matrix, proj_matrix;\nout vec3 probe;\nvoid main() { probe = vec3(st.s / 2, tangent.x, tangent.z); gl_Position = proj_matrix * mv_matrix * p; }";
+    let vertex = "#version 430\nlayout (location = 0) in vec4 p;\nlayout (location = 2) in vec2 st;\n\
+        layout (location = 3) in vec3 tangent;\n\
+        uniform mat4 mv_matrix, proj_matrix;\nout vec3 probe;\nvoid main() { probe = vec3(st.s / 2, tangent.x, \
+        tangent.z); gl_Position = proj_matrix * mv_matrix * p; }";
     sandbox.write("mine/vertShader.glsl", vertex);
     // The point nearest the camera is three quarters of the way round, heading for +x.
     let [s, x, z] = centre(&sandbox.render("--glsl mine --size 301x301"));
@@ -144,7 +147,8 @@ fn texture_coordinates_and_tangents_are_attributes_2_and_3() {
 #[test]
 fn geometry_and_tessellation_stages_are_picked_up_by_name() {
     let sandbox = with_fragment(fragment("in vec3 paint;", "paint"));
-    let control = "#version 430\nlayout (vertices = 3) out;\nvoid main() { gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;\n\
+    let control = "#version 430\nlayout (vertices = 3) out;\nvoid main() { gl_out[gl_InvocationID].gl_Position = \
+        gl_in[gl_InvocationID].gl_Position;\n\
         gl_TessLevelOuter = float[](2, 2, 2, 2); gl_TessLevelInner = float[](2, 2); }";
     let evaluation = "#version 430\nlayout (triangles) in;\nout vec3 paint;\nvoid main() { paint = vec3(0, 0, 1);\n\
         gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord; }";
@@ -152,8 +156,10 @@ fn geometry_and_tessellation_stages_are_picked_up_by_name() {
     sandbox.write("mine/tessEShader.glsl", evaluation);
     assert_eq!(centre(&sandbox.render(SMALL)), [0, 0, 255]);
 
-    let geometry = "#version 430\nlayout (triangles) in;\nlayout (triangle_strip, max_vertices = 3) out;\nout vec3 paint;\n\
-        void main() { for (int i = 0; i < gl_in.length(); i++) { paint = vec3(1, 1, 0); gl_Position = gl_in[i].gl_Position; EmitVertex(); } }";
+    let geometry = "#version 430\nlayout (triangles) in;\nlayout (triangle_strip, max_vertices = 3) out;\n\
+        out vec3 paint;\n\
+        void main() { for (int i = 0; i < gl_in.length(); i++) { paint = vec3(1, 1, 0); gl_Position = \
+        gl_in[i].gl_Position; EmitVertex(); } }";
     sandbox.write("mine/geomShader.glsl", geometry);
     assert_eq!(centre(&sandbox.render(SMALL)), [255, 255, 0]);
     sandbox.write("mine/geomShader.glsl", geometry.replace("(triangles)", "(points)"));

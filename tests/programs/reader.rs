@@ -7,10 +7,10 @@ use std::path::Path;
 use std::ptr::null;
 
 use envmap::assets::sky::Sky;
-use envmap::gl_objects::{pointer_to, size_of_data};
+use envmap::book::gl_objects::{pointer_to, size_of_data};
+use envmap::book::prog9_3::CUBE_VERTEX_POSITIONS;
+use envmap::book::rotate::rotate;
 use envmap::host::context::{GlWindow, Sizing};
-use envmap::math::rotate;
-use envmap::scenes::torus::cube_vertex_positions;
 use gl::types::{GLenum, GLuint};
 use glfw::Context;
 use nalgebra_glm::{self as glm, Mat4, Vec3};
@@ -161,7 +161,7 @@ fn buffer<T>(target: GLenum, data: &[T]) -> GLuint {
 
 /// The cube's buffer, and the ring's, which holds positions and normals in turn.
 fn load_shapes() -> [GLuint; 2] {
-    let mut ring = envmap::torus::torus(0.8, choose("thin", 0.3, 0.4), 48);
+    let mut ring = envmap::assets::Mesh::from(&envmap::book::torus::Torus::new(0.8, choose("thin", 0.3, 0.4), 48));
     if makes("other-order") {
         // This also reverses the winding, which `display` makes up for.
         ring.indices.reverse();
@@ -174,7 +174,7 @@ fn load_shapes() -> [GLuint; 2] {
         gl::BindVertexArray(vertex_array);
     }
     buffer(gl::ELEMENT_ARRAY_BUFFER, &ring.indices);
-    [buffer(gl::ARRAY_BUFFER, &cube_vertex_positions()), buffer(gl::ARRAY_BUFFER, &interleaved)]
+    [buffer(gl::ARRAY_BUFFER, &CUBE_VERTEX_POSITIONS), buffer(gl::ARRAY_BUFFER, &interleaved)]
 }
 
 fn send(program: GLuint, name: &str, matrix: &Mat4) {

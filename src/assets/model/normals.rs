@@ -133,7 +133,9 @@ fn orient(triangles: &[Triangle], positions: &[[f32; 3]], neighbours: &[u32]) ->
         }
         let evidence = [normal_votes, if is_closed { volume } else { 0.0 }, votes];
         if evidence.into_iter().find(|&amount| amount != 0.0).is_some_and(|amount| amount < 0.0) {
-            part.iter().for_each(|&triangle| flipped[triangle] ^= true);
+            for &triangle in &part {
+                flipped[triangle] ^= true;
+            }
         }
     }
     flipped

@@ -38,7 +38,9 @@ fn tangents(mesh: &Mesh) -> Vec<[f32; 3]> {
         let [at_a, at_b, at_c] = triangle.map(|index| Vec2::from(mesh.tex_coords[index as usize]));
         let (to_b, to_c) = (at_b - at_a, at_c - at_a);
         let along_s = ((b - a) * to_c.y - (c - a) * to_b.y) * to_b.perp(&to_c).signum();
-        triangle.iter().for_each(|&index| sums[index as usize] += along_s);
+        for &index in triangle {
+            sums[index as usize] += along_s;
+        }
     }
     let tangent = |(sum, normal): (Vec3, &[f32; 3])| {
         let normal = Vec3::from(*normal);

@@ -100,7 +100,8 @@ mod tests {
 
     #[test]
     fn names_initialisers_and_hints_are_read() {
-        let text = "uniform vec3 tint = vec3(1, .5, 0), glow; // Colour\n// uniform float gone;\nuniform float k = 2.0f;  // -1..2.5\n";
+        let text = "uniform vec3 tint = vec3(1, .5, 0), glow; // Colour\n\
+                    // uniform float gone;\nuniform float k = 2.0f;  // -1..2.5\n";
         let found = uniforms(&Source::from_text("f", text));
         assert_eq!(found.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), ["tint", "glow", "k"]);
         assert_eq!((found[0].literal(3), found[0].is_colour), (Some(vec![1.0, 0.5, 0.0]), true));

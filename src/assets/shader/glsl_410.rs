@@ -58,7 +58,9 @@ pub fn adapt(source: &Source) -> Result<Adapted, Diagnostic> {
         }
     }
     let mut source = source.clone();
-    source.lines.iter_mut().zip(code.split('\n')).for_each(|(line, code)| line.code = code.to_owned());
+    for (line, code) in source.lines.iter_mut().zip(code.split('\n')) {
+        line.code = code.to_owned();
+    }
     Ok(Adapted { source, units })
 }
 

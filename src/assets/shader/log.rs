@@ -89,7 +89,10 @@ impl fmt::Display for Diagnostic {
 static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
         // Mesa
-        r"^\d+:(?<line>\d+)\((?<column>\d+)\): (?<preprocessor>preprocessor )?(?<severity>error|warning): (?<message>.*)",
+        concat!(
+            r"^\d+:(?<line>\d+)\((?<column>\d+)\): ",
+            r"(?<preprocessor>preprocessor )?(?<severity>error|warning): (?<message>.*)"
+        ),
         // NVIDIA
         r"^\d*\((?<line>\d+)\) ?: (?:fatal )?(?<severity>error|warning) (?<message>.*)",
         // AMD, Intel and Apple
@@ -193,7 +196,8 @@ mod tests {
             "0:3(12): error: `r' undeclared",
             "0(3) : error C1503: undefined variable \"r\"",
             "0(3) : error C0000: syntax error, unexpected identifier, expecting ';' at token \"r\"",
-            "Fragment shader failed to compile with the following errors:\nERROR: 0:3: error(#143) Undeclared identifier: r\nERROR: error(#273) 1 compilation errors.",
+            "Fragment shader failed to compile with the following errors:\n\
+             ERROR: 0:3: error(#143) Undeclared identifier: r\nERROR: error(#273) 1 compilation errors.",
             "ERROR: 0:3: 'r' : undeclared identifier",
             "ERROR: 0:3: Use of undeclared identifier 'r'",
         ] {

@@ -98,7 +98,8 @@ impl Expansion<'_> {
             refuse_foreign_characters(&line)?;
             if self.lines.len() > MAX_LINES || self.bytes > MAX_BYTES || self.open.len() > MAX_INCLUDE_DEPTH {
                 let limits = format!(
-                    "with its includes, the shader is over the limit of {MAX_LINES} lines, 8 MiB or {MAX_INCLUDE_DEPTH} levels"
+                    "with its includes, the shader is over the limit of {MAX_LINES} lines, \
+                     8 MiB or {MAX_INCLUDE_DEPTH} levels"
                 );
                 return Err(Diagnostic::error(Some(line.place(1)), limits));
             }

@@ -1,7 +1,6 @@
 //! A sky in any of the forms that people have, as the six mipmapped faces that the book uploads.
 
 mod layout;
-mod mipmap;
 mod naming;
 mod panorama;
 pub mod seams;
@@ -15,9 +14,9 @@ use nalgebra_glm::{Vec3, vec3};
 use rayon::prelude::*;
 
 use super::{embedded, picture};
+pub use crate::book::soil2::FACE_NAMES;
+use crate::book::soil2::mipmap;
 
-/// In the order of GL's targets: +X, -X, +Y, -Y, +Z, -Z.
-pub const FACE_NAMES: [&str; 6] = ["xp", "xn", "yp", "yn", "zp", "zn"];
 pub const MAX_FACE_SIDE: u32 = 8192;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,8 +27,7 @@ pub struct Sky {
 
 impl Sky {
     pub fn from_faces(faces: Vec<RgbImage>) -> Self {
-        let longest = faces.iter().map(|face| face.width().max(face.height())).max();
-        let side = longest.unwrap_or(1).next_power_of_two();
+        let side = mipmap::common_side(&faces);
         Self { faces: faces.into_par_iter().map(|face| mipmap::levels(mipmap::grow(face, side))).collect() }
     }
 

@@ -90,8 +90,8 @@ pub fn only_set_in(folder: &Path) -> Result<FaceSet> {
     families.truncate(1);
     let Some(family) = families.pop().filter(|family| family.faces_found() > 1) else {
         bail!(
-            "it holds no cube faces; found {found}. Name them xp xn yp yn zp zn (or px.., posx.., right left top bottom front back), \
-             or give a cross, strip or panorama as the file itself"
+            "it holds no cube faces; found {found}. Name them xp xn yp yn zp zn \
+             (or px.., posx.., right left top bottom front back), or give a cross, strip or panorama as the file itself"
         );
     };
     let missing: Vec<&str> =

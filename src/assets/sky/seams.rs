@@ -107,7 +107,9 @@ fn oriented_rim(rim: &Rim, orientation: Orientation) -> Rim {
     rim.rotate_right(quarter_turns);
     if mirrored {
         rim.swap(1, 3);
-        rim.iter_mut().for_each(|side| side.reverse());
+        for side in &mut rim {
+            side.reverse();
+        }
     }
     rim
 }

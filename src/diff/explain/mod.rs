@@ -24,7 +24,7 @@ use super::pixels::Difference;
 use super::recording::tracker::{RecordedFrame, Tracker};
 use crate::assets::Mesh;
 use crate::assets::sky::Sky;
-use crate::host::stage::Stage;
+use crate::host::studio::Studio;
 use aspects::{Aspect, Weight};
 use reading::Reader;
 use redraw::Redraw;
@@ -51,10 +51,10 @@ pub struct Explainer {
 }
 
 impl Explainer {
-    pub fn new(stage: &Stage, sky: Sky, model: Option<&Mesh>, recording: &Tracker) -> Self {
+    pub fn new(studio: &mut Studio, sky: Sky, model: Option<&Mesh>, recording: &Tracker) -> Self {
         let not_followed = recording.not_followed.iter().cloned().collect();
         Self {
-            book: Book::new(stage, sky, model),
+            book: Book::new(studio, sky, model),
             reader: Reader::default(),
             redraw: Redraw::default(),
             not_followed,
@@ -64,8 +64,8 @@ impl Explainer {
     }
 
     /// The torus's angle in a recorded frame, if it turns about x.
-    pub fn angle_in(&mut self, frame: &RecordedFrame, stage: &Stage) -> Option<f32> {
-        let book = self.book.setup(stage, frame.number, (1, 1));
+    pub fn angle_in(&mut self, frame: &RecordedFrame, studio: &mut Studio) -> Option<f32> {
+        let book = self.book.setup(studio, frame.number, (1, 1));
         matrices::angle(&self.reader.read(frame, &book).parts[setup::TORUS], &book.parts[setup::TORUS])
     }
 
@@ -73,11 +73,11 @@ impl Explainer {
     pub fn explain(
         &mut self,
         frame: &RecordedFrame,
-        stage: &Stage,
+        studio: &mut Studio,
         ours: &RgbImage,
         reproduces: &mut dyn FnMut(&RgbImage) -> Result<bool>,
     ) -> Result<Finding> {
-        let book = self.book.setup(stage, frame.number, ours.dimensions());
+        let book = self.book.setup(studio, frame.number, ours.dimensions());
         let theirs = self.reader.read(frame, &book);
         let mut trial = Trial::new(&mut self.redraw, book.clone(), theirs, ours);
         // The experiments say nothing of a picture that they cannot redraw.

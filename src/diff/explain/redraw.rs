@@ -10,9 +10,10 @@ use nalgebra_glm as glm;
 
 use super::reading::Recent;
 use super::setup::{Part, SKY, Setup, TORUS};
+use crate::book::gl_objects::{Buffer, Sampler, Texture, VertexArray, count_of, pointer_to, size_of_data};
 use crate::diff::recording::fixed_state::{FixedState, SWITCHES};
 use crate::diff::recording::textures::{CubeImages, Sampling};
-use crate::gl_objects::{Buffer, Sampler, Texture, VertexArray, check_errors, count_of, pointer_to, size_of_data};
+use crate::gl_query::check_errors;
 use crate::host::framebuffer;
 
 #[derive(Default)]

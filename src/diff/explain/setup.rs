@@ -11,11 +11,13 @@ use super::geometry::Geometry;
 use super::shading::{Role, Shading};
 use crate::assets::Mesh;
 use crate::assets::sky::Sky;
+use crate::book::prog9_3::CUBE_VERTEX_POSITIONS;
+use crate::book::torus::Torus;
 use crate::diff::recording::fixed_state::FixedState;
 use crate::diff::recording::textures::{CubeImages, Sampling};
-use crate::host::stage::Stage;
+use crate::host::studio::Studio;
 use crate::program::{Attempt, load_sources};
-use crate::scenes::torus::{cube_vertex_positions, matrices, my_torus};
+use crate::scenes::torus::{self, TorusSettings};
 
 pub const SKY: usize = 0;
 pub const TORUS: usize = 1;
@@ -60,24 +62,24 @@ pub struct Book {
 }
 
 impl Book {
-    pub fn new(stage: &Stage, sky: Sky, model: Option<&Mesh>) -> Self {
-        let shading = [("vertCShader.glsl", "fragCShader.glsl"), ("vertShader.glsl", "fragShader.glsl")].map(
-            |(vertex, fragment)| {
-                Rc::new(Shading::new(
-                    load_sources(&stage.utils.shaders, vertex, fragment, &mut Attempt::default()).unwrap_or_default(),
-                ))
-            },
-        );
-        let cube = cube_vertex_positions();
+    pub fn new(studio: &mut Studio, sky: Sky, model: Option<&Mesh>) -> Self {
+        let shading = [&torus::SKYBOX, &torus::TORUS].map(|spec| {
+            Rc::new(Shading::new(load_sources(spec, &studio.shaders, &mut Attempt::default()).unwrap_or_default()))
+        });
+        let TorusSettings { inner, outer, prec, .. } = studio.instance.settings_as().cloned().unwrap_or_default();
+        let my_torus = model.map_or_else(|| Mesh::from(&Torus::new(inner, outer, prec)), |it| it.scaled(inner + outer));
+        let cube = CUBE_VERTEX_POSITIONS;
         let inward = cube.map(|corner| corner.map(|coordinate| -coordinate));
         let cube =
             Mesh { positions: cube.into(), normals: inward.into(), indices: (0..36).collect(), ..Mesh::default() };
-        let geometry = [cube, my_torus(&stage.settings, model)].map(|mesh| Rc::new(Geometry::of(&mesh)));
+        let geometry = [cube, my_torus].map(|mesh| Rc::new(Geometry::of(&mesh)));
         Self { shading, geometry, images: Rc::new(CubeImages::of(sky)), culls_torus: model.is_none() }
     }
 
-    pub fn setup(&self, stage: &Stage, number: u32, size: (u32, u32)) -> Setup {
-        let [model, view, projection, normal] = matrices(&stage.frame(number, size));
+    pub fn setup(&self, studio: &mut Studio, number: u32, size: (u32, u32)) -> Setup {
+        let readout = studio.draw(number, size).unwrap_or_default();
+        let [model, view, projection, normal] =
+            [0, 1, 2, 3].map(|i| readout.matrices.get(i).map_or_else(Mat4::zeros, |entry| entry.1));
         let part = |index: usize| {
             let model = if index == SKY { Mat4::identity() } else { model };
             let mut state = FixedState::default();

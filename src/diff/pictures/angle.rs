@@ -57,7 +57,7 @@ pub fn best_of(ours: &mut Ours, theirs: &RgbImage, frames: &[u32]) -> Result<(u3
 }
 
 fn error_at(ours: &mut Ours, theirs: &RgbImage, angle: f32) -> Result<u64> {
-    ours.hold_angle(Some(angle))?;
+    ours.hold_angle(Some(angle));
     Ok(best_of(ours, theirs, &[1])?.1)
 }
 
@@ -69,7 +69,7 @@ impl AngleFinder {
     pub fn new(ours: &mut Ours, (width, height): (u32, u32)) -> Result<Self> {
         let shrink = |side: u32| (side * THUMBNAIL_SIDE / height.max(THUMBNAIL_SIDE)).max(1);
         let thumbnail = |step: usize| {
-            ours.hold_angle(Some(coarse_angle(step)))?;
+            ours.hold_angle(Some(coarse_angle(step)));
             ours.picture(1, (shrink(width), shrink(height)))
         };
         Ok(Self { thumbnails: (0..COARSE_STEPS).map(thumbnail).collect::<Result<_>>()? })
@@ -80,7 +80,7 @@ impl AngleFinder {
         let nearest = (0..COARSE_STEPS)
             .min_by_key(|&step| Difference::between(&small, &self.thumbnails[step]).total)
             .unwrap_or(0);
-        let nearest = if ours.stage.has_model() { nearest } else { nearest % (COARSE_STEPS / 2) };
+        let nearest = if ours.studio.has_model() { nearest } else { nearest % (COARSE_STEPS / 2) };
         // Halve the stride each time, keeping the best angle so far in the middle.
         let mut best = (error_at(ours, theirs, coarse_angle(nearest))?, coarse_angle(nearest));
         let mut stride = coarse_angle(1);
@@ -106,7 +106,7 @@ impl AngleFinder {
             frames.truncate(count);
             frames
         };
-        ours.hold_angle(None)?;
+        ours.hold_angle(None);
         let (early, early_error) = best_of(ours, theirs, &nearest(FRAMES_A_TURN, 4))?;
         // Later turns come near every angle, so only an exact match there means anything.
         let (late, late_error) =

@@ -36,7 +36,7 @@ pub fn find_scene(whole: &RgbImage, size: Option<(u32, u32)>, frame: u32, ours: 
     let rows = spans(whole.height(), whole.width(), size.map(|size| size.1), |y, x| &whole[(x, y)]);
     let template = ours.picture(frame, TEMPLATE)?;
     // A scene with no projection stretches with its window.
-    let keeps_shape = ours.stage.readout(frame, TEMPLATE).matrices != ours.stage.readout(frame, (1, 1)).matrices;
+    let keeps_shape = ours.studio.draw(frame, (4, 1))?.matrices != ours.studio.draw(frame, (1, 1))?.matrices;
     let mut rects: Vec<Rect> = columns
         .iter()
         .flat_map(|&(x, width)| rows.iter().map(move |&(y, height)| Rect { x, y, width, height }))

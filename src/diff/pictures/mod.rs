@@ -15,7 +15,7 @@ use super::{Ours, Tally, Verdict, symptoms};
 use crate::assets::listing::list_paths;
 use crate::assets::picture;
 use crate::host::terminal::Progress;
-use crate::host::{MAX_SIDE, Request, framebuffer};
+use crate::host::{MAX_SIDE, Request};
 use angle::AngleFinder;
 
 fn open(path: &Path) -> Result<RgbImage> {
@@ -39,18 +39,14 @@ fn number_in_name(path: &Path) -> Option<u32> {
         .ok()
 }
 
-/// Says what can be told from the pictures. Our frame must be the last one drawn.
-pub fn describe_symptoms(theirs: &RgbImage, mine: &RgbImage, ours: &Ours) -> String {
-    let depths =
-        if ours.stage.kind.has_sky { framebuffer::read_depth(mine.dimensions()).into_raw() } else { Vec::new() };
-    symptoms::describe(theirs, mine, &depths.iter().map(|&depth| depth < 1.0).collect::<Vec<_>>())
-}
-
 fn judge(ours: &mut Ours, frame: u32, theirs: RgbImage, path: &Path, tally: &mut Tally) -> Result<()> {
     let mine = ours.picture(frame, theirs.dimensions())?;
     let mut verdict = Verdict::of_pictures(&theirs, &mine);
     let needs_a_cause = tally.verdict() != Verdict::Different;
-    let symptoms = (verdict == Verdict::Different && needs_a_cause).then(|| describe_symptoms(&theirs, &mine, ours));
+    let mut symptoms = None;
+    if verdict == Verdict::Different && needs_a_cause {
+        symptoms = Some(symptoms::describe(&theirs, &mine, &ours.coverage(frame, mine.dimensions())?));
+    }
     if verdict == Verdict::Equivalent || symptoms.is_some() {
         let near_miss = near_miss::find(ours, frame, &theirs, &mine, tally.verdict() == Verdict::Identical)?;
         for cause in near_miss.into_iter().chain(symptoms) {
@@ -97,18 +93,16 @@ pub fn compare_image(path: &Path, request: &Request, frames: Option<&[u32]>, tal
             tally.note(format!("Of the frames given, frame {frame} fits best."));
             frame
         }
-        None if !Ours::may_choose_angle(request) => {
-            if request.scene.has_sky {
-                guess
-            } else {
-                1
-            }
-        }
         None if ours.picture(guess, theirs.dimensions())? == theirs => guess,
+        None if !Ours::may_choose_angle(request) => {
+            let mut frames = vec![guess];
+            frames.extend(1..=ours.studio.instance.scene.period().unwrap_or(0));
+            angle::best_of(&mut ours, &theirs, &frames)?.0
+        }
         None => {
             let found = AngleFinder::new(&mut ours, theirs.dimensions())?.frame_or_angle(&mut ours, &theirs)?;
             tally.note(found.to_string());
-            ours.hold_angle(found.angle)?;
+            ours.hold_angle(found.angle);
             found.frame
         }
     };
@@ -164,7 +158,7 @@ pub fn compare_folder(folder: &Path, request: &Request, wanted: Option<&[u32]>, 
         );
         if let Some(finder) = &mut finder {
             let angle = finder.angle(&mut ours, &theirs)?;
-            ours.hold_angle(Some(angle))?;
+            ours.hold_angle(Some(angle));
         }
         judge(&mut ours, frame, theirs, path, tally)?;
         progress.advance();
@@ -196,13 +190,13 @@ fn finder_if_by_clock(
             None => finder.insert(AngleFinder::new(ours, theirs.dimensions())?),
         };
         let angle = finder.angle(ours, &theirs)?;
-        ours.hold_angle(Some(angle))?;
+        ours.hold_angle(Some(angle));
         if Verdict::of_pictures(&theirs, &ours.picture(frame, theirs.dimensions())?) == Verdict::Different {
             break;
         }
         samples.push((frame, angle));
     }
-    ours.hold_angle(None)?;
+    ours.hold_angle(None);
     let motion = Motion::of(&samples, 1e-4);
     samples.first().and_then(|&first| motion.describe(first)).into_iter().for_each(|cause| tally.cause(cause));
     Ok(finder.filter(|_| matches!(motion, Motion::ByClock { .. })))

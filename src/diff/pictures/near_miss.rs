@@ -6,57 +6,53 @@ use image::RgbImage;
 
 use crate::diff::Ours;
 use crate::diff::pixels::Difference;
-use crate::host::framebuffer;
+use crate::scenes::torus::TorusSettings;
 
-/// A setting, what it means, and how far it is moved each way.
-const NUDGES: [(&str, &str, f32); 13] = [
-    ("rotAmt", "the torus's angle", 0.006),
-    ("fovy", "the field of view", 0.002),
-    ("cameraZ", "the camera's distance", 0.02),
-    ("cameraX", "the camera's x", 0.004),
-    ("cameraY", "the camera's y", 0.004),
-    ("inner", "the torus's inner radius", 0.004),
-    ("outer", "the torus's outer radius", 0.004),
-    ("prec", "the torus's precision", 1.0),
-    ("prec", "the torus's precision", 2.0),
-    ("prec", "the torus's precision", 8.0),
-    ("prec", "the torus's precision", 12.0),
-    ("prec", "the torus's precision", 16.0),
-    ("prec", "the torus's precision", 24.0),
+type Change = fn(&mut TorusSettings, f32);
+
+/// What a setting means, how it is changed, and how far it is moved each way.
+const NUDGES: [(&str, Change, &[f32]); 8] = [
+    ("the torus's angle (rotAmt)", |settings, by| settings.rot_amt += by, &[0.006]),
+    ("the field of view (fovy)", |settings, by| settings.fovy += by, &[0.002]),
+    ("the camera's distance (cameraZ)", |settings, by| settings.camera_z += by, &[0.02]),
+    ("the camera's x (cameraX)", |settings, by| settings.camera_x += by, &[0.004]),
+    ("the camera's y (cameraY)", |settings, by| settings.camera_y += by, &[0.004]),
+    ("the torus's inner radius (inner)", |settings, by| settings.inner += by, &[0.004]),
+    ("the torus's outer radius (outer)", |settings, by| settings.outer += by, &[0.004]),
+    (
+        "the torus's precision (prec)",
+        |settings, by| settings.prec = settings.prec.saturating_add_signed(by as i32).max(3),
+        &[1.0, 2.0, 8.0, 12.0, 16.0, 24.0],
+    ),
 ];
 
 /// The cause, if a slightly different scene fits better than `mine`. Only the angle can change from
 /// frame to frame, so the rest is tried only when `is_first`.
 pub fn find(ours: &mut Ours, frame: u32, theirs: &RgbImage, mine: &RgbImage, is_first: bool) -> Result<Option<String>> {
+    let Some(settings) = ours.torus_settings().cloned() else { return Ok(None) };
     let error = |picture: &RgbImage| Difference::between(theirs, picture).total as f64;
+    let mut error_with = |change: &dyn Fn(&mut TorusSettings)| {
+        change(ours.torus_settings().expect("it is the torus"));
+        let picture = ours.picture(frame, mine.dimensions());
+        *ours.torus_settings().expect("it is the torus") = settings.clone();
+        picture.map(|picture| error(&picture))
+    };
     // Another driver's own habits can make a nudge look a little better by chance.
     let mut best = (error(mine) * 0.9, None);
-    let settings = ours.stage.settings.clone();
-    for &(name, meaning, nudge) in
-        NUDGES.iter().take(if is_first { NUDGES.len() } else { 1 }).filter(|(name, ..)| settings.has(name))
-    {
-        for (change, way) in [(nudge, "larger"), (-nudge, "smaller")] {
-            ours.stage.settings.adjust(name, |value| value + change);
-            let nudged = error(&ours.picture(frame, mine.dimensions())?);
-            ours.stage.settings = settings.clone();
-            if nudged < best.0 {
-                best = (
-                    nudged,
-                    Some(format!("The picture fits better with {meaning} ({name}) {nudge} {way} than the book's.")),
-                );
+    for (meaning, change, nudges) in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
+        for &nudge in *nudges {
+            for (by, way) in [(nudge, "larger"), (-nudge, "smaller")] {
+                let nudged = error_with(&|settings| change(settings, by))?;
+                if nudged < best.0 {
+                    let cause = format!("The picture fits better with {meaning} {nudge} {way} than the book's.");
+                    best = (nudged, Some(cause));
+                }
             }
         }
     }
-    if is_first && ours.stage.kind.has_sky {
-        ours.picture(frame, mine.dimensions())?;
-        framebuffer::disable_seamless();
-        if error(&ours.picture(frame, mine.dimensions())?) < best.0 / 4.0 {
-            best.1 = Some(
-                "The cube map's edges show in the picture.\nFix: glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS) in init()."
-                    .into(),
-            );
-        }
-        ours.stage.forget_gl_state();
+    if is_first && error_with(&|settings| settings.seamless = false)? < best.0 / 4.0 {
+        let cause = "The cube map's edges show in the picture.\nFix: glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS) in init().";
+        best.1 = Some(cause.into());
     }
     Ok(best.1)
 }

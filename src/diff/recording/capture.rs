@@ -161,7 +161,7 @@ impl Recorder<'_> {
 
 /// GLFW 3.4 opens libGLX.so.0, which apitrace before version 12 does not intercept. Preloading
 /// apitrace's library under that name too, with the real one behind it, makes up for that.
-fn reveal_libglx(command: &mut Command, scratch: &Path) -> Option<()> {
+pub fn reveal_libglx(command: &mut Command, scratch: &Path) -> Option<()> {
     const NAME: &str = "libGLX.so.0";
     let maps = Command::new(command.get_program())
         .args(["trace", "--output=/dev/null", "cat", "/proc/self/maps"])

@@ -35,12 +35,12 @@ pub fn apitrace() -> Result<PathBuf> {
 }
 
 /// The frames of a recording, one at a time.
-pub struct Frames {
+pub struct FrameReader {
     calls: CallReader,
     pub tracker: Tracker,
 }
 
-impl Frames {
+impl FrameReader {
     pub fn open(path: &Path) -> Result<Self> {
         let calls =
             CallReader::open(path).with_context(|| format!("{} is not a usable apitrace recording", path.display()))?;
@@ -73,7 +73,7 @@ impl Survey {
     pub const OPENING_FRAMES: usize = 24;
 
     pub fn of(path: &Path) -> Result<Self> {
-        let (mut frames, mut survey) = (Frames::open(path)?, Self::default());
+        let (mut frames, mut survey) = (FrameReader::open(path)?, Self::default());
         while let Some(frame) = frames.next_frame()? {
             survey.swaps.push(frame.swap_call);
             survey.draws_anything |= !frame.draws.is_empty();

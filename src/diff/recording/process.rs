@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::host::context::is_set;
+use crate::book::window::is_set;
 use crate::host::interrupt;
 
 /// It has its own process group, so Ctrl+C reaches only us, and we must unwind to end it.

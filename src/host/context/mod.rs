@@ -9,9 +9,9 @@ mod window;
 
 use std::ffi::CStr;
 
-use crate::gl_objects::{has_gl_4_3, integer};
+use crate::gl_query::{has_gl_4_3, integer};
 pub use offscreen::Offscreen;
-pub use window::{GlWindow, Sizing, is_set, skip_compose_table};
+pub use window::{GlWindow, Sizing};
 
 /// The book's version, and then the last that macOS has.
 const VERSIONS: [(u32, u32); 2] = [(4, 3), (4, 1)];

@@ -5,8 +5,9 @@ use glfw::{Context as _, WindowHint};
 
 use super::NO_GL;
 use super::pbuffer::Pbuffer;
-use super::window::{GlWindow, Sizing, has_display};
-use crate::gl_objects::integer;
+use super::window::{GlWindow, Sizing};
+use crate::book::window::has_display;
+use crate::gl_query::integer;
 
 /// It is a surface and not a framebuffer object, whose rows run the other way and so
 /// round a few pixels differently from a window's.

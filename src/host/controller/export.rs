@@ -9,12 +9,12 @@ use crate::host::terminal::say;
 
 impl Controller {
     fn file_stem(&self) -> String {
-        format!("envmap-{}-{:04}", self.stage.kind.name, self.frame)
+        format!("envmap-{}-{:04}", self.studio.info().name, self.frame)
     }
 
     pub fn save_screenshot(&mut self) {
         let saved = self
-            .stage
+            .studio
             .picture(self.frame, self.size)
             .and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
         self.announce(
@@ -23,28 +23,29 @@ impl Controller {
     }
 
     pub fn copy_render_command(&mut self) {
-        let stage = &self.stage;
+        let changed = self.studio.instance.changed();
+        let studio = &self.studio;
         let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
-        let mut words: Vec<String> = ["envmap", "render", stage.kind.name].map(String::from).into();
+        let mut words: Vec<String> = ["envmap", "render", studio.info().name].map(String::from).into();
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
         option("--frames", self.frame.to_string());
         option("--size", format!("{}x{}", self.size.0, self.size.1));
         if context::samples() > 1 {
             option("--samples", context::samples().to_string());
         }
-        let shaders = stage.utils.shaders.root().filter(|_| !stage.shader_files().is_empty());
+        let shaders = studio.shaders.root().filter(|_| !studio.shader_files().is_empty());
         for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
-            path.into_iter().for_each(|path| {
-                option(name, std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string())
-            });
+            if let Some(path) = path {
+                option(name, std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string());
+            }
         }
-        stage.settings.changed().for_each(|(name, value)| option("--set", format!("{name}={value}")));
-        for control in &stage.uniforms.controls {
-            stage
-                .uniforms
-                .chosen_for(control)
-                .into_iter()
-                .for_each(|value| option("--set", format!("{}={value}", control.key)));
+        for (name, value) in changed {
+            option("--set", format!("{name}={value}"));
+        }
+        for control in &studio.uniforms.controls {
+            if let Some(value) = studio.uniforms.chosen_for(control) {
+                option("--set", format!("{}={value}", control.key));
+            }
         }
         option("--out", out.display().to_string());
         let command = shlex::try_join(words.iter().map(String::as_str)).expect("paths hold no zero byte");

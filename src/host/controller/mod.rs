@@ -10,13 +10,12 @@ use anyhow::Result;
 use super::clock::Clock;
 use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
-use super::stage::Stage;
+use super::studio::Studio;
 use super::terminal::say;
 use super::{Request, memory};
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
-use crate::scenes::{Preset, SceneKind};
-use crate::settings::Settings;
+use crate::scenes::{Readout, SceneInfo};
 
 /// How often files are looked at while none has changed.
 pub const IDLE_POLL: Duration = Duration::from_millis(33);
@@ -47,11 +46,13 @@ pub struct Problems {
 }
 
 pub struct Controller {
-    pub stage: Stage,
+    pub studio: Studio,
     pub clock: Clock,
     /// The frame on show, and the scene's part of the framebuffer.
     pub frame: u32,
     pub size: (u32, u32),
+    /// Of the frame on show.
+    pub readout: Readout,
     pub problems: Problems,
     /// For the window to put on the clipboard.
     pub to_copy: Option<String>,
@@ -63,18 +64,21 @@ pub struct Controller {
 /// Keeps the message for the window, and tells the terminal when it is new.
 fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
     let message = outcome.as_ref().err().map(|error| format!("error: {error:#}"));
-    message.iter().filter(|message| problem.as_ref() != Some(message)).for_each(say);
+    if let Some(news) = message.as_ref().filter(|_| *problem != message) {
+        say(news);
+    }
     *problem = message;
     outcome.ok()
 }
 
 impl Controller {
-    pub fn new(stage: Stage, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
+    pub fn new(studio: Studio, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
         Self {
-            stage,
+            studio,
             clock: Clock::paused_at(frame),
             frame,
             size,
+            readout: Readout::default(),
             problems: Problems::default(),
             to_copy: None,
             toast: None,
@@ -84,7 +88,7 @@ impl Controller {
     }
 
     pub fn draw(&mut self) {
-        record(&mut self.problems.drawing, self.stage.draw(self.frame, self.size));
+        self.readout = record(&mut self.problems.drawing, self.studio.draw(self.frame, self.size)).unwrap_or_default();
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
@@ -95,21 +99,21 @@ impl Controller {
         }
         self.polled = Instant::now();
         let was_loading = self.loading();
-        let mut changed = self.watches.shaders.poll(&mut self.stage);
+        let mut changed = self.watches.shaders.poll(&mut self.studio);
         if changed {
-            self.stage.diagnostics().iter().for_each(say);
-            say(if self.stage.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
+            self.studio.diagnostics().iter().for_each(say);
+            say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
         }
-        if self.stage.utils.upload_next_face() {
+        if self.studio.sky.continue_upload() {
             memory::release_freed();
             changed = true;
         }
         if let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome)) {
-            self.stage.utils.offer_sky(sky);
+            self.studio.sky.start_upload(sky);
             say("sky loaded");
         }
         if let Some(model) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
-            self.stage.set_model(model);
+            self.studio.set_model(model);
             memory::release_freed();
             say("model loaded");
         }
@@ -121,7 +125,7 @@ impl Controller {
     /// Whether a save has been seen that is not yet on show.
     pub fn is_reloading(&self) -> bool {
         let Watches { shaders, sky, model } = &self.watches;
-        shaders.is_settling() || sky.is_busy() || model.is_busy() || self.stage.utils.is_uploading()
+        shaders.is_settling() || sky.is_busy() || model.is_busy() || self.studio.sky.is_uploading()
     }
 
     fn loading(&self) -> Option<String> {
@@ -139,15 +143,15 @@ impl Controller {
     }
 
     fn sky_path(&self) -> Option<&Path> {
-        self.watches.sky.path.as_deref().filter(|_| self.stage.kind.has_sky)
+        self.watches.sky.path.as_deref().filter(|_| self.studio.info().needs_cube_map)
     }
 
     fn model_path(&self) -> Option<&Path> {
-        self.watches.model.path.as_deref().filter(|_| self.stage.kind.takes_model)
+        self.watches.model.path.as_deref().filter(|_| self.studio.info().takes_model)
     }
 
     pub fn watched(&self) -> Vec<String> {
-        let shaders = self.stage.shader_files();
+        let shaders = self.studio.shader_files();
         let paths = shaders.iter().map(PathBuf::as_path).chain(self.sky_path()).chain(self.model_path());
         paths.map(|path| path.display().to_string()).collect()
     }
@@ -155,27 +159,31 @@ impl Controller {
     pub fn open_dropped(&mut self, paths: Vec<PathBuf>) {
         for path in paths {
             let is_model = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
-            match (is_model, self.stage.kind) {
+            match (is_model, self.studio.info()) {
                 // People drag a model's materials along with it.
                 _ if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtl")) => continue,
-                (true, SceneKind { takes_model: false, .. }) => {
+                (true, SceneInfo { takes_model: false, .. }) => {
                     self.announce("The model will show in torus and lit-cube".into())
                 }
-                (false, SceneKind { has_sky: false, .. }) => self.announce("The sky will show in torus".into()),
+                (false, SceneInfo { needs_cube_map: false, .. }) => self.announce("The sky will show in torus".into()),
                 _ => {}
             }
             if is_model { self.watches.model.switch_to(path) } else { self.watches.sky.switch_to(path) }
         }
     }
 
-    pub fn switch_scene(&mut self, kind: &'static SceneKind) {
-        if kind.has_sky && !self.stage.utils.was_offered_a_sky {
+    pub fn switch_scene(&mut self, info: &'static SceneInfo) {
+        if info.needs_cube_map && !self.studio.sky.is_loaded() && !self.studio.sky.is_uploading() {
             // The built-in sky serves while the user's own loads.
-            record(&mut self.problems.sky, Sky::load(None)).into_iter().for_each(|sky| self.stage.utils.offer_sky(sky));
-            self.watches.sky.path.clone().into_iter().for_each(|path| self.watches.sky.switch_to(path));
+            if let Some(sky) = record(&mut self.problems.sky, Sky::load(None)) {
+                self.studio.sky.replace(sky);
+            }
+            if let Some(path) = self.watches.sky.path.clone() {
+                self.watches.sky.switch_to(path);
+            }
         }
-        self.stage.switch_to(kind);
-        self.stage.diagnostics().iter().for_each(say);
+        self.studio.switch_to(info);
+        self.studio.diagnostics().iter().for_each(say);
     }
 
     pub fn toggle_play(&mut self) {
@@ -193,37 +201,12 @@ impl Controller {
 
     /// Back to the source's own picture, at its first frame.
     pub fn reset(&mut self) {
-        self.stage.settings = Settings::new(self.stage.kind.settings);
-        self.stage.uniforms.chosen.clear();
+        self.studio.instance.reset();
+        self.studio.uniforms.chosen.clear();
         let was_playing = self.clock.is_playing();
         self.pause_at(1);
         if was_playing {
             self.toggle_play();
         }
-    }
-
-    pub fn apply(&mut self, preset: &Preset) {
-        self.stage.settings = preset.applied_to(self.stage.kind);
-    }
-
-    pub fn toggle_wireframe(&mut self) {
-        let settings = &mut self.stage.settings;
-        if settings.has("wireframe") {
-            settings.set("wireframe", &(!settings.is_on("wireframe")).to_string()).expect("a switch takes a bool");
-        }
-    }
-
-    /// `across` and `down` are in points.
-    pub fn orbit(&mut self, across: f32, down: f32) {
-        let tidy = |degrees: f32| (degrees * 10.0).round() / 10.0;
-        self.stage.settings.adjust("orbitYaw", |yaw| tidy((yaw + across * 0.4 + 180.0).rem_euclid(360.0) - 180.0));
-        self.stage.settings.adjust("orbitPitch", |pitch| tidy(pitch + down * 0.4));
-    }
-
-    pub fn zoom(&mut self, notches: f32) {
-        // Rounding lets a notch in and a notch out come back to exactly 1.
-        self.stage
-            .settings
-            .adjust("orbitZoom", |zoom| (((zoom.log2() + notches / 8.0) * 1024.0).round() / 1024.0).exp2());
     }
 }

@@ -26,8 +26,12 @@ pub fn show(ui: &mut Ui, steps: &mut Vec<Step>) {
             arguments(ui, step);
         });
     }
-    swap.into_iter().for_each(|upper| steps.swap(upper, upper + 1));
-    remove.into_iter().for_each(|index| drop(steps.remove(index)));
+    if let Some(upper) = swap {
+        steps.swap(upper, upper + 1);
+    }
+    if let Some(index) = remove {
+        steps.remove(index);
+    }
 
     ui.horizontal_wrapped(|ui| {
         ui.label("Add");

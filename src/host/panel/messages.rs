@@ -16,16 +16,16 @@ const MARGIN: f32 = 8.0;
 /// Whether `show` has anything to draw while the panel is closed and the hint is gone.
 pub fn has_any(controller: &Controller) -> bool {
     let Problems { sky, model, drawing } = &controller.problems;
-    let readout = controller.stage.readout(controller.frame, controller.size);
+    let readout = &controller.readout;
     [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
-        || !(controller.stage.diagnostics().is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
+        || !(controller.studio.diagnostics().is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
 }
 
 pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices: bool) {
     let free = ui.available_rect_before_wrap();
-    let readout = controller.stage.readout(controller.frame, controller.size);
+    let readout = controller.readout.clone();
 
-    let mut lines: Vec<LayoutJob> = controller.stage.diagnostics().iter().take(50).map(diagnostic).collect();
+    let mut lines: Vec<LayoutJob> = controller.studio.diagnostics().iter().take(50).map(diagnostic).collect();
     lines.extend(controller.problems.drawing.iter().map(|message| plain(message, ERROR)));
     lines.extend(readout.notes.iter().map(|note| plain(note, PLAIN)));
     let file_problems: Vec<&String> = controller.problems.sky.iter().chain(&controller.problems.model).collect();
@@ -37,7 +37,9 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices
                 .max_height(free.height() * 0.45)
                 .min_scrolled_height(free.height() * 0.45)
                 .show(ui, |ui| {
-                    lines.into_iter().for_each(|line| drop(ui.label(line)));
+                    for line in lines {
+                        ui.label(line);
+                    }
                 });
             if can_dismiss && ui.button("Dismiss").clicked() {
                 (controller.problems.sky, controller.problems.model) = (None, None);

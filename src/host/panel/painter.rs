@@ -1,4 +1,4 @@
-//! egui's painter, made to leave the scene's GL state as it found it.
+//! egui's painter, kept off the scene's objects.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
@@ -6,15 +6,16 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use egui_glow::glow;
 
-use crate::gl_objects::integer;
 use crate::host::context::GlWindow;
 
 pub struct Painter(egui_glow::Painter);
 
 impl Painter {
     pub fn new(window: &mut GlWindow) -> Result<Self> {
+        // SAFETY: the window's context is current, and outlives the painter.
         let functions = unsafe { glow::Context::from_loader_function(|name| window.function(name)) };
-        let painter = keeping_state(|| egui_glow::Painter::new(Arc::new(functions), "", None, false));
+        leave_the_scene();
+        let painter = egui_glow::Painter::new(Arc::new(functions), "", None, false);
         painter.map(Self).map_err(|error| anyhow!("cannot start the panel ({error}); update the graphics driver"))
     }
 
@@ -25,7 +26,8 @@ impl Painter {
         primitives: &[egui::ClippedPrimitive],
         textures: &mut egui::TexturesDelta,
     ) {
-        keeping_state(|| self.0.paint_and_update_textures([width, height], scale, primitives, textures));
+        leave_the_scene();
+        self.0.paint_and_update_textures([width, height], scale, primitives, textures);
     }
 }
 
@@ -35,24 +37,10 @@ impl Drop for Painter {
     }
 }
 
-/// Restores what a scene sets once, in `init`. Each `display` binds its own programs and textures.
-fn keeping_state<T>(paint: impl FnOnce() -> T) -> T {
+/// The painter inherits the polygon mode, and unbinds the element buffer of whichever vertex array is bound.
+fn leave_the_scene() {
     unsafe {
-        let switches =
-            [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::SCISSOR_TEST].map(|switch| (switch, gl::IsEnabled(switch)));
-        let (vertex_array, mut polygon_mode) = (integer(gl::VERTEX_ARRAY_BINDING), [0; 2]);
-        gl::GetIntegerv(gl::POLYGON_MODE, polygon_mode.as_mut_ptr());
         gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
-        // The painter unbinds the element buffer of whichever vertex array is bound.
         gl::BindVertexArray(0);
-
-        let result = paint();
-
-        for (switch, was_on) in switches {
-            if was_on == gl::TRUE { gl::Enable(switch) } else { gl::Disable(switch) }
-        }
-        gl::PolygonMode(gl::FRONT_AND_BACK, polygon_mode[0] as u32);
-        gl::BindVertexArray(vertex_array as u32);
-        result
     }
 }

@@ -29,29 +29,29 @@ const KEYS: [(&str, &str); 10] = [
 pub fn show(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
     ui.add_space(4.0);
     ui.horizontal_wrapped(|ui| {
-        for kind in SCENES {
+        for info in SCENES {
             if ui
-                .selectable_label(kind.name == controller.stage.kind.name, kind.name)
-                .on_hover_text(kind.summary)
+                .selectable_label(info.name == controller.studio.info().name, info.name)
+                .on_hover_text(info.summary)
                 .clicked()
             {
-                controller.switch_scene(kind);
+                controller.switch_scene(info);
             }
         }
     });
     ui.separator();
     transport(ui, controller, frame_time);
-    if !controller.stage.uniforms.controls.is_empty() {
+    if !controller.studio.uniforms.controls.is_empty() {
         section(ui, "Your uniforms", |ui| uniforms(ui, controller));
     }
-    if !controller.stage.kind.presets.is_empty() {
+    if !controller.studio.instance.scene.preset_names().is_empty() {
         section(ui, "Things to try", |ui| presets(ui, controller));
     }
     section(ui, "Settings", |ui| settings(ui, controller));
     section(ui, "Matrices", |ui| {
-        for (name, matrix) in controller.stage.readout(controller.frame, controller.size).matrices {
+        for (name, matrix) in &controller.readout.matrices {
             ui.label(name);
-            ui.monospace(widgets::matrix_text(&matrix, 4));
+            ui.monospace(widgets::matrix_text(matrix, 4));
         }
     });
     section(ui, "Watching", |ui| {
@@ -117,7 +117,7 @@ fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
 }
 
 fn uniforms(ui: &mut Ui, controller: &mut Controller) {
-    let uniforms = &mut controller.stage.uniforms;
+    let uniforms = &mut controller.studio.uniforms;
     for control in &uniforms.controls {
         let chosen = uniforms.chosen_for(control);
         let (was_moved, mut value) = (chosen.is_some(), chosen.unwrap_or_else(|| control.initial.clone()));
@@ -126,7 +126,7 @@ fn uniforms(ui: &mut Ui, controller: &mut Controller) {
             false => (RichText::new(&control.key).italics(), "your shader does not use it yet"),
         };
         widgets::row(ui, label, help, |ui| {
-            if widgets::edit(ui, &control.kind, &mut value) {
+            if widgets::edit(ui, &control.domain, &mut value) {
                 uniforms.chosen.insert(control.key.clone(), value.to_string());
             }
             if was_moved && ui.small_button("x").on_hover_text("follow the initialiser again").clicked() {
@@ -138,19 +138,23 @@ fn uniforms(ui: &mut Ui, controller: &mut Controller) {
 
 fn presets(ui: &mut Ui, controller: &mut Controller) {
     ui.horizontal_wrapped(|ui| {
-        for preset in controller.stage.kind.presets {
-            if ui.add(egui::Button::new(preset.name).wrap_mode(egui::TextWrapMode::Extend)).clicked() {
-                controller.apply(preset);
+        for (index, name) in controller.studio.instance.scene.preset_names().into_iter().enumerate() {
+            if ui.add(egui::Button::new(name).wrap_mode(egui::TextWrapMode::Extend)).clicked() {
+                controller.studio.instance.apply_preset(index);
             }
         }
     });
 }
 
 fn settings(ui: &mut Ui, controller: &mut Controller) {
-    for (setting, value) in controller.stage.settings.iter_mut() {
-        match value {
+    for setting in controller.studio.instance.settings() {
+        let mut value = setting.field.value();
+        match &mut value {
             Value::Chain(steps) => chain_editor::show(ui, steps),
-            _ => widgets::row(ui, setting.name.into(), setting.help, |ui| _ = widgets::edit(ui, &setting.kind, value)),
+            value => widgets::row(ui, setting.name.into(), setting.help, |ui| {
+                widgets::edit(ui, &setting.domain, value);
+            }),
         }
+        setting.field.assign(&value);
     }
 }

@@ -1,9 +1,9 @@
-//! A control for each kind of value. None of them changes a value by merely showing it.
+//! A control for each domain of value. None of them changes a value by merely showing it.
 
 use egui::{DragValue, RichText, Slider, Ui};
 use nalgebra_glm::Mat4;
 
-use crate::settings::{Kind, Numbers, Value};
+use crate::settings::{Domain, Numbers, Value};
 
 pub fn row(ui: &mut Ui, label: RichText, help: &str, control: impl FnOnce(&mut Ui)) {
     ui.push_id(label.text().to_owned(), |ui| {
@@ -22,19 +22,25 @@ pub fn row(ui: &mut Ui, label: RichText, help: &str, control: impl FnOnce(&mut U
 }
 
 /// True if the user changed it.
-pub fn edit(ui: &mut Ui, kind: &Kind, value: &mut Value) -> bool {
+pub fn edit(ui: &mut Ui, domain: &Domain, value: &mut Value) -> bool {
     let before = value.clone();
-    match (kind, &mut *value) {
-        (Kind::Numbers(range), Value::Numbers(numbers)) if range.colour => colour(ui, range, numbers),
-        (Kind::Numbers(range), Value::Numbers(numbers)) => {
-            numbers.iter_mut().for_each(|value| number(ui, range, value))
+    match (domain, &mut *value) {
+        (Domain::Numbers(range), Value::Numbers(numbers)) if range.colour => colour(ui, range, numbers),
+        (Domain::Numbers(range), Value::Numbers(numbers)) => {
+            for value in numbers {
+                number(ui, range, value);
+            }
         }
-        (Kind::Switches(_), Value::Switches(switches)) => {
-            switches.iter_mut().for_each(|switch| drop(ui.checkbox(switch, "")))
+        (Domain::Switches(_), Value::Switches(switches)) => {
+            for switch in switches {
+                ui.checkbox(switch, "");
+            }
         }
-        (Kind::Choice(names), Value::Choice(chosen)) => {
+        (Domain::Choice(names), Value::Choice(chosen)) => {
             egui::ComboBox::from_id_salt("choice").selected_text(*chosen).show_ui(ui, |ui| {
-                names.iter().for_each(|name| drop(ui.selectable_value(chosen, *name, *name)));
+                for name in *names {
+                    ui.selectable_value(chosen, *name, *name);
+                }
             });
         }
         _ => {}
@@ -80,7 +86,9 @@ fn colour(ui: &mut Ui, range: &Numbers, numbers: &mut [f64]) {
             *number = (f32::from(byte) / 255.0).clamp(range.min, range.max).into();
         }
     }
-    numbers[3..].iter_mut().for_each(|alpha| number(ui, range, alpha));
+    if let Some(alpha) = numbers.get_mut(3) {
+        number(ui, range, alpha);
+    }
 }
 
 pub fn matrix_text(matrix: &Mat4, decimals: usize) -> String {

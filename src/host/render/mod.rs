@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 use super::context::Offscreen;
 use super::frames::FrameList;
 use super::output::Draft;
-use super::stage::{Assets, Stage};
+use super::studio::{Assets, Studio};
 use super::terminal::{Progress, say};
 use super::{Request, interrupt};
 use crate::assets::{picture, sky};
@@ -58,15 +58,16 @@ pub fn render(request: &Request, frames: Option<FrameList>, out: &Path) -> Resul
 
     let size = request.size();
     let (_context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
-    let mut stage = Stage::new(assets)?;
-    stage.check_request(request)?;
-    stage.require_working_shaders()?;
-    stage.readout(frames[0], size).notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    let mut studio = Studio::new(request, assets)?;
+    studio.require_working_shaders()?;
+    for note in studio.draw(frames[0], (1, 1))?.notes {
+        say(format_args!("note: {note}"));
+    }
 
     let (mut progress, depth) = (Progress::new("drawing", frames.len()), pipeline::depth_for(size));
     let mut draw = |frame: u32| {
         interrupt::check()?;
-        stage.picture(frame, size).inspect(|_| progress.advance())
+        studio.picture(frame, size).inspect(|_| progress.advance())
     };
     if target == Target::Gif {
         let mut before = None;

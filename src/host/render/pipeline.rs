@@ -24,8 +24,10 @@ pub fn run<T: Send>(
     thread::scope(|scope| {
         let mut running = VecDeque::new();
         for job in jobs {
-            if running.len() == depth {
-                running.pop_front().map_or(Ok(()), &mut finish)?;
+            if running.len() == depth
+                && let Some(oldest) = running.pop_front()
+            {
+                finish(oldest)?;
             }
             running.push_back(scope.spawn(job?));
         }

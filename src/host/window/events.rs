@@ -24,7 +24,9 @@ impl Session {
                     // Letters go by what is printed on the key, not by where it is.
                     _ => match key.get_name().as_deref() {
                         Some("r") => controller.reset(),
-                        Some("w") => controller.toggle_wireframe(),
+                        Some("w") => {
+                            controller.studio.instance.fill.wireframe ^= controller.studio.info().has_wireframe
+                        }
                         Some("s") => controller.save_screenshot(),
                         Some("c") => controller.copy_render_command(),
                         _ => {}
@@ -37,11 +39,13 @@ impl Session {
             WindowEvent::CursorPos(..) => {
                 let to = self.panel.cursor();
                 if let Some(from) = self.pointer.replace(to).filter(|_| self.is_dragging) {
-                    controller.orbit(to.x - from.x, to.y - from.y);
+                    controller.studio.instance.orbit.drag(to.x - from.x, to.y - from.y);
                 }
             }
             WindowEvent::CursorEnter(_) if !self.is_dragging => self.pointer = None,
-            WindowEvent::Scroll(_, notches) if !is_over_panel => controller.zoom(notches as f32),
+            WindowEvent::Scroll(_, notches) if !is_over_panel => {
+                controller.studio.instance.orbit.scroll(notches as f32)
+            }
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
             WindowEvent::FileDrop(paths) => controller.open_dropped(paths),
             _ => {}

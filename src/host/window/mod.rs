@@ -11,9 +11,9 @@ use super::context::{GlWindow, Sizing};
 use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
 use super::panel::Panel;
-use super::stage::{Assets, Stage};
+use super::studio::{Assets, Studio};
 use super::terminal::say;
-use super::{Request, context, framebuffer, memory};
+use super::{Request, framebuffer, memory};
 
 /// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
@@ -25,30 +25,27 @@ pub struct Options {
     pub no_panel: bool,
 }
 
-/// No other thread may have been started yet.
 pub fn run(request: &Request, options: &Options) -> Result<()> {
     memory::use_one_heap();
-    context::skip_compose_table();
     match &options.frames {
         Some(frames) => show_frames(request, frames),
         None => Session::open(request, options)?.run(),
     }
 }
 
-/// The window is still hidden. The stage must be dropped before it.
-fn open_stage(request: &Request, sizing: Sizing) -> Result<(GlWindow, Stage)> {
+/// The window is still hidden. The studio must be dropped before it.
+fn open_studio(request: &Request, sizing: Sizing) -> Result<(GlWindow, Studio)> {
     let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
-    let stage = Stage::new(assets)?;
-    stage.check_request(request)?;
+    let studio = Studio::new(request, assets)?;
     gl_window.window.set_all_polling(true);
     gl_window.glfw.set_swap_interval(glfw::SwapInterval::Sync(1));
-    Ok((gl_window, stage))
+    Ok((gl_window, studio))
 }
 
 fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
-    let (mut gl_window, mut stage) = open_stage(request, Sizing::Pixels)?;
-    stage.require_working_shaders()?;
+    let (mut gl_window, mut studio) = open_studio(request, Sizing::Pixels)?;
+    studio.require_working_shaders()?;
     gl_window.window.show();
     for &frame in &frames.0 {
         gl_window.glfw.poll_events();
@@ -57,7 +54,7 @@ fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
             break;
         }
         let (width, height) = gl_window.framebuffer_size();
-        stage.draw(frame, (width.max(1), height.max(1)))?;
+        studio.draw(frame, (width.max(1), height.max(1)))?;
         gl_window.window.swap_buffers();
     }
     Ok(())
@@ -79,12 +76,12 @@ pub struct Session {
 impl Session {
     pub fn open(request: &Request, options: &Options) -> Result<Self> {
         let watches = Watches::new(request);
-        let (mut gl_window, stage) = open_stage(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
-        stage.diagnostics().iter().for_each(say);
+        let (mut gl_window, studio) = open_studio(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
+        studio.diagnostics().iter().for_each(say);
         gl_window.window.show();
 
         let mut controller =
-            Controller::new(stage, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+            Controller::new(studio, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
         // The picture does not wait for the hint's fonts and shader.
         controller.draw();
         gl_window.window.swap_buffers();
@@ -170,8 +167,8 @@ impl Session {
     }
 
     fn current_title(&self) -> String {
-        let Controller { stage, clock, frame, .. } = &self.controller;
+        let Controller { studio, clock, frame, .. } = &self.controller;
         let paused = if clock.is_playing() { String::new() } else { format!(", paused at frame {frame}") };
-        format!("envmap: {}{paused}{}", stage.kind.name, if stage.has_errors() { ", shader error" } else { "" })
+        format!("envmap: {}{paused}{}", studio.info().name, if studio.has_errors() { ", shader error" } else { "" })
     }
 }

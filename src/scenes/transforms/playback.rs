@@ -2,9 +2,9 @@
 
 use nalgebra_glm::{Mat4, Vec3};
 
+use super::{Dimensions, TransformsSettings};
 use crate::chain::{Step, product};
-use crate::scenes::{FRAMES_PER_SECOND, Frame};
-use crate::settings::Settings;
+use crate::scenes::FRAMES_PER_SECOND;
 
 /// A step as it is played: on its own, or as part of an unfolded one.
 struct Played {
@@ -21,45 +21,49 @@ pub struct Playback {
     part: f32,
 }
 
-pub fn is_3d(settings: &Settings) -> bool {
+pub fn is_3d(settings: &TransformsSettings) -> bool {
     let leaves_the_plane = |step: &Step| {
         let lifts_points =
             step.matrix(0.37).row(2).iter().enumerate().any(|(column, entry)| column != 2 && entry.abs() > 1e-6);
         lifts_points || step.axis().is_some_and(|(_, direction)| direction.x != 0.0 || direction.y != 0.0)
     };
-    match settings.choice("view") {
-        "auto" => settings.chain("chain").iter().any(leaves_the_plane),
-        view => view == "3d",
+    match settings.view {
+        Dimensions::Auto => settings.chain.iter().any(leaves_the_plane),
+        view => view == Dimensions::Three,
     }
 }
 
 impl Playback {
-    /// One for each column of the picture; none if there is no chain.
-    pub fn columns(frame: &Frame) -> Vec<Self> {
-        let chain = frame.settings.chain("chain");
-        match (chain.is_empty(), frame.settings.is_on("reverse")) {
-            (true, _) => Vec::new(),
-            (false, false) => vec![Self::new(frame, chain.iter())],
-            (false, true) => vec![Self::new(frame, chain.iter()), Self::new(frame, chain.iter().rev())],
+    /// One for each column of the picture. The chain must have a step.
+    pub fn columns(settings: &TransformsSettings, frame: u32) -> Vec<Self> {
+        let mut columns = vec![Self::new(settings, frame, settings.chain.iter())];
+        if settings.reverse {
+            columns.push(Self::new(settings, frame, settings.chain.iter().rev()));
         }
+        columns
     }
 
-    fn new<'a>(frame: &Frame, chain: impl Iterator<Item = &'a Step>) -> Self {
+    fn new<'a>(settings: &TransformsSettings, frame: u32, chain: impl Iterator<Item = &'a Step>) -> Self {
         let mut played = Vec::new();
         for whole in chain {
-            let parts = if frame.settings.is_on("unfold") { whole.unfolded() } else { vec![whole.clone()] };
+            let parts = if settings.unfold { whole.unfolded() } else { vec![whole.clone()] };
             let whole_starts = played.len();
             played.extend(parts.into_iter().map(|step| Played { step, whole: whole.clone(), whole_starts }));
         }
         let count = played.len() as f32;
-        let position = if frame.settings.is_on("animate") {
+        let position = if settings.animate {
             // The result is held for a second before the chain starts again.
-            ((f64::from(frame.number) / FRAMES_PER_SECOND % f64::from(count + 1.0)) as f32).min(count)
+            ((f64::from(frame) / FRAMES_PER_SECOND % f64::from(count + 1.0)) as f32).min(count)
         } else {
-            frame.settings.float("progress") * count
+            settings.progress * count
         };
         let current = (position.ceil() as usize).clamp(1, played.len()) - 1;
         Self { played, current, part: position - current as f32 }
+    }
+
+    /// In frames: a second for each step, and one for the result.
+    pub fn period(&self) -> u32 {
+        (self.played.len() as u32 + 1) * FRAMES_PER_SECOND as u32
     }
 
     fn product_of(&self, steps: std::ops::Range<usize>) -> Mat4 {

@@ -1,14 +1,13 @@
-//! A setting is declared once. That gives `--set`, its control in the panel and its help.
+//! The values that a setting or a uniform takes, and their text form.
 
 use std::fmt;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use nalgebra_glm::Vec3;
+use anyhow::{Result, anyhow, ensure};
 
 use crate::chain::{self, Step, parse_number};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum Domain {
     Numbers(Numbers),
     /// This many booleans.
     Switches(usize),
@@ -44,7 +43,7 @@ pub enum Value {
     Chain(Vec<Step>),
 }
 
-impl Kind {
+impl Domain {
     pub const SWITCH: Self = Self::Switches(1);
     pub const COLOUR: Self = Self::Numbers(Numbers { colour: true, ..Numbers::new(3, 0.0, 1.0) });
 
@@ -93,7 +92,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for Domain {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let list = |count: usize| &"x,y,z,w"[..count * 2 - 1];
         match *self {
@@ -113,6 +112,17 @@ impl fmt::Display for Kind {
     }
 }
 
+impl Value {
+    /// As a uniform would take it.
+    pub fn numbers(&self) -> Vec<f64> {
+        match self {
+            Self::Numbers(numbers) => numbers.clone(),
+            Self::Switches(switches) => switches.iter().map(|&switch| switch.into()).collect(),
+            Self::Choice(_) | Self::Chain(_) => Vec::new(),
+        }
+    }
+}
+
 impl fmt::Display for Value {
     /// The text that parses back to exactly this value.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -126,120 +136,6 @@ impl fmt::Display for Value {
     }
 }
 
-pub struct Setting {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub default: &'static str,
-    pub help: &'static str,
-    /// Whether `init` reads it, and so must run again when it changes.
-    pub needs_init: bool,
-}
-
-impl Setting {
-    pub const fn new(name: &'static str, kind: Kind, default: &'static str, help: &'static str) -> Self {
-        Self { name, kind, default, help, needs_init: false }
-    }
-
-    pub const fn read_by_init(self) -> Self {
-        Self { needs_init: true, ..self }
-    }
-
-    fn default_value(&self) -> Value {
-        self.kind.parse(self.default).expect("a default fits its own setting")
-    }
-}
-
-/// The current value of each of a scene's settings. Reading one that the scene did not declare is
-/// a bug, and panics.
-#[derive(Clone)]
-pub struct Settings {
-    entries: Vec<(&'static Setting, Value)>,
-}
-
-impl Settings {
-    pub fn new(declared: &'static [Setting]) -> Self {
-        Self { entries: declared.iter().map(|setting| (setting, setting.default_value())).collect() }
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.names().any(|known| known == name)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|(setting, _)| setting.name)
-    }
-
-    pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
-        let Some((setting, value)) = self.entries.iter_mut().find(|(setting, _)| setting.name == name) else {
-            bail!("this scene has no setting `{name}`");
-        };
-        *value =
-            setting.kind.parse(text).map_err(|error| anyhow!("{name}={text}: {error:#} ({name}: {})", setting.help))?;
-        Ok(())
-    }
-
-    /// Changes a number, keeping it in range. Does nothing in a scene without that setting.
-    pub fn adjust(&mut self, name: &str, change: impl Fn(f32) -> f32) {
-        for (setting, value) in self.entries.iter_mut().filter(|(setting, _)| setting.name == name) {
-            if let (Kind::Numbers(range), Value::Numbers(numbers)) = (setting.kind, value) {
-                numbers[0] = change(numbers[0] as f32).clamp(range.min, range.max).into();
-            }
-        }
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&'static Setting, &mut Value)> {
-        self.entries.iter_mut().map(|(setting, value)| (*setting, value))
-    }
-
-    /// The settings that are not at their defaults.
-    pub fn changed(&self) -> impl Iterator<Item = (&'static str, &Value)> {
-        let changed = self.entries.iter().filter(|(setting, value)| *value != setting.default_value());
-        changed.map(|(setting, value)| (setting.name, value))
-    }
-
-    pub fn read_by_init(&self) -> Vec<Value> {
-        self.entries.iter().filter(|(setting, _)| setting.needs_init).map(|(_, value)| value.clone()).collect()
-    }
-
-    fn value(&self, name: &str) -> &Value {
-        let entry = self.entries.iter().find(|(setting, _)| setting.name == name);
-        &entry.unwrap_or_else(|| panic!("{name} is not declared")).1
-    }
-
-    fn numbers(&self, name: &str) -> &[f64] {
-        let Value::Numbers(numbers) = self.value(name) else { panic!("{name} holds no numbers") };
-        numbers
-    }
-
-    pub fn float(&self, name: &str) -> f32 {
-        self.numbers(name)[0] as f32
-    }
-
-    pub fn vec3(&self, name: &str) -> Vec3 {
-        Vec3::from_iterator(self.numbers(name).iter().map(|&number| number as f32))
-    }
-
-    pub fn is_on(&self, name: &str) -> bool {
-        matches!(self.value(name), Value::Switches(switches) if switches[0])
-    }
-
-    pub fn choice(&self, name: &str) -> &'static str {
-        let Value::Choice(choice) = self.value(name) else { panic!("{name} is no choice") };
-        choice
-    }
-
-    pub fn chain(&self, name: &str) -> &[Step] {
-        let Value::Chain(steps) = self.value(name) else { panic!("{name} is no chain") };
-        steps
-    }
-}
-
-/// The known name that `name` most resembles, if it resembles any.
-pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), &candidate.to_lowercase());
-    known.into_iter().filter(|candidate| likeness(candidate) > 0.8).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -249,18 +145,18 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..200 {
             let value = Value::Numbers((0..3).map(|_| f64::from(random.f32() * 2.0 - 1.0)).collect());
-            assert_eq!(Kind::vec3(-1.0, 1.0).parse(&value.to_string()).unwrap(), value);
+            assert_eq!(Domain::vec3(-1.0, 1.0).parse(&value.to_string()).unwrap(), value);
         }
-        assert_eq!(Kind::whole(f32::MIN, f32::MAX).parse("16777217").unwrap().to_string(), "16777217");
+        assert_eq!(Domain::whole(f32::MIN, f32::MAX).parse("16777217").unwrap().to_string(), "16777217");
     }
 
     #[test]
     fn what_does_not_fit_is_refused() {
         for text in ["", "2", "nan", "inf", "0,5", "x"] {
-            assert_eq!(Kind::float(0.0, 1.0).parse(text).unwrap_err().to_string(), "expected a number from 0 to 1");
+            assert_eq!(Domain::float(0.0, 1.0).parse(text).unwrap_err().to_string(), "expected a number from 0 to 1");
         }
-        assert!(Kind::whole(0.0, 9.0).parse("1.5").is_err());
-        assert!(Kind::vec3(0.0, 9.0).parse("1,2").is_err());
-        assert!(Kind::SWITCH.parse("maybe").is_err());
+        assert!(Domain::whole(0.0, 9.0).parse("1.5").is_err());
+        assert!(Domain::vec3(0.0, 9.0).parse("1,2").is_err());
+        assert!(Domain::SWITCH.parse("maybe").is_err());
     }
 }

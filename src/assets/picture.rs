@@ -1,7 +1,5 @@
 //! Image files of any common type, upright and within the size limit.
 
-mod jpeg;
-
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Seek};
 use std::path::{Path, PathBuf};
@@ -11,6 +9,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::listing::visible_entries;
+use crate::book::soil2::jpeg;
 
 /// Room for a 16K panorama, or a cross of 4096-pixel faces.
 pub const MAX_PIXELS: u64 = 1 << 28;
@@ -61,7 +60,7 @@ fn decode(reader: ImageReader<impl BufRead + Seek>) -> Result<DynamicImage> {
     let (mut image, orientation) = if reader.format() == Some(ImageFormat::Jpeg) {
         let mut bytes = Vec::new();
         reader.into_inner().read_to_end(&mut bytes)?;
-        jpeg::decode(&bytes)?
+        jpeg::decode(&bytes).map_err(anyhow::Error::from_boxed)?
     } else {
         let mut decoder = reader.into_decoder()?;
         let orientation = decoder.orientation().ok();

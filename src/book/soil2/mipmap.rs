@@ -3,6 +3,12 @@
 
 use image::{Rgb, RgbImage};
 
+/// The least power of two that every face fits in.
+pub fn common_side(faces: &[RgbImage]) -> u32 {
+    let longest = faces.iter().map(|face| face.width().max(face.height())).max();
+    longest.unwrap_or(1).next_power_of_two()
+}
+
 /// Enlarges a face to `side` texels each way, bilinearly with the corners kept in place.
 pub fn grow(face: RgbImage, side: u32) -> RgbImage {
     if face.dimensions() == (side, side) {

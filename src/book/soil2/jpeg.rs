@@ -1,13 +1,15 @@
 //! JPEG, to the same bytes as the stb_image inside the book's SOIL2. Other decoders are as right,
 //! but their rounding changes a sixth of the picture's pixels.
 
-use anyhow::{Context, Result, bail};
 use image::metadata::Orientation;
 use image::{DynamicImage, GrayImage, RgbImage};
 use jpeg_decoder::{ColorTransform, Decoder, PixelFormat};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, SampleRatios};
 
+use crate::book::Result;
+
+/// The image as it is stored, and which way up its EXIF data says that it goes.
 pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
     // jpeg-decoder does not tell how the colours are stored, so zune-jpeg reads the header.
     let any_size = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
@@ -17,13 +19,13 @@ pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
 
     let mut decoder = Decoder::new(bytes);
     decoder.read_info()?;
-    let info = decoder.info().context("it has no JPEG header")?;
+    let info = decoder.info().ok_or("it has no JPEG header")?;
     let is_ycbcr = info.pixel_format == PixelFormat::RGB24 && header.input_colorspace() == Some(ColorSpace::YCbCr);
     if is_ycbcr {
         // Claiming that the samples are RGB already hands them over unconverted.
         decoder.set_color_transform(ColorTransform::RGB);
     }
-    let mut samples = decoder.decode().context("the JPEG data is damaged or cut short")?;
+    let mut samples = decoder.decode().map_err(|cause| format!("the JPEG data is damaged or cut short: {cause}"))?;
     let (width, height) = (u32::from(info.width), u32::from(info.height));
     if is_ycbcr {
         if half_width_chroma && width > 2 {
@@ -38,10 +40,10 @@ pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
             let rgb = samples.as_chunks().0.iter().flat_map(|&inks| cmyk_to_rgb(inks)).collect();
             RgbImage::from_raw(width, height, rgb).map(DynamicImage::from)
         }
-        PixelFormat::L16 => bail!("16-bit JPEG is not supported; save it as PNG"),
+        PixelFormat::L16 => return Err("16-bit JPEG is not supported; save it as PNG".into()),
     };
     let orientation = decoder.exif_data().and_then(Orientation::from_exif_chunk);
-    Ok((image.context("the JPEG data is cut short")?, orientation))
+    Ok((image.ok_or("the JPEG data is cut short")?, orientation))
 }
 
 /// In a 4:2:2 row, stb gives the last pair's first pixel the chroma of the pixel before it.

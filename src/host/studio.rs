@@ -1,0 +1,204 @@
+//! A scene with its settings and assets, ready to draw any frame. The window, `render` and `diff`
+//! all draw through this.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::thread;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use image::RgbImage;
+
+use super::sky_texture::SkyTexture;
+use super::terminal::say;
+use super::uniforms::Uniforms;
+use super::{Request, context, framebuffer, memory};
+use crate::assets::shader::{Diagnostic, Severity, ShaderFolder};
+use crate::assets::sky::Sky;
+use crate::assets::{Mesh, model};
+use crate::gl_query::check_errors;
+use crate::program::Programs;
+use crate::scenes::{Frame, Instance, Readout, SceneInfo};
+use crate::settings::closest;
+
+/// The files that a request names. They need no GL, so they load while a context opens.
+pub struct Assets {
+    pub shaders: ShaderFolder,
+    pub sky: Option<Sky>,
+    pub model: Option<Mesh>,
+}
+
+impl Assets {
+    pub fn load(request: &Request) -> Result<Self> {
+        // A bad setting is told before a large file is read.
+        request.instance()?;
+        let info = request.scene;
+        let shaders = match &request.glsl {
+            Some(folder) => ShaderFolder::named(folder, info.shader_folder)?,
+            None if request.use_working_folder => ShaderFolder::in_working_folder(),
+            None => ShaderFolder::default(),
+        };
+        if request.model.is_some() && !info.takes_model {
+            bail!("the scene {} has no place for a model; torus and lit-cube have", info.name);
+        }
+        let needs_sky = info.needs_cube_map || request.cube_map.is_some();
+        let (sky, model) = rayon::join(
+            || needs_sky.then(|| Sky::load(request.sky_path().as_deref())),
+            || request.model.as_deref().map(model::load),
+        );
+        Ok(Self { shaders, sky: sky.transpose()?, model: model.transpose()? })
+    }
+
+    /// Loads while `open_context` runs, since each takes about as long as the other.
+    pub fn load_beside<T>(request: &Request, open_context: impl FnOnce() -> Result<T>) -> Result<(T, Self)> {
+        thread::scope(|scope| {
+            let loading = scope.spawn(|| Self::load(request));
+            let context = open_context();
+            let crashed = |_| anyhow!("a decoder crashed on the sky or the model; the file is probably damaged");
+            let assets = loading.join().map_err(crashed)??;
+            let context = context?;
+            for note in context::notes(request.samples) {
+                say(format_args!("note: {note}"));
+            }
+            Ok((context, assets))
+        })
+    }
+}
+
+pub struct Studio {
+    pub instance: Instance,
+    pub uniforms: Uniforms,
+    pub programs: Programs,
+    /// What the user had set in the other scenes.
+    parked: HashMap<&'static str, (Instance, Uniforms, Programs)>,
+    pub shaders: ShaderFolder,
+    pub sky: SkyTexture,
+    model: Option<Mesh>,
+}
+
+impl Studio {
+    /// Needs a current context, which must outlive the studio. Shaders may yet be broken.
+    pub fn new(request: &Request, Assets { shaders, sky: faces, model }: Assets) -> Result<Self> {
+        let mut sky = SkyTexture::default();
+        // Before the shader compiler takes its memory, so that the faces have given theirs back.
+        if let Some(faces) = faces {
+            sky.replace(faces);
+        }
+        memory::release_freed();
+        let (instance, chosen) = request.instance()?;
+        let programs = Programs::build(request.scene.programs, &shaders);
+        let uniforms = Uniforms { chosen, ..Uniforms::default() };
+        let mut studio = Self { instance, uniforms, programs, parked: HashMap::new(), shaders, sky, model };
+        studio.find_controls();
+        check_errors("loading the scene")?;
+        if request.glsl.is_some() {
+            studio.shaders.check_supplies_any(&studio.programs.files_seen())?;
+        }
+        if !studio.has_errors() {
+            studio.check_chosen_uniforms()?;
+        }
+        Ok(studio)
+    }
+
+    pub fn info(&self) -> &'static SceneInfo {
+        self.instance.info
+    }
+
+    fn check_chosen_uniforms(&mut self) -> Result<()> {
+        let controls = &self.uniforms.controls;
+        for (name, text) in &self.uniforms.chosen {
+            let Some(control) = controls.iter().find(|control| control.key == *name) else {
+                let mut known: Vec<&str> = self.instance.setting_names();
+                known.extend(controls.iter().map(|control| control.key.as_str()));
+                let guess = closest(name, known.iter().copied());
+                let guess = guess.map(|likely| format!(" Did you mean `{likely}`?")).unwrap_or_default();
+                let (scene, known) = (self.info().name, known.join(", "));
+                bail!(
+                    "the scene {scene} has no setting `{name}`.{guess} It has {known}; `envmap scenes` explains them"
+                );
+            };
+            control.domain.parse(text).with_context(|| format!("{name}={text}"))?;
+        }
+        Ok(())
+    }
+
+    /// For commands that cannot wait for a fix: errors fail, and warnings go to the terminal.
+    pub fn require_working_shaders(&self) -> Result<()> {
+        let report: Vec<String> = self.diagnostics().iter().map(Diagnostic::to_string).collect();
+        ensure!(!self.has_errors(), "a shader is broken; fix it, or pass another --glsl\n{}", report.join("\n"));
+        report.iter().for_each(say);
+        Ok(())
+    }
+
+    pub fn find_controls(&mut self) {
+        self.uniforms.find_controls(&self.programs, &self.instance.setting_names());
+    }
+
+    pub fn switch_to(&mut self, info: &'static SceneInfo) {
+        if info.name == self.info().name {
+            return;
+        }
+        let first_visit = || (Instance::new(info), Uniforms::default(), Programs::build(info.programs, &self.shaders));
+        let (instance, uniforms, programs) = self.parked.remove(info.name).unwrap_or_else(first_visit);
+        // They may hold a model that is replaced while the scene is away.
+        self.instance.scene.free_objects();
+        let left = (
+            std::mem::replace(&mut self.instance, instance),
+            std::mem::replace(&mut self.uniforms, uniforms),
+            std::mem::replace(&mut self.programs, programs),
+        );
+        self.parked.insert(left.0.info.name, left);
+        self.find_controls();
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.model.is_some()
+    }
+
+    pub fn set_model(&mut self, model: Mesh) {
+        self.model = Some(model);
+        self.instance.scene.free_objects();
+    }
+
+    /// The current scene's shader files that come from disk.
+    pub fn shader_files(&self) -> Vec<PathBuf> {
+        let on_disk = self.programs.files_seen().into_iter().filter(|seen| seen.contents != Ok(None));
+        let mut files: Vec<PathBuf> = on_disk.map(|seen| seen.path).collect();
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = Vec::new();
+        for diagnostic in self.programs.iter().flat_map(|program| &program.attempt.diagnostics) {
+            let is_fed_by_now = diagnostic.unfed_uniform.as_ref().is_some_and(|name| self.uniforms.is_chosen(name));
+            if !all.contains(diagnostic) && !is_fed_by_now {
+                all.push(diagnostic.clone());
+            }
+        }
+        all
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics().iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The picture does not depend on what the context was used for before.
+    pub fn draw(&mut self, number: u32, (width, height): (u32, u32)) -> Result<Readout> {
+        let Instance { scene, orbit, fill, .. } = &mut self.instance;
+        let (programs, sky, model) = (&self.programs, self.sky.id(), self.model.as_ref());
+        let frame = Frame { number, width, height, orbit, wireframe: fill.wireframe, programs, sky, model };
+        framebuffer::begin_frame((width, height));
+        self.uniforms.send(&frame);
+        let readout = scene.display(&frame)?;
+        check_errors("drawing")?;
+        Ok(readout)
+    }
+
+    pub fn picture(&mut self, number: u32, size: (u32, u32)) -> Result<RgbImage> {
+        self.draw(number, size)?;
+        let picture = framebuffer::read_colour(size);
+        check_errors("reading it").context("the driver could not make the picture; try a smaller --size")?;
+        Ok(picture)
+    }
+}
