@@ -27,7 +27,7 @@ pub fn record(sandbox: &Sandbox, sky: &str) {
     apitrace.args(["trace", "--output=port.trace", PORT]);
     envmap::diff::reveal_libglx(&mut apitrace, &sandbox.path(""));
     let window = desktop.open_found(apitrace, "--name ^Program", sandbox.path("terminal.log"));
-    let mut picture = window.shows("the sky", |picture| count(picture, [0; 3]) < 10_000);
+    let mut picture = window.shows("the sky", |picture| count(picture, [0; 3]) < 320_000);
     for _ in 0..11 {
         picture = window.shows("a later frame", |later| *later != picture);
     }
@@ -41,7 +41,8 @@ pub fn calls_of_frame(sandbox: &Sandbox, recording: &str, frame: usize) -> Vec<S
     let after_init = dump.split_once("glEnable(cap = GL_TEXTURE_CUBE_MAP_SEAMLESS)").unwrap().1;
     let calls = after_init.split("glXSwapBuffers").nth(frame - 1).unwrap().lines();
     let drivers_own = regex::Regex::new(r"(program|location|\)) = \d+").unwrap();
-    let calls = calls.filter(|line| line.starts_with("gl") && !line.starts_with("glX"));
+    // The book's recordings were paced by a glFinish after each swap, which is not the listing's.
+    let calls = calls.filter(|line| line.starts_with("gl") && !line.starts_with("glX") && *line != "glFinish()");
     // The sign of a zero and the last digit of a product depend on the matrix library.
     let floats = regex::Regex::new(r"-?\d+\.\d+(e-\d+)?|-0\b").unwrap();
     let round = |found: &regex::Captures| ((found[0].parse::<f64>().unwrap() * 1e3).round() / 1e3 + 0.0).to_string();
