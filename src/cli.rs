@@ -90,13 +90,16 @@ struct DiffArgs {
     /// An image, a folder of numbered frames, or an apitrace recording
     #[arg(required_unless_present = "run", conflicts_with = "run")]
     reference: Option<PathBuf>,
-    /// Record this unmodified program first, in its own folder
-    #[arg(long, value_name = "PROGRAM")]
-    run: Option<PathBuf>,
+    /// Record these unmodified programs first
+    #[arg(long, value_name = "PROGRAM", num_args = 1..)]
+    run: Vec<PathBuf>,
+    /// A program or a recording to compare with, in place of the book's
+    #[arg(long, value_name = "STANDARD", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set"])]
+    against: Option<PathBuf>,
     /// The scene to compare with
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
     scene: &'static SceneInfo,
-    /// The frames to compare [default: all that the reference has; 1-60 with --run]
+    /// The frames to compare [default: all that the reference has; a turn with --run]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
     /// Print the result as JSON
@@ -197,13 +200,15 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_diff(DiffArgs { reference, run, scene, frames, json, report, drawing }: DiffArgs) -> Result<ExitCode> {
-    let reference =
-        run.map(diff::Reference::Program).or(reference.map(diff::Reference::Path)).expect("clap requires one");
+fn run_diff(DiffArgs { reference, run, against, scene, frames, json, report, drawing }: DiffArgs) -> Result<ExitCode> {
+    let mut references: Vec<_> = run.into_iter().map(diff::Reference::Program).collect();
+    references.extend(reference.map(diff::Reference::Path));
     // An edited ./glsl must not change a verdict.
-    let outcome = diff::compare(&reference, drawing.request(scene, 1, false), frames.as_ref(), report.as_deref())?;
-    print(&if json { serde_json::to_string_pretty(&outcome)? + "\n" } else { outcome.to_string() })?;
-    Ok(ExitCode::from(u8::from(outcome.verdict == diff::Verdict::Different)))
+    let request = drawing.request(scene, 1, false);
+    let options = diff::Options { request, frames: frames.as_ref().map(FrameList::sorted), against };
+    let summary = diff::compare(&references, &options, report.as_deref())?;
+    print(&if json { summary.json()? + "\n" } else { summary.to_string() })?;
+    Ok(ExitCode::from(summary.exit_status()))
 }
 
 /// A reader that stops early, such as `head`, is no error.

@@ -32,3 +32,21 @@ pub fn check_errors(doing: &str) -> Result<()> {
         _ => bail!("OpenGL reported error {code:#06x} while {doing}"),
     }
 }
+
+pub fn floats<const N: usize>(name: GLenum) -> [f32; N] {
+    // Room for the largest value that GL has, a matrix.
+    let mut values = [0.0; 16];
+    unsafe { gl::GetFloatv(name, values.as_mut_ptr()) };
+    std::array::from_fn(|index| values[index])
+}
+
+pub fn is_enabled(switch: GLenum) -> bool {
+    unsafe { gl::IsEnabled(switch) == gl::TRUE }
+}
+
+/// The number that a `glGet` call writes through its last argument.
+pub fn answer(ask: impl FnOnce(*mut GLint)) -> GLint {
+    let mut values = [0; 4];
+    ask(values.as_mut_ptr());
+    values[0]
+}

@@ -1,5 +1,6 @@
 //! Adds up a comparison frame by frame, keeping only the worst pair of pictures, and words the result.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use anyhow::{Context, Result};
 use image::RgbImage;
 use serde::Serialize;
 
+use super::cause::{self, Cause, Fault, Finding};
 use super::pixels::{self, Difference, Flip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,11 +49,16 @@ pub struct FrameResult {
 #[derive(Serialize)]
 pub struct Outcome {
     pub verdict: Verdict,
-    /// Why it differs from the book, the first cause first.
+    /// Why it differs, as text and as data.
     pub causes: Vec<String>,
+    pub findings: Vec<Finding>,
     /// What was done or excused on the way.
     pub notes: Vec<String>,
     pub reference: String,
+    pub against: Option<String>,
+    /// "the book's" or "the standard's".
+    #[serde(skip)]
+    pub whose: &'static str,
     pub sky: Option<String>,
     pub renderer: String,
     pub size: (u32, u32),
@@ -71,57 +78,70 @@ pub struct Worst {
     pub errors: Vec<f32>,
 }
 
+#[derive(Default)]
 pub struct Tally {
     reference: String,
+    whose: &'static str,
+    pub against: Option<String>,
     pub sky: Option<String>,
     pub renderer: String,
-    causes: Vec<String>,
+    causes: Vec<Cause>,
     notes: Vec<String>,
+    /// The kinds of rounding that were allowed for.
+    pub excused: BTreeSet<&'static str>,
     frames: Vec<FrameResult>,
     compared_pixels: u64,
     /// Its rank, its number and its pictures.
     worst: Option<((Verdict, u64), u32, [RgbImage; 2])>,
-    /// Set by a fault that the pixels cannot show.
-    is_condemned: bool,
-}
-
-fn push_once(list: &mut Vec<String>, message: String) {
-    if !list.contains(&message) {
-        list.push(message);
-    }
 }
 
 impl Tally {
-    pub fn new(reference: &Path) -> Self {
-        Self {
-            reference: reference.display().to_string(),
-            sky: None,
-            renderer: String::new(),
-            causes: Vec::new(),
-            notes: Vec::new(),
-            frames: Vec::new(),
-            compared_pixels: 0,
-            worst: None,
-            is_condemned: false,
-        }
+    pub fn new(reference: &Path, whose: &'static str) -> Self {
+        Self { reference: reference.display().to_string(), whose, ..Self::default() }
     }
 
     pub fn note(&mut self, message: String) {
-        push_once(&mut self.notes, message);
+        if !self.notes.contains(&message) {
+            self.notes.push(message);
+        }
     }
 
-    pub fn cause(&mut self, message: String) {
-        push_once(&mut self.causes, message);
+    pub fn cause(&mut self, cause: Cause) {
+        self.causes.retain(|known| !matches!(known.fault, Fault::NotFound { .. }));
+        cause::add(&mut self.causes, cause);
     }
 
-    pub fn condemn(&mut self, cause: String) {
-        self.is_condemned = true;
-        self.cause(cause);
+    pub fn replace_causes(&mut self, cause: Cause) {
+        self.causes = vec![cause];
     }
 
-    /// That of the worst frame so far.
+    pub fn has(&self, is_it: impl Fn(&Fault) -> bool) -> bool {
+        self.causes.iter().any(|cause| is_it(&cause.fault))
+    }
+
+    pub fn has_causes(&self) -> bool {
+        !self.causes.is_empty()
+    }
+
+    /// For when frames that turn wrongly have been compared at their own angles too.
+    pub fn say_whether_all_else_matches(&mut self) {
+        let is_alone = self.causes.len() == 1;
+        for cause in &mut self.causes {
+            if let Fault::Motion { all_else_matches, .. } = &mut cause.fault {
+                *all_else_matches = Some(is_alone);
+            }
+        }
+    }
+
+    /// That of the worst frame so far. A cause counts even where the pixels cannot show it.
     pub fn verdict(&self) -> Verdict {
-        self.worst.as_ref().map_or(Verdict::Identical, |((verdict, _), ..)| *verdict)
+        let by_pixels = self.worst.as_ref().map_or(Verdict::Identical, |((verdict, _), ..)| *verdict);
+        if self.has_causes() { Verdict::Different } else { by_pixels }
+    }
+
+    /// Whether no frame so far has differed in any pixel.
+    pub fn is_unblemished(&self) -> bool {
+        self.frames.iter().all(|frame| frame.differing_pixels == 0)
     }
 
     pub fn add(&mut self, frame: u32, verdict: Verdict, theirs: RgbImage, ours: RgbImage) {
@@ -133,14 +153,23 @@ impl Tally {
         }
     }
 
-    pub fn finish(self) -> Result<(Outcome, Worst)> {
-        let Self { reference, sky, renderer, causes, notes, frames, compared_pixels, .. } = self;
-        let ((verdict, _), worst_frame, [theirs, ours]) =
+    pub fn finish(mut self) -> Result<(Outcome, Worst)> {
+        let verdict = self.verdict();
+        if verdict == Verdict::Equivalent && !self.excused.is_empty() {
+            let kinds: Vec<&str> = self.excused.iter().copied().collect();
+            self.note(format!("Only rounding differs: {}.", kinds.join("; ")));
+        }
+        let Self { reference, against, whose, sky, renderer, causes, notes, frames, compared_pixels, .. } = self;
+        let findings: Vec<Finding> = causes.iter().map(|cause| cause.finding(whose)).collect();
+        let (_, worst_frame, [theirs, ours]) =
             self.worst.with_context(|| format!("{reference} holds no frame to compare"))?;
         let (flip, errors) = pixels::flip(&theirs, &ours);
         let outcome = Outcome {
-            verdict: if self.is_condemned { Verdict::Different } else { verdict },
-            causes,
+            verdict,
+            causes: findings.iter().map(Finding::text).collect(),
+            findings,
+            against,
+            whose,
             notes,
             reference,
             sky,
@@ -177,20 +206,25 @@ impl Outcome {
                 ),
             ),
         ];
+        facts.extend(self.against.clone().map(|against| ("against", against)));
         facts.extend(self.sky.clone().map(|sky| ("sky", sky)));
         facts.push(("driver", self.renderer.clone()));
         facts
     }
 }
 
+/// Names and shader text come from the reference, and must not drive the terminal.
+pub fn for_terminal(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "{}: {}", self.verdict.word(), self.reference)?;
+        writeln!(formatter, "{}: {}", self.verdict.word(), for_terminal(&self.reference))?;
         let causes = self.causes.iter().map(|cause| ("cause", cause.clone()));
         let notes = self.notes.iter().map(|note| ("note", note.clone()));
         for (label, text) in causes.chain(self.facts()).chain(notes) {
-            // Shader text comes from the reference, and must not drive the terminal.
-            let text = text.replace(|c: char| c.is_control() && c != '\n', " ").replace('\n', "\n          ");
+            let text = for_terminal(&text).replace('\n', "\n          ");
             writeln!(formatter, "  {label:<7} {text}")?;
         }
         Ok(())

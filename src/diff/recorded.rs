@@ -1,239 +1,288 @@
-//! References that hold GL calls: a recording, or a program that is recorded first.
+//! Compares a recording with the standard, frame by frame.
 
-use std::path::Path;
-use std::process::Command;
+use std::collections::{BTreeSet, HashSet};
+use std::f32::consts::TAU;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use image::{RgbImage, imageops};
+use nalgebra_glm::{Mat3, Vec3};
 
-use super::explain::{Explainer, Finding};
-use super::motion::Motion;
+use super::cause::{Cause, Fault};
+use super::draws::Drawing;
+use super::draws::observe::Detail;
+use super::draws::player::Player;
+use super::draws::redraw::Bench;
+use super::explain::{self, Explanation, Suspect};
+use super::motion::{Angles, Motion, angle_about, axis_of};
+use super::outcome::{Tally, Verdict};
+use super::pixels::beyond_rounding;
+use super::recording::Recording;
 use super::recording::process::Display;
-use super::recording::replay::{self, Replay};
-use super::recording::textures::CubeImages;
-use super::recording::{self, FrameReader, Survey, capture};
-use super::{Ours, Tally, Verdict, pixels, symptoms};
-use crate::assets::sky::{FACE_NAMES, Sky, seams};
+use super::recording::replay::Replay;
+use super::sky::SkyChoice;
+use super::standard::{self, Standard, posed, turn_about};
+use super::symptoms;
 use crate::host::terminal::Progress;
-use crate::host::{Request, interrupt};
 
-/// Without `--frames`, a program is recorded for one second of the book's frames.
-const FRAMES_RECORDED: u32 = 60;
+/// How many frames at the start, and how far apart after that, are compared where not all are.
+const OPENING: u32 = 4;
+const STRIDE: usize = 52;
+const MOST_ODD_FRAMES: usize = 8;
 
-struct Comparison<'a> {
-    recording: &'a Path,
-    survey: Survey,
-    display: &'a Display,
-    scratch: &'a Path,
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    These(&'a [u32]),
+    /// Every frame up to this one is checked for its angle and its calls, and a spread of them for their pixels.
+    UpTo(u32),
 }
 
-pub fn compare_program(program: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
-    recording::apitrace()?;
-    let (_until_scratch_is_gone, scratch, display) =
-        (interrupt::hold(), tempfile::tempdir()?, Display::find_or_start()?);
-    let last = frames.and_then(<[u32]>::last).copied().unwrap_or(FRAMES_RECORDED);
-    let capture = capture::record(program, last, frames.is_some(), &display, scratch.path())?;
-    capture.notes.into_iter().for_each(|note| tally.note(note));
-    let drawn: Vec<u32> = (1..=last.min(capture.survey.swaps.len() as u32)).collect();
-    let comparison = Comparison {
-        recording: &capture.recording,
-        survey: capture.survey,
-        display: &display,
-        scratch: scratch.path(),
-    };
-    comparison.compare(request, frames.unwrap_or(&drawn), tally)
+/// How both sides turn their objects, in each frame that shows a turn about the standard's axis.
+struct Turning {
+    axis: Vec3,
+    theirs: Angles,
+    right: Angles,
 }
 
-pub fn compare_recording(path: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
-    let (apitrace, _until_scratch_is_gone, scratch) = (recording::apitrace()?, interrupt::hold(), tempfile::tempdir()?);
-    let unpacked = scratch.path().join("unpacked.trace");
-    let recording = if recording::is_plain_recording(path) {
-        path
-    } else {
-        let repack = Command::new(apitrace).arg("repack").arg(std::path::absolute(path)?).arg(&unpacked).output()?;
-        ensure!(
-            repack.status.success() && FrameReader::open(&unpacked).is_ok(),
-            "{} is not an apitrace recording",
-            path.display()
+impl Turning {
+    fn new(theirs: &[Option<Mat3>], right: &[Option<Mat3>]) -> Self {
+        let axis = axis_of(right).or(axis_of(theirs)).unwrap_or_else(Vec3::x);
+        let start = right.first().copied().flatten();
+        let both = (1..).zip(theirs.iter().zip(right)).filter_map(|(frame, (theirs, right))| {
+            let [theirs, right] = [theirs, right].map(|rotation| angle_about(&axis, &start?, &(*rotation)?));
+            Some(((frame, theirs?), (frame, right?)))
+        });
+        let (theirs, right) = both.unzip();
+        let [theirs, right] = [theirs, right].map(|samples| Angles { samples, precision: 2e-5, period: TAU });
+        Self { axis, theirs, right }
+    }
+
+    fn is_by_the_clock(&self) -> bool {
+        matches!(self.right.motion(), Some(Motion::Uneven { .. }))
+    }
+
+    /// The turn from the standard's pose to theirs, where they are not the same.
+    fn gap(&self, frame: u32) -> Option<Mat3> {
+        let (theirs, right) = (self.theirs.at(frame)?, self.right.at(frame)?);
+        self.theirs.departs(frame, theirs, right).then(|| turn_about(&self.axis, theirs - right))
+    }
+
+    fn fault(&self) -> Option<Fault> {
+        let (motion, right_step) = match self.right.motion() {
+            // All that can be asked is that theirs goes the same way.
+            Some(Motion::Uneven { .. }) => match self.theirs.motion()? {
+                Motion::Uneven { longest: step, .. } | Motion::Steady { step } if step > 1e-4 => return None,
+                other => (other, None),
+            },
+            Some(Motion::Steady { step }) => {
+                (self.theirs.against(|frame| self.right.at(frame).unwrap_or(0.0))?, Some(step))
+            }
+            _ => (self.theirs.against(|frame| self.right.at(frame).unwrap_or(0.0))?, Some(0.0)),
+        };
+        Some(Fault::Motion { motion, right_step, all_else_matches: None })
+    }
+}
+
+pub struct Comparison<'a, 's> {
+    pub recording: &'a Recording,
+    pub standard: &'a mut Standard<'s>,
+    pub sky: &'a SkyChoice,
+    pub bench: &'a mut Bench,
+    pub tally: &'a mut Tally,
+    /// From `--size`.
+    pub size: Option<(u32, u32)>,
+}
+
+impl Comparison<'_, '_> {
+    pub fn run(mut self, selection: Selection, display: &Display) -> Result<()> {
+        let recording = self.recording;
+        let last = match selection {
+            Selection::These(frames) => frames[frames.len() - 1],
+            Selection::UpTo(last) => last,
+        };
+        // A few frames more than were asked for tell one motion from another.
+        let followed = last.max(24);
+        let turning = Turning::new(
+            &standard::rotations(self.bench, recording, followed)?,
+            &self.standard.rotations(self.bench, followed)?,
         );
-        &unpacked
-    };
-    let survey = Survey::of(recording)?;
-    let count = survey.swaps.len() as u32;
-    ensure!(
-        count > 0,
-        "{} holds no frame: the program never swapped buffers, or the file is cut short",
-        path.display()
-    );
-    ensure!(
-        survey.draws_anything || !survey.tracker.not_followed.is_empty(),
-        "{} holds no draw call, so there is nothing to compare",
-        path.display()
-    );
-    let all: Vec<u32> = (1..=count).collect();
-    let frames = frames.unwrap_or(&all);
-    ensure!(frames.iter().all(|&frame| frame <= count), "{} holds frames 1 to {count} only", path.display());
-    let display = Display::find_or_start()?;
-    Comparison { recording, survey, display: &display, scratch: scratch.path() }.compare(request, frames, tally)
-}
+        let frames = match selection {
+            Selection::These(frames) => frames.to_vec(),
+            Selection::UpTo(last) => self.spread(last, &turning),
+        };
+        for note in &recording.notes {
+            self.tally.note(note.clone());
+        }
+        if let Some(flaw) = self.sky.flaw.clone() {
+            self.tally.cause(Cause::new(Fault::Texture { is_cube: true, flaw }, 1));
+        }
 
-/// The recording's sky, with its faces put where their edges say that they belong. A loader's slip
-/// would otherwise be copied to our side, and pass.
-fn own_sky(images: &CubeImages, tally: &mut Tally) -> Option<Sky> {
-    let faces: Vec<_> = (0..6).map(|face| images.base(face).cloned()).collect::<Option<_>>()?;
-    let mended = seams::mend(faces.clone());
-    let was_mended = mended != faces;
-    let how = if was_mended { ", its faces rearranged until their edges meet" } else { "" };
-    if was_mended {
-        tally.note("By their edges alone, two opposite faces that are swapped look the same as six that are flipped. --cube-map tells them apart.".into());
-    }
-    tally.sky = Some(format!("the recording's own{how} (pass --cube-map to check the images too)"));
-    let twins = (0..6).flat_map(|a| (0..a).map(move |b| (b, a))).find(|&(a, b)| faces[a] == faces[b]);
-    // A plain gradient has four equal sides, and they meet.
-    if let Some((a, b)) = twins.filter(|_| seams::are_nearly_closed(&mended) && !seams::are_closed(&mended)) {
-        tally.condemn(format!(
-            "The cube map's {} and {} faces hold the same image, and it does not meet its neighbours.\nFix: load each of xp, xn, yp, yn, zp, zn once.",
-            FACE_NAMES[a], FACE_NAMES[b]
-        ));
-    }
-    Some(Sky::from_faces(mended))
-}
-
-impl Comparison<'_> {
-    fn compare(&self, request: &Request, frames: &[u32], tally: &mut Tally) -> Result<()> {
-        let swaps: Vec<u64> = frames.iter().map(|&frame| self.survey.swaps[frame as usize - 1]).collect();
-        let mut replay = Replay::start(self.recording, &swaps, self.display, self.scratch)?;
-
-        let (mut ours, mut explainer) = self.our_side(request, tally)?;
-        let clock_cause = explainer
-            .as_mut()
-            .filter(|_| Ours::may_choose_angle(request))
-            .and_then(|explainer| self.find_motion(explainer, &mut ours));
-        let is_by_clock = clock_cause.is_some();
-
-        let (mut recorded, mut progress) =
-            (FrameReader::open(self.recording)?, Progress::new("comparing", frames.len()));
-        let mut replay_renderer = None;
-        for &number in frames {
-            let frame = std::iter::from_fn(|| recorded.next_frame().transpose())
-                .find(|frame| frame.as_ref().map_or(true, |frame| frame.number == number))
-                .context("the recording changed while it was being read")??;
-            let theirs = replay.next_picture(number)?;
-            let size = theirs.dimensions();
+        let mut replay = Replay::start(recording, &frames, display)?;
+        let (mut player, mut progress) = (None, Progress::new("comparing", frames.len()));
+        let (mut excused_patterns, mut explained) = (HashSet::new(), Vec::new());
+        let mut motion = None;
+        for &frame in &frames {
+            let (size, pattern) = (recording.survey.frame(frame).size, recording.survey.frame(frame).pattern);
             ensure!(
-                request.size.is_none_or(|wanted| wanted == size),
+                self.size.is_none_or(|wanted| wanted == size),
                 "the reference is {}x{}; leave --size out, since the reference gives it",
                 size.0,
                 size.1
             );
-            if number == frames[0] {
-                self.check_viewport(size, tally);
-            }
-            if let Some(angle) = explainer
-                .as_mut()
-                .filter(|_| is_by_clock)
-                .and_then(|explainer| explainer.angle_in(&frame, &mut ours.studio))
-            {
-                ours.hold_angle(Some(angle));
-            }
-            let mine = ours.picture(number, size)?;
-            let verdict = if theirs == mine {
-                Verdict::Identical
-            } else if tally.verdict() == Verdict::Different {
-                Verdict::Different
-            } else {
-                let mut same_driver = || -> Result<bool> {
-                    if replay_renderer.is_none() {
-                        replay_renderer = Some(replay::renderer(self.recording, self.survey.swaps[0], self.display)?);
-                    }
-                    Ok(replay_renderer.as_ref() == Some(&tally.renderer))
-                };
-                let mut reproduces = |redrawn: &image::RgbImage| {
-                    Ok(*redrawn == theirs || (pixels::beyond_rounding(&theirs, redrawn).is_none() && !same_driver()?))
-                };
-                let finding = match &mut explainer {
-                    Some(explainer) => explainer.explain(&frame, &mut ours.studio, &mine, &mut reproduces)?,
-                    None if reproduces(&mine)? => Finding::Rounding(Vec::new()),
-                    None => Finding::Unexplained(None),
-                };
-                Self::judge(finding, (number, &theirs), &mut ours, tally)?
+            let surface = replay.next_picture(frame)?;
+            let size = (size.0.min(surface.width()), size.1.min(surface.height()));
+            let theirs = imageops::crop_imm(&surface, 0, surface.height() - size.1, size.0, size.1).to_image();
+            let gap = turning.gap(frame);
+            let right = match gap.filter(|_| turning.is_by_the_clock()) {
+                Some(turn) => self.bench.picture(&posed(&self.standard.drawing(frame, size)?, &turn, size))?,
+                None => self.standard.picture_within(frame, size, surface.dimensions())?,
             };
-            tally.add(number, verdict, theirs, mine);
             progress.advance();
+            if theirs != right && frame <= recording.survey.frames_before_settling() && frame != last {
+                self.tally
+                    .note(format!("Frame {frame} was drawn as the window was being resized, and is not compared."));
+                continue;
+            }
+            // A second mistake may show only once a frame has left something behind, or the object has turned.
+            let is_worth_a_look = frame == last || explained.len() < 2;
+            let verdict = if theirs == right {
+                if gap.is_some() && turning.is_by_the_clock() { Verdict::Equivalent } else { Verdict::Identical }
+            } else if self.tally.has_causes()
+                && (!is_worth_a_look || self.tally.has(|fault| matches!(fault, Fault::Shaders { .. })))
+            {
+                Verdict::Different
+            } else if !is_worth_a_look
+                && gap.is_none()
+                && excused_patterns.contains(&pattern)
+                && beyond_rounding(&theirs, &right).is_none()
+            {
+                Verdict::Equivalent
+            } else {
+                let player = match &mut player {
+                    Some(player) => player,
+                    unmade => unmade.insert(Player::new(recording)?),
+                };
+                let (explanation, drawing, is_turned) = self.explain(player, frame, &theirs, gap)?;
+                if let Some(fault) = turning.fault().filter(|_| is_turned && motion.is_none()) {
+                    let standard = self.standard.drawing(frame, size)?;
+                    let draws =
+                        standard.largest().map(|index| explain::name_of(&standard, index)).into_iter().collect();
+                    motion = Some(Cause { draws, ..Cause::new(fault, frame) });
+                    self.tally.cause(motion.clone().expect("it was just set"));
+                }
+                explained.push(explanation.is_whole);
+                let is_rounding = self.judge(explanation, &drawing, frame, [&theirs, &right])?;
+                excused_patterns.extend(is_rounding.then_some(pattern));
+                if is_rounding && !(is_turned && motion.is_some()) { Verdict::Equivalent } else { Verdict::Different }
+            };
+            self.tally.add(frame, verdict, theirs, right);
         }
-        if let Some(name) = replay_renderer.filter(|name| *name != tally.renderer) {
-            tally.note(format!(
-                "apitrace replayed on another driver ({name}), so rounding between drivers was allowed for."
-            ));
+        if turning.is_by_the_clock() {
+            self.tally.note(
+                "The standard turns by the clock, so frames were compared at like angles. The speed and \
+                the first angle could not be checked."
+                    .into(),
+            );
+            if let Some(fault) = turning.fault().filter(|_| motion.is_none()) {
+                self.tally.cause(Cause { draws: vec!["object".into()], ..Cause::new(fault, 1) });
+            }
         }
-        clock_cause.into_iter().for_each(|cause| tally.cause(cause));
+        let is_whole = explained.contains(&true)
+            || self.tally.has(|fault| matches!(fault, Fault::Depth(_) | Fault::NotFound { .. }));
+        if !explained.is_empty() && !is_whole && self.tally.has_causes() {
+            self.tally
+                .note("These causes do not account for the whole difference. Mend them, and compare again.".into());
+        }
+        self.tally.say_whether_all_else_matches();
         Ok(())
     }
 
-    /// There is an explainer only for a scene whose causes can be named.
-    fn our_side(&self, request: &Request, tally: &mut Tally) -> Result<(Ours, Option<Explainer>)> {
-        let loaded = self
-            .survey
-            .tracker
-            .textures
-            .last_loaded
-            .as_ref()
-            .filter(|_| request.cube_map.is_none() && request.scene.needs_cube_map);
-        let own = loaded.and_then(|images| own_sky(images, tally));
-        let mut copies = None;
-        let mut ours = Ours::new(request, tally, |assets| {
-            assets.sky = own.or(assets.sky.take());
-            copies = assets.sky.clone().filter(|_| request.scene.has_backdrop).map(|sky| (sky, assets.model.clone()));
-        })?;
-        let explainer =
-            copies.map(|(sky, model)| Explainer::new(&mut ours.studio, sky, model.as_ref(), &self.survey.tracker));
-        Ok((ours, explainer))
+    /// Some frames evenly apart, and those where the angle or the calls first change.
+    fn spread(&mut self, last: u32, turning: &Turning) -> Vec<u32> {
+        let mut frames: BTreeSet<u32> =
+            (1..=OPENING.min(last)).chain((1..last).step_by(STRIDE)).chain([last]).collect();
+        let (survey, mut seen) = (&self.recording.survey, HashSet::new());
+        let is_new = |frame: &u32| {
+            let recorded = survey.frame(*frame);
+            seen.insert((
+                recorded.pattern,
+                recorded.size,
+                turning.theirs.at(*frame).is_some(),
+                turning.gap(*frame).is_some(),
+            ))
+        };
+        frames.extend((1..=last).filter(is_new).take(MOST_ODD_FRAMES));
+        let frames: Vec<u32> = frames.into_iter().collect();
+        if frames.len() < last as usize {
+            let list = frames.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+            self.tally.note(format!(
+                "The angle and the calls were checked in frames 1 to {last}, and the pixels in frames {list}."
+            ));
+        }
+        frames
     }
 
-    /// Returns the cause if the torus turns by the clock. Any other wrong motion is left to the explainer.
-    fn find_motion(&self, explainer: &mut Explainer, ours: &mut Ours) -> Option<String> {
-        let opening = self.survey.opening.iter();
-        let samples: Vec<(u32, f32)> =
-            opening.filter_map(|frame| Some((frame.number, explainer.angle_in(frame, &mut ours.studio)?))).collect();
-        let motion = Motion::of(&samples, 4e-6);
-        explainer.wrong_motion = samples.first().and_then(|&first| motion.describe(first));
-        explainer.wrong_motion.take_if(|_| matches!(motion, Motion::ByClock { .. }))
+    /// Also gives their drawing, and whether it was explained at its own angle.
+    fn explain(
+        &mut self,
+        player: &mut Player,
+        frame: u32,
+        theirs: &RgbImage,
+        gap: Option<Mat3>,
+    ) -> Result<(Explanation, Drawing, bool)> {
+        let size = theirs.dimensions();
+        let drawing = Drawing { size, ..player.drawing(frame, Detail::All)? };
+        // apitrace may replay on another driver than ours. Experiments need the picture as ours draws it.
+        let played = player.picture(size);
+        let is_same =
+            played == *theirs || (drawing.unfollowed.is_empty() && beyond_rounding(theirs, &played).is_none());
+        let suspect = Suspect {
+            frame,
+            drawing: &drawing,
+            history: &player.history,
+            picture: if is_same { &played } else { theirs },
+        };
+        let standard = self.standard.drawing(frame, size)?;
+        let at_its_angle =
+            gap.map(|turn| explain::explain(self.bench, &suspect, &posed(&standard, &turn, size))).transpose()?;
+        let count = at_its_angle.as_ref().map(|explanation| explanation.causes.len());
+        let as_it_is = (count != Some(0)).then(|| explain::explain(self.bench, &suspect, &standard)).transpose()?;
+        // A camera that looks from elsewhere, or vertices that the program turns itself, only seem like other motion.
+        Ok(match as_it_is.filter(|simpler| count.is_none_or(|count| simpler.causes.len() < count)) {
+            Some(explanation) => (explanation, drawing, false),
+            None => (at_its_angle.unwrap_or_default(), drawing, true),
+        })
     }
 
+    /// True if only rounding differs.
     fn judge(
-        finding: Finding,
-        (number, theirs): (u32, &image::RgbImage),
-        ours: &mut Ours,
-        tally: &mut Tally,
-    ) -> Result<Verdict> {
-        let when = if number > 1 { format!("In frame {number}: ") } else { String::new() };
-        match finding {
-            Finding::Rounding(notes) => {
-                notes.into_iter().for_each(|note| tally.note(note));
-                return Ok(Verdict::Equivalent);
+        &mut self,
+        explanation: Explanation,
+        drawing: &Drawing,
+        frame: u32,
+        [theirs, right]: [&RgbImage; 2],
+    ) -> Result<bool> {
+        let unfollowed = drawing.unfollowed.clone();
+        if !explanation.causes.is_empty() {
+            for cause in explanation.causes {
+                self.tally.cause(self.sky.blame_files(cause));
             }
-            Finding::Causes(causes) => causes.into_iter().for_each(|cause| tally.cause(format!("{when}{cause}"))),
-            Finding::Unexplained(why) => {
-                let mine = ours.picture(number, theirs.dimensions())?;
-                tally.cause(format!(
-                    "{when}{}",
-                    symptoms::describe(theirs, &mine, &ours.coverage(number, mine.dimensions())?)
-                ));
-                why.into_iter().for_each(|why| tally.cause(why));
-            }
+            return Ok(false);
         }
-        Ok(Verdict::Different)
-    }
-
-    /// apitrace grows its window to fit any viewport, which would hide one that is too large.
-    fn check_viewport(&self, replayed: (u32, u32), tally: &mut Tally) {
-        let first_draw = self.survey.opening.first().and_then(|frame| frame.draws.first());
-        if let Some((draw, (width, height))) = first_draw.zip(self.survey.tracker.window_size) {
-            let viewport = &draw.state.0["glViewport"];
-            if replayed != (width, height)
-                && (viewport.numbers[2] > width.into() || viewport.numbers[3] > height.into())
-            {
-                tally.condemn(format!("{} is larger than the {width}x{height} window, so part of the picture is cut off.\nFix: use the size from glfwGetFramebufferSize.", viewport.call));
-            }
+        if explanation.is_whole {
+            self.tally.excused.extend(explanation.excused);
+            return Ok(true);
         }
+        if !unfollowed.is_empty() && beyond_rounding(theirs, right).is_none() {
+            let what = unfollowed.join(", ");
+            self.tally.note(format!(
+                "The program uses what envmap cannot follow ({what}), so it was judged by the looser rule for pictures."
+            ));
+            return Ok(true);
+        }
+        if !self.tally.has(|fault| !matches!(fault, Fault::Motion { .. })) {
+            self.tally.cause(Cause::new(Fault::NotFound { unfollowed }, frame));
+            self.tally.note(symptoms::describe(theirs, right, &self.standard.coverage(frame, right.dimensions())?));
+        }
+        Ok(false)
     }
 }

@@ -11,22 +11,32 @@ pub fn capped_error(a: &RgbImage, b: &RgbImage) -> f32 {
 
 /// `covered` says for each pixel whether our torus or model is there; empty in other scenes.
 pub fn describe(theirs: &RgbImage, ours: &RgbImage, covered: &[bool]) -> String {
-    blank(theirs, !covered.is_empty()).or_else(|| rearranged(theirs, ours)).or_else(|| tone(theirs, ours)).or_else(|| by_region(theirs, ours, covered)).unwrap_or_else(|| {
-        match beyond_rounding(theirs, ours) {
-            Some(Excess::Around { x, y, tiles }) => format!("The pictures differ in {tiles} of their 16x16 tiles, most around x={x}, y={y} from the top left."),
-            Some(Excess::Shift(shift)) => format!("The whole picture is tinted: one channel is off by {shift:+.1} on average."),
-            Some(Excess::Widespread(share)) => {
-                format!("Fine detail differs in {:.1}% of the picture, as it does after scaling, JPEG, another filter or a slightly different view.", share * 100.0)
-            }
-            None => "The pictures differ slightly, though both were drawn on this driver.".into(),
+    let pattern = blank(theirs, !covered.is_empty()).or_else(|| rearranged(theirs, ours));
+    if let Some(pattern) = pattern.or_else(|| tone(theirs, ours)).or_else(|| by_region(theirs, ours, covered)) {
+        return pattern;
+    }
+    match beyond_rounding(theirs, ours) {
+        Some(Excess::Around { x, y, tiles }) => {
+            format!("The pictures differ in {tiles} of their 16x16 tiles, most around x={x}, y={y} from the top left.")
         }
-    })
+        Some(Excess::Shift(shift)) => {
+            format!("The whole picture is tinted: one channel is off by {shift:+.1} on average.")
+        }
+        Some(Excess::Widespread(share)) => format!(
+            "Fine detail differs in {:.1}% of the picture, as it does with another filter or a slightly different \
+                view.",
+            share * 100.0
+        ),
+        None => "The pictures differ slightly.".into(),
+    }
 }
 
 fn blank(theirs: &RgbImage, needs_cube_map: bool) -> Option<String> {
     let first = theirs[(0, 0)];
     theirs.pixels().all(|pixel| *pixel == first).then(|| match first.0 {
-        [0, 0, 0] if needs_cube_map => "The picture is all black. Most likely the cube map never loaded or a shader did not compile; `envmap diff --run` tells which.".into(),
+        [0, 0, 0] if needs_cube_map => {
+            "The picture is all black. Most likely the cube map never loaded or a shader did not compile.".into()
+        }
         [0, 0, 0] => "The picture is all black: nothing was drawn.".into(),
         [r, g, b] => format!("The picture is all one colour ({r}, {g}, {b}): nothing was drawn over the clear colour."),
     })
@@ -40,7 +50,8 @@ fn rearranged(theirs: &RgbImage, ours: &RgbImage) -> Option<String> {
     let reordered = |order: [usize; 3]| recoloured(theirs, |pixel| order.map(|channel| pixel[channel]));
     let candidates: [(&str, &dyn Fn() -> RgbImage); 8] = [
         (
-            "The picture is flipped upside down. glReadPixels gives the bottom row first; reverse the rows before saving.",
+            "The picture is flipped upside down. glReadPixels gives the bottom row first; reverse the rows before \
+                saving.",
             &|| imageops::flip_vertical(theirs),
         ),
         ("The picture is flipped left to right, as in a mirror.", &|| imageops::flip_horizontal(theirs)),
@@ -81,11 +92,15 @@ fn tone(theirs: &RgbImage, ours: &RgbImage) -> Option<String> {
         values.get(values.len() / 2).copied()
     };
     let (power, factor) = (median(&|from, to| to.ln() / from.ln())?, median(&|from, to| to / from)?);
+    if (factor - 1.0).abs() < 0.02 {
+        return None;
+    }
     let is_gamma =
         median(&|from, to| (from.powf(power) - to).abs())? <= median(&|from, to| (from * factor - to).abs())?;
     Some(match is_gamma {
         true => format!(
-            "The picture is {} by a gamma: each value is ours to the power {power:.2}. Look for GL_FRAMEBUFFER_SRGB, an sRGB texture, a pow(), or a colour profile.",
+            "The picture is {} by a gamma: each value is ours to the power {power:.2}. Look for GL_FRAMEBUFFER_SRGB, \
+                an sRGB texture, a pow(), or a colour profile.",
             if power < 1.0 { "brightened" } else { "darkened" }
         ),
         false => format!("The picture's brightness is {factor:.2} times ours."),
@@ -106,15 +121,17 @@ fn by_region(theirs: &RgbImage, ours: &RgbImage, covered: &[bool]) -> Option<Str
     let (sky, torus) = (share_wrong(false)?, share_wrong(true)?);
     let message = match () {
         () if sky < 0.1 && torus > 0.15 && torus > 4.0 * sky => {
-            "The sky is right but the torus is wrong. Look at its normals, normalMat, the sign of the reflection, its winding and its size."
+            "The sky is right but the torus is wrong. Look at its normals, normalMat, the sign of the reflection, its \
+                winding and its size."
         }
         () if sky > 0.3 && torus < 0.1 => {
             "The torus is right but the sky is wrong. Look at the skybox's shaders, matrices and winding."
         }
         () if sky > 0.3 => {
-            "Both the sky and the torus differ. Check that both sides have the same sky (--cube-map), then the faces' order and the field of view."
+            "Both the sky and the torus differ. Check that both sides have the same sky (--cube-map), then the faces' \
+                order and the field of view."
         }
         () => return None,
     };
-    Some(format!("{message}\n`envmap diff --run PROGRAM` can name the cause."))
+    Some(message.into())
 }

@@ -35,7 +35,7 @@ pub struct Linked {
 /// How many numbers a value of this type holds, for the types that envmap can send.
 pub fn component_count(gl_type: GLenum) -> Option<usize> {
     Some(match gl_type {
-        gl::FLOAT | gl::INT | gl::UNSIGNED_INT | gl::BOOL | gl::SAMPLER_CUBE => 1,
+        gl::FLOAT | gl::INT | gl::UNSIGNED_INT | gl::BOOL | gl::SAMPLER_2D | gl::SAMPLER_CUBE => 1,
         gl::FLOAT_VEC2 | gl::INT_VEC2 | gl::UNSIGNED_INT_VEC2 | gl::BOOL_VEC2 => 2,
         gl::FLOAT_VEC3 | gl::INT_VEC3 | gl::UNSIGNED_INT_VEC3 | gl::BOOL_VEC3 => 3,
         gl::FLOAT_VEC4 | gl::INT_VEC4 | gl::UNSIGNED_INT_VEC4 | gl::BOOL_VEC4 => 4,
@@ -171,7 +171,7 @@ impl Linked {
             };
             let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
             let initial = if count == gl::ACTIVE_UNIFORMS && location >= 0 {
-                self.read_uniform(location, gl_type)
+                read_uniform(self.id(), location, gl_type)
             } else {
                 Vec::new()
             };
@@ -180,48 +180,55 @@ impl Linked {
         (0..self.get(count) as GLuint).map(variable).filter(|variable| !variable.name.starts_with("gl_")).collect()
     }
 
-    fn read_uniform(&self, location: GLint, gl_type: GLenum) -> Vec<f64> {
-        let count = component_count(gl_type).unwrap_or(0);
-        let (mut floats, mut ints) = ([0.0_f32; 16], [0_i32; 16]);
-        if is_float(gl_type) {
-            unsafe { gl::GetUniformfv(self.id(), location, floats.as_mut_ptr()) };
-            floats[..count].iter().map(|&float| float.into()).collect()
-        } else if is_unsigned(gl_type) {
-            unsafe { gl::GetUniformuiv(self.id(), location, ints.as_mut_ptr().cast()) };
-            ints[..count].iter().map(|int| int.cast_unsigned().into()).collect()
-        } else {
-            unsafe { gl::GetUniformiv(self.id(), location, ints.as_mut_ptr()) };
-            ints[..count].iter().map(|&int| int.into()).collect()
-        }
-    }
-
-    /// Sets a uniform, whichever program is in use. Missing numbers are zero.
     pub fn set_uniform(&self, uniform: &Variable, numbers: &[f64]) {
-        let Some(count) = component_count(uniform.gl_type) else { return };
-        let number = |i: usize| numbers.get(i).copied().unwrap_or(0.0);
-        let floats: [f32; 16] = std::array::from_fn(|i| number(i) as f32);
-        let ints: [i32; 4] = std::array::from_fn(|i| number(i) as i64 as i32);
-        let (id, location) = (self.id(), uniform.location);
-        unsafe {
-            match count {
-                16 => gl::ProgramUniformMatrix4fv(id, location, 1, gl::FALSE, floats.as_ptr()),
-                9 => gl::ProgramUniformMatrix3fv(id, location, 1, gl::FALSE, floats.as_ptr()),
-                _ if is_float(uniform.gl_type) => {
-                    [gl::ProgramUniform1fv, gl::ProgramUniform2fv, gl::ProgramUniform3fv, gl::ProgramUniform4fv]
-                        [count - 1](id, location, 1, floats.as_ptr())
-                }
-                _ if is_unsigned(uniform.gl_type) => {
-                    [gl::ProgramUniform1uiv, gl::ProgramUniform2uiv, gl::ProgramUniform3uiv, gl::ProgramUniform4uiv]
-                        [count - 1](id, location, 1, ints.as_ptr().cast())
-                }
-                _ => [gl::ProgramUniform1iv, gl::ProgramUniform2iv, gl::ProgramUniform3iv, gl::ProgramUniform4iv]
-                    [count - 1](id, location, 1, ints.as_ptr()),
+        write_uniform(self.id(), uniform.location, uniform.gl_type, numbers);
+    }
+}
+
+pub fn read_uniform(program: GLuint, location: GLint, gl_type: GLenum) -> Vec<f64> {
+    let count = component_count(gl_type).unwrap_or(0);
+    let (mut floats, mut ints) = ([0.0_f32; 16], [0_i32; 16]);
+    if is_float(gl_type) {
+        unsafe { gl::GetUniformfv(program, location, floats.as_mut_ptr()) };
+        floats[..count].iter().map(|&float| float.into()).collect()
+    } else if is_unsigned(gl_type) {
+        unsafe { gl::GetUniformuiv(program, location, ints.as_mut_ptr().cast()) };
+        ints[..count].iter().map(|int| int.cast_unsigned().into()).collect()
+    } else {
+        unsafe { gl::GetUniformiv(program, location, ints.as_mut_ptr()) };
+        ints[..count].iter().map(|&int| int.into()).collect()
+    }
+}
+
+/// Sets a uniform, whichever program is in use. Missing numbers are zero.
+pub fn write_uniform(id: GLuint, location: GLint, gl_type: GLenum, numbers: &[f64]) {
+    let Some(count) = component_count(gl_type) else { return };
+    let number = |i: usize| numbers.get(i).copied().unwrap_or(0.0);
+    let floats: [f32; 16] = std::array::from_fn(|i| number(i) as f32);
+    let ints: [i32; 4] = std::array::from_fn(|i| number(i) as i64 as i32);
+    unsafe {
+        match count {
+            16 => gl::ProgramUniformMatrix4fv(id, location, 1, gl::FALSE, floats.as_ptr()),
+            9 => gl::ProgramUniformMatrix3fv(id, location, 1, gl::FALSE, floats.as_ptr()),
+            _ if is_float(gl_type) => {
+                [gl::ProgramUniform1fv, gl::ProgramUniform2fv, gl::ProgramUniform3fv, gl::ProgramUniform4fv][count - 1](
+                    id,
+                    location,
+                    1,
+                    floats.as_ptr(),
+                )
             }
+            _ if is_unsigned(gl_type) => {
+                [gl::ProgramUniform1uiv, gl::ProgramUniform2uiv, gl::ProgramUniform3uiv, gl::ProgramUniform4uiv]
+                    [count - 1](id, location, 1, ints.as_ptr().cast())
+            }
+            _ => [gl::ProgramUniform1iv, gl::ProgramUniform2iv, gl::ProgramUniform3iv, gl::ProgramUniform4iv]
+                [count - 1](id, location, 1, ints.as_ptr()),
         }
     }
 }
 
-fn is_float(gl_type: GLenum) -> bool {
+pub fn is_float(gl_type: GLenum) -> bool {
     matches!(gl_type, gl::FLOAT | gl::FLOAT_VEC2 | gl::FLOAT_VEC3 | gl::FLOAT_VEC4 | gl::FLOAT_MAT3 | gl::FLOAT_MAT4)
 }
 

@@ -1,6 +1,7 @@
 //! The shader programs that a scene draws with. A build that fails leaves the last good one in place.
 #![allow(unsafe_code)]
 
+pub mod attributes;
 pub mod inputs;
 pub mod linked;
 
@@ -98,7 +99,7 @@ impl Programs {
 }
 
 /// Optional stages are named after the vertex shader: `geomShader.glsl` beside `vertShader.glsl`.
-pub fn load_sources(
+fn load_sources(
     &ProgramSpec { vertex_file, fragment_file, .. }: &ProgramSpec,
     folder: &ShaderFolder,
     attempt: &mut Attempt,

@@ -82,6 +82,11 @@ impl Sandbox {
         fs::write(self.place(name), contents).unwrap();
     }
 
+    pub fn write_script(&self, name: &str, line: &str) {
+        self.write(name, format!("#!/bin/sh\n{line}\n"));
+        fs::set_permissions(self.path(name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     pub fn save(&self, name: &str, image: &RgbImage) {
         image.save(self.place(name)).unwrap();
     }
@@ -171,4 +176,10 @@ pub struct Report {
     pub causes: Vec<String>,
     pub notes: String,
     pub json: Value,
+}
+
+impl Report {
+    pub fn ids(&self) -> Vec<&str> {
+        self.json["findings"].as_array().unwrap().iter().map(|finding| finding["id"].as_str().unwrap()).collect()
+    }
 }

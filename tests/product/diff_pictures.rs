@@ -135,7 +135,7 @@ fn a_folder_is_compared_frame_by_frame_with_the_sky_beside_it_and_never_with_an_
 }
 
 #[test]
-fn frames_that_turn_by_the_clock_are_compared_at_their_own_angles() {
+fn frames_that_turn_otherwise_are_different_and_compared_at_their_own_angles() {
     let sandbox = Sandbox::new();
     for (number, angle) in [0.21, 0.2185, 0.2262, 0.2351, 0.243].into_iter().enumerate() {
         sandbox.save(
@@ -144,7 +144,7 @@ fn frames_that_turn_by_the_clock_are_compared_at_their_own_angles() {
         );
         sandbox.save(&format!("fast/{}.png", number + 1), &frame(&sandbox, &format!("--frames {}", (number + 1) * 5)));
     }
-    assert_mentions(&sandbox.expect(0, &format!("diff clock {PROBE}")).0, &["turns by the clock"]);
+    assert_mentions(&sandbox.expect(1, &format!("diff clock {PROBE}")).0, &["turns by the clock", "all else matches"]);
     assert_mentions(&sandbox.diff("different", &format!("fast {PROBE}")).causes[0], &["turns by 0.05"]);
 }
 

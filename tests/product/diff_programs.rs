@@ -1,4 +1,4 @@
-//! These record `tests/programs/reader.rs` with apitrace, on a display that envmap starts itself.
+//! These record `tests/programs/reader/main.rs` with apitrace, on a display that envmap starts itself.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use crate::desktop::{Running, wait_for};
 use crate::support::*;
 
-const RUN: &str = "--run reader --cube-map data/skies/probe";
+const RUN: &str = "--run reader --cube-map data/skies/probe --frames 1-3,30";
 
 /// `cargo test` builds it unasked, but not when it is told to build only this test.
 static READER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -29,91 +29,212 @@ fn reader(mistakes: &str) -> Sandbox {
     sandbox
 }
 
+/// Each expected cause is its id, and then what it must say.
+#[track_caller]
+fn assert_found(report: &Report, expected: &[&[&str]]) {
+    let ids: Vec<&str> = expected.iter().map(|cause| cause[0]).collect();
+    assert_eq!(report.ids(), ids, "{:#?}", report.causes);
+    for (cause, expected) in report.causes.iter().zip(expected) {
+        assert_mentions(cause, &expected[1..]);
+    }
+    assert!(!report.notes.contains("do not account"), "{:#?}", report.causes);
+}
+
 #[track_caller]
 fn assert_causes(mistakes: &str, expected: &[&[&str]]) {
-    let causes = reader(mistakes).diff("different", RUN).causes;
-    assert_eq!(causes.len(), expected.len(), "{mistakes}: {causes:#?}");
-    causes.iter().zip(expected).for_each(|(cause, expected)| assert_mentions(cause, expected));
+    assert_found(&reader(mistakes).diff("different", RUN), expected);
 }
 
 #[test]
-fn a_right_program_with_its_own_names_and_layout_is_identical_and_is_stopped() {
+fn a_right_program_with_its_own_names_and_layout_is_identical_for_a_turn_and_is_stopped() {
     let report = reader("endless").diff("identical", "--run reader");
     assert!(report.causes.is_empty());
-    assert_eq!(
-        (report.json["frames"].as_array().unwrap().len(), report.json["size"].to_string()),
-        (60, "[200,160]".into())
-    );
+    assert_eq!(report.json["frames"].as_array().unwrap().last().unwrap()["frame"], 629);
+    assert_eq!(report.json["size"].to_string(), "[200,160]");
+    assert_mentions(&report.notes, &["frames 1 to 629", "pixels in frames 1, 2, 3"]);
     assert_mentions(report.json["sky"].as_str().unwrap(), &["the recording's own"]);
 }
 
 #[test]
-fn wrong_matrices_are_decoded() {
-    assert_causes("normal-matrix", &[&["`bending` equals `placing`, and should be its inverse transpose"]]);
-    assert_causes("misspelt", &[&["`bending` is never set", "\"bendng\""]]);
-    assert_causes("too-near", &[&["`placing`", "(0, 0, -4)", "(0, 0, -5)"]]);
-    assert_causes("wrong-axis", &[&["axis (0, 0, 1)", "axis (1, 0, 0)"]]);
-    assert_causes("fast", &[&["turns by 0.10000 radians a frame"]]);
-    assert_causes("degrees", &[&["skybox", "45 was passed in degrees"], &["torus", "should have 60.0"]]);
-    assert_causes("square-aspect", &[&["aspect ratio of 1, and should have 1.25"], &["aspect ratio"]]);
+fn style_is_free() {
+    for style in ["block,sampler,strips", "framebuffer,world-space,far-sky,driver-mipmaps", "resized,driver-mipmaps"] {
+        let said = reader(style).expect(0, &format!("diff {RUN}")).0;
+        assert!(!said.contains("cause") && !said.contains("cannot follow"), "{style}: {said}");
+    }
 }
 
 #[test]
-fn wrong_vertices_and_state_are_named() {
-    assert_causes("thin", &[&["Torus(0.80, 0.30, 48)", "Torus(0.80, 0.40, 48)"]]);
-    assert_causes("short-count", &[&["2401", "13824"]]);
-    assert_causes("normals-off", &[&["`facing` from attribute 3, which is not enabled"]]);
-    assert_causes("winding", &[&["glFrontFace(GL_CW)", "glFrontFace(GL_CCW)"]]);
-    assert_causes("not-seamless", &[&["GL_TEXTURE_CUBE_MAP_SEAMLESS"]]);
-    assert_causes("sky-last", &[&["skybox is drawn after the torus"]]);
-    assert_causes("no-depth-clear", &[&["depth buffer is not cleared"]]);
+fn wrong_matrices_are_decoded() {
+    assert_causes(
+        "normal-matrix",
+        &[&["matrix-normal", "`bending` equals `placing`, and should be its inverse transpose"]],
+    );
+    assert_causes("misspelt", &[&["uniform-unset", "`bending` is never set", "\"bendng\") returned -1"]]);
+    assert_causes("too-near", &[&["matrix-value", "`placing`", "(0, 0, -4)", "(0, 0, -5)"]]);
+    assert_causes("wrong-axis", &[&["matrix-value", "axis (0, 0, 1)", "axis (1, 0, 0)"]]);
+    assert_causes("degrees", &[&["matrix-projection", "skybox and the torus", "45 was passed in degrees", "have 60"]]);
+    assert_causes("square-aspect", &[&["matrix-projection", "aspect ratio of 1, and should have 1.25"]]);
+    assert_causes("transposed", &[&["matrix-transposed", "`placing`", "GL_FALSE"]]);
+}
+
+#[test]
+fn matrices_are_decoded_in_a_block_and_in_world_space() {
+    assert_causes("block,matrix-order", &[&["matrix-order", "`placing` is `mMat * vMat`"]]);
+    assert_causes("block,wrong-binding", &[&["uniform-unset", "`lens`", "`placing`", "binding point"]]);
+    assert_causes("world-space,wrong-eye", &[&["matrix-value", "`eye` is (0, 0, -5), and should be (0, 0, 5)"]]);
+    assert_causes("world-space,shader-order", &[&["shader-logic", "projection * view * model *"]]);
+}
+
+#[test]
+fn wrong_vertices_are_named_with_the_call() {
+    assert_causes("thin,other-order", &[&["shape", "Torus(0.80, 0.30, 48)", "Torus(0.80, 0.40, 48)"]]);
+    assert_causes("short-count", &[&["draw-count", "glDrawElementsInstanced(GL_TRIANGLES, 2401", "13824"]]);
+    assert_causes("normals-off", &[&["attribute-disabled", "`facing` from attribute 3, which is not enabled"]]);
+    assert_causes("strips,stride", &[&["attribute-stride", "GL_FALSE, 6, 12)", "6 * sizeof(float)"]]);
+    assert_causes("no-ring", &[&["draw-missing", "torus is never drawn"]]);
+}
+
+#[test]
+fn wrong_state_is_named_with_a_fix_that_keeps_the_style() {
+    assert_causes("winding", &[&["winding", "glFrontFace(GL_CW)", "glFrontFace(GL_CCW)"]]);
+    assert_causes("not-seamless", &[&["seamless", "glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)"]]);
+    assert_causes("half-viewport", &[&["viewport", "glViewport(0, 0, 100, 80)"]]);
+    assert_causes("logic-op", &[&["state", "glLogicOp(GL_COPY_INVERTED)"]]);
+    assert_causes("sky-last", &[&["draw-order", "skybox is drawn after"]]);
+    assert_causes("far-sky,depth-less", &[&["depth-function", "GL_LEQUAL", "keep"]]);
+    assert_causes("depth-mask", &[&["depth-mask", "glDepthMask(GL_TRUE)"]]);
+    assert_causes("no-depth-clear", &[&["depth", "depth buffer is not cleared"]]);
+    assert_causes("framebuffer,no-depth-buffer", &[&["depth", "no depth buffer"]]);
+    assert_causes("framebuffer,no-blit", &[&["not-shown"]]);
 }
 
 #[test]
 fn wrong_cube_maps_are_named_even_when_the_recordings_own_is_all_there_is() {
-    assert_causes("faces-swapped", &[&["swapped", "+X holds zp, and should hold xp"]]);
-    assert_causes("face-missing", &[&["no -Z (zn) face"]]);
-    assert_causes("bgr", &[&["red and blue swapped"]]);
-    assert_causes("nearest", &[&["GL_NEAREST", "GL_LINEAR_MIPMAP_LINEAR"]]);
-    assert_mentions(&reader("faces-swapped").diff("different", "--run reader").causes[0], &["+X holds zp"]);
+    assert_causes("faces-swapped", &[&["texture-images", "+X holds zp, and should hold xp"]]);
+    assert_causes("face-missing", &[&["texture-missing", "no -Z (zn) face", "black"]]);
+    assert_causes("bgr", &[&["texture-images", "red and blue swapped"]]);
+    assert_causes("nearest,sampler", &[&["texture-parameter", "glSamplerParameteri", "GL_LINEAR_MIPMAP_LINEAR"]]);
+    assert_found(&reader("faces-swapped").diff("different", "--run reader"), &[&["texture-images", "+X holds zp"]]);
     assert_mentions(
         &reader("face-twice").diff("different", "--run reader").causes[0],
-        &["xp and xn faces hold the same image"],
+        &["xp and xn faces hold the same"],
     );
 }
 
 #[test]
-fn wrong_shaders_are_traced_to_a_line_beside_any_other_mistake() {
-    assert_causes("shader-typo", &[&["do not compile", "fragment shader:7:", "bounse"]]);
-    assert_causes(
-        "reflection-sign,too-near,driver-mipmaps",
-        &[&["fragment shader is wrong at line 6", "-reflect("], &["(0, 0, -4)"]],
-    );
+fn swapped_files_are_a_cause_although_both_sides_load_them() {
+    let sandbox = reader("own-files");
+    for (name, source) in ["xp", "xn", "yp", "yn", "zp", "zn"].iter().zip(["zp", "xn", "yp", "yn", "xp", "zn"]) {
+        sandbox.link(sandbox.path(&format!("data/skies/probe/{source}.jpg")), &format!("cubeMap/{name}.jpg"));
+    }
+    assert_found(&sandbox.diff("different", "--run reader"), &[&["face-files", "xp holds zp"]]);
+}
+
+#[test]
+fn wrong_shaders_are_traced_to_a_line_or_to_the_drivers_words() {
+    assert_causes("shader-typo", &[&["shader-compile", "fragment shader does not compile", "0:7", "bounse"]]);
+    assert_causes("link-error", &[&["shader-link", "facing2"]]);
+    assert_causes("one-program", &[&["wrong-program", "torus is drawn with the skybox's shaders"]]);
     // Four pixels, behind rounding that would otherwise excuse the frame.
-    assert_causes("one-spot,driver-mipmaps", &[&["torus's", "shader"]]);
+    assert_causes("one-spot,driver-mipmaps", &[&["shader-logic", "torus's"]]);
+}
+
+#[test]
+fn one_mistake_hides_no_other() {
+    let sign = &["shader-logic", "fragment shader is wrong at line 6", "-reflect("][..];
+    assert_causes("reflection-sign,too-near,driver-mipmaps", &[sign, &["matrix-value", "(0, 0, -4)"]]);
+    let mipmaps = &["texture-mipmaps", "samples as black", "glGenerateMipmap(", "GL_INVALID_ENUM"][..];
+    assert_causes("no-mipmaps,short-indices,winding", &[mipmaps, &["winding"], &["index-type", "GL_UNSIGNED_SHORT"]]);
 }
 
 #[test]
 fn rounding_is_explained_before_it_is_excused() {
     let report = reader("driver-mipmaps,other-order,other-sums").diff("equivalent", RUN);
     assert!(report.causes.is_empty());
-    assert_mentions(&report.notes, &["glGenerateMipmap", "By itself that moves"]);
-    assert_mentions(&reader("logic-op").diff("different", RUN).causes.join("\n"), &["cannot follow", "glLogicOp"]);
+    assert_mentions(&report.notes, &["glGenerateMipmap", "another vertex order"]);
 }
 
 #[test]
-fn a_clock_is_recognised_and_hides_no_mistake() {
-    assert_mentions(&reader("clock").diff("identical", RUN).causes[0], &["turns by the clock"]);
-    assert_causes("clock,winding", &[&["glFrontFace"], &["turns by the clock"]]);
+fn other_motion_is_one_cause_and_hides_no_mistake() {
+    assert_causes("fast", &[&["motion", "turns by 0.10000 radians a frame", "all else matches"]]);
+    assert_causes("still", &[&["motion", "does not turn", "all else matches"]]);
+    assert_causes("clock", &[&["motion", "by the clock", "all else matches"]]);
+    assert_causes("clock,winding", &[&["motion", "still differs"], &["winding"]]);
+}
+
+#[test]
+fn a_whole_turn_is_checked() {
+    assert_found(&reader("endless,wraps").diff("different", "--run reader"), &[&["motion", "until frame 360"]]);
+    assert_found(&reader("endless,late-wireframe").diff("different", "--run reader"), &[&["state", "frame 333"]]);
+}
+
+#[test]
+fn changed_shaders_and_settings_keep_their_causes() {
+    let sandbox = reader("");
+    assert_found(&sandbox.diff("different", &format!("{RUN} --set cameraZ=4")), &[&["matrix-value", "(0, 0, -4)"]]);
+    assert_found(
+        &sandbox.diff("different", &format!("{RUN} --glsl sets/normal-colours")),
+        &[&["shader-logic", "standard's"]],
+    );
+}
+
+#[test]
+fn any_program_can_be_the_standard() {
+    let sandbox = reader("");
+    let against = |verdict: &str, theirs: &str, standard: &str| {
+        for name in [theirs, standard].into_iter().filter(|name| !sandbox.path(name).exists()) {
+            sandbox.link(&*READER, name);
+        }
+        sandbox.diff(verdict, &format!("--run {theirs} --against {standard}"))
+    };
+    assert_found(&against("identical", "a+pattern+block", "a+pattern"), &[]);
+    let unit = ["texture-unbound", "bound to unit 2", "`pattern` reads unit 1", "glActiveTexture(GL_TEXTURE2)"];
+    assert_found(&against("different", "a+pattern+wrong-unit", "a+pattern"), &[&unit]);
+    assert_found(&against("different", "a+pattern+clamped", "a+pattern"), &[&["texture-parameter", "GL_REPEAT"]]);
+    assert_mentions(&against("equivalent", "a+other-clock", "a+clock").notes, &["like angles", "could not be checked"]);
+    assert_found(&against("different", "a+other-clock+thin", "a+clock"), &[&["shape"]]);
+    assert_found(&against("different", "a+still", "a+clock"), &[&["motion", "does not turn"]]);
+}
+
+#[test]
+fn several_programs_give_a_line_each_and_the_worst_status() {
+    let sandbox = reader("");
+    let names = ["a+winding", "b+crash", "c", "d+winding+thin"];
+    for name in names {
+        sandbox.link(&*READER, name);
+    }
+    let arguments = format!("diff --run {} --frames 1-2 --report class.html", names.join(" "));
+    let said = sandbox.expect(2, &arguments).0;
+    let verdicts: Vec<&str> = said.lines().take(4).map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(verdicts, ["different", "error", "identical", "different"]);
+    assert_mentions(&said, &["crashed", "2 winding: a+winding, d+winding+thin", "1 shape"]);
+    let page = std::fs::read_to_string(sandbox.path("class.html")).unwrap();
+    assert_eq!((page.matches("<section").count(), page.matches(">yours<").count()), (3, 3));
 }
 
 #[test]
 fn a_program_that_fails_gets_a_message_with_its_output() {
     reader("crash").fails("diff --run reader", &["crashed with signal 6", "reader starts"]);
+    reader("late-crash").fails("diff --run reader --frames 1-5", &["crashed with signal 6", "after 19 frames"]);
     reader("no-draws").fails("diff --run reader", &["never draws", "reader starts"]);
-    reader("").fails("diff --run reader --frames 40", &["exited after 30 of 40 frames"]);
+    reader("no-swap,endless").fails("diff --run reader", &["never swapped buffers"]);
+    reader("").fails("diff --run reader", &["exited after 30 of 629 frames", "--frames 1-30"]);
     reader("").fails("diff --run data/README.md", &["not an executable"]);
     reader("").with("PATH", "/nowhere").fails("diff --run reader", &["sudo apt install apitrace"]);
+}
+
+#[test]
+fn a_wait_for_input_is_told_from_a_hang() {
+    reader("prompt").fails("diff --run reader", &["waits for standard input", "How many rings?"]);
+}
+
+#[test]
+fn a_launcher_that_forks_is_followed_and_ended() {
+    let marker = format!("endless,launcher-{}", std::process::id());
+    let sandbox = reader(&marker);
+    sandbox.write_script("launch", "(sleep 0.3; exec setsid ./reader) &");
+    sandbox.diff("identical", "--run launch --frames 1-20");
+    assert_eq!(processes_with(&marker), 0);
 }
 
 /// The processes that inherited this marker from envmap.
@@ -130,7 +251,7 @@ fn processes_with(marker: &str) -> usize {
 #[test]
 fn no_process_is_left_after_a_hang_or_an_interrupt() {
     let marker = format!("hang,marker-{}", std::process::id());
-    reader(&marker).fails("diff --run reader", &["hangs or never draws", "processes"]);
+    reader(&marker).fails("diff --run reader", &["hangs before", "processes"]);
     assert_eq!(processes_with(&marker), 0);
 
     let sandbox = reader(&marker);

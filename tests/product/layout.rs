@@ -25,6 +25,15 @@ fn imports_run_one_way() {
 }
 
 #[test]
+fn imports_within_diff_run_one_way_too() {
+    let layers = "session report summary recorded pictures sky standard outcome explain cause motion draws recording";
+    let layers: Vec<&str> = layers.split(' ').collect();
+    for (index, module) in layers.iter().enumerate().skip(1) {
+        assert_eq!(grep(&format!("diff/{module}"), &format!(r"(super|diff)::({})\b", layers[..index].join("|"))), "");
+    }
+}
+
+#[test]
 fn scenes_know_no_tooling_and_data_knows_no_gl() {
     assert_eq!(grep("scenes", r"\b(glfw|egui)::|std::time"), "");
     for module in ["settings", "chain", "assets", "math"] {

@@ -24,8 +24,9 @@ pub fn record(sandbox: &Sandbox, sky: &str) {
     lay_out(sandbox, sky);
     let desktop = Desktop::new();
     let mut apitrace = sandbox.tool("apitrace");
-    apitrace.args(["trace", "--output=port.trace", PORT]);
-    envmap::diff::reveal_libglx(&mut apitrace, &sandbox.path(""));
+    apitrace.args(["trace", "--output=port.trace"]);
+    envmap::diff::recording::linux::prepare(&mut apitrace, &sandbox.path(""));
+    apitrace.arg(PORT);
     let window = desktop.open_found(apitrace, "--name ^Program", sandbox.path("terminal.log"));
     let mut picture = window.shows("the sky", |picture| count(picture, [0; 3]) < 320_000);
     for _ in 0..11 {

@@ -13,6 +13,7 @@ fn sandbox() -> Sandbox {
     let sandbox = crate::window::sandbox();
     sandbox.link(folder.join("book"), "book");
     sandbox.link(folder.join("corpus"), "corpus");
+    sandbox.link(folder.join("cases"), "cases");
     sandbox
 }
 
@@ -58,27 +59,77 @@ fn each_of_the_books_mistakes_is_named() {
     let sandbox = sandbox();
     for sky in ["", "--cube-map book/skies/probe"] {
         assert!(sandbox.diff("identical", &format!("book/mistakes/correct.trace {sky}")).causes.is_empty());
-        for (mistake, verdict, cause) in [
-            ("cube-map-never-loaded", "different", "no loaded cube map"),
-            ("faces-swapped", "different", "+Y holds yn, and should hold yp"),
-            ("fov-in-degrees", "different", "60 was passed in degrees"),
-            (
-                "normal-matrix-is-model-view",
-                "different",
-                "`normalMat` equals `mv_matrix`, and should be its inverse transpose",
-            ),
-            ("not-seamless", "different", "GL_TEXTURE_CUBE_MAP_SEAMLESS"),
-            ("reflection-sign", "different", "vec3 r = -reflect("),
-            ("rotation-by-clock", "identical", "by the clock"),
-            ("uniform-name-misspelt", "different", "\"normalMatrix\""),
-            ("winding-reversed", "different", "glFrontFace(GL_CW)"),
+        for (mistake, cause) in [
+            ("cube-map-never-loaded", "no loaded cube map"),
+            ("faces-swapped", "+Y holds yn, and should hold yp"),
+            ("fov-in-degrees", "60 was passed in degrees"),
+            ("normal-matrix-is-model-view", "`normalMat` equals `mv_matrix`, and should be its inverse transpose"),
+            ("not-seamless", "GL_TEXTURE_CUBE_MAP_SEAMLESS"),
+            ("reflection-sign", "vec3 r = -reflect("),
+            ("rotation-by-clock", "by the clock"),
+            ("uniform-name-misspelt", "\"normalMatrix\""),
+            ("winding-reversed", "glFrontFace(GL_CW)"),
         ] {
-            assert_mentions(
-                &sandbox.diff(verdict, &format!("book/mistakes/{mistake}.trace --frames 1-3 {sky}")).causes[0],
-                &[cause],
-            );
+            let causes = sandbox.diff("different", &format!("book/mistakes/{mistake}.trace --frames 1-3 {sky}")).causes;
+            assert_eq!(causes.len(), 1, "{causes:#?}");
+            assert_mentions(&causes[0], &[cause]);
         }
     }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn right_recordings_in_other_styles_pass() {
+    for style in ["world-space", "dsa", "sampler-object", "blank-swap", "resized", "windows"] {
+        let said =
+            sandbox().expect(0, &format!("diff cases/recordings/right-{style}.trace --cube-map book/skies/probe")).0;
+        assert!(!said.contains("cause"), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn wrong_recordings_in_other_styles_have_their_causes_and_no_other() {
+    for (case, ids, words) in [
+        ("world-space-matrix-order", "shader-logic", "view * model"),
+        ("dsa-matrix-order", "matrix-order", "mMat * vMat"),
+        ("link-error", "shader-link", "vNorm"),
+        ("empty-shaders", "shader-empty", "working folder"),
+        ("mipmap-target", "texture-mipmaps", "glGenerateMipmap(GL_TEXTURE_2D)"),
+        ("rgba-as-rgb", "texture-format", "four channels"),
+        ("unequal-faces/program", "texture-face-size", "black"),
+        ("unpack-alignment/program", "texture-alignment", "250"),
+        ("swapped-files/program", "face-files", "xp holds xn"),
+        ("stride", "attribute-stride", "stride of 3"),
+        ("sky-last-depth-less", "depth-function", "xyww"),
+        ("depth-mask", "depth-mask", "glDepthMask(GL_FALSE)"),
+        ("two-mistakes", "texture-mipmaps index-type", "GL_UNSIGNED_SHORT"),
+        ("multisampled", "samples", "4 samples"),
+        ("random-turn", "motion", "all else matches"),
+        ("slow-clock", "motion", "all else matches"),
+        ("brick-wrong-unit", "texture-unbound", "bound to unit 2"),
+    ] {
+        let standard = match case {
+            "brick-wrong-unit" => "--against cases/recordings/brick-solution.trace",
+            _ if case.contains('/') => "",
+            _ => "--cube-map book/skies/probe",
+        };
+        let report = sandbox().diff("different", &format!("cases/recordings/{case}.trace {standard}"));
+        assert_eq!(report.ids().join(" "), ids, "{case}: {:#?}", report.causes);
+        assert_mentions(&report.causes.join("\n"), &[words]);
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn a_recording_that_is_cut_short_says_so() {
+    let sandbox = sandbox();
+    sandbox.tool("apitrace").args(["repack", "book/traces/probe-640x360.trace", "plain.trace"]).output().unwrap();
+    let whole = std::fs::read(sandbox.path("plain.trace")).unwrap();
+    sandbox.write("early.trace", &whole[..whole.len() / 2]);
+    sandbox.fails("diff early.trace", &["cut short"]);
+    sandbox.write("late.trace", [&whole[..], &[9, 0, 0, 0, 1]].concat());
+    assert_mentions(&sandbox.diff("identical", "late.trace --frames 1").notes, &["cut short after frame"]);
 }
 
 #[test]

@@ -63,9 +63,8 @@ fn keys_play_pause_step_and_reset() {
 #[test]
 fn listed_frames_are_shown_one_a_swap_and_match_the_book_in_every_pixel() {
     let sandbox = sandbox();
-    sandbox.write("window.sh", format!("#!/bin/sh\nexec '{ENVMAP}' run {PROBE} --size 160x120 --frames 1-30\n"));
-    assert!(sandbox.tool("chmod").args(["+x", "window.sh"]).status().unwrap().success());
-    let report = sandbox.diff("identical", &format!("--run window.sh {PROBE}"));
+    sandbox.write_script("window.sh", &format!("exec '{ENVMAP}' run {PROBE} --size 160x120 --frames 1-30"));
+    let report = sandbox.diff("identical", &format!("--run window.sh {PROBE} --frames 1-30"));
     assert_eq!(report.json["frames"].as_array().unwrap().len(), 30);
 }
 

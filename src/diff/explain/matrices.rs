@@ -1,236 +1,163 @@
-//! Reads matrices back into what the listing gave: field of view, position, angle.
+//! Reads a wrong matrix back into what the listing gave: field of view, position, angle.
 
-use std::f64::consts::TAU;
+use nalgebra_glm::{self as glm, Mat4, Vec3};
 
-use nalgebra_glm::{self as glm, Mat3, Mat4, Vec3};
+use super::meanings::{Basis, MATRICES, is_affine, is_near, is_perspective};
+use crate::diff::cause::{MatrixFlaw, Meaning};
+use crate::diff::draws::uniforms::Uniform;
+use crate::diff::motion::turn_of;
 
-use super::aspects::{Contrast, Weight};
-use super::setup::Part;
-use super::shading::Role;
-
-/// `frame * 0.01` in place of the running sum stays within this for a thousand frames.
-const TOLERANCE: f32 = 2e-4;
-
-fn is_near(a: &Mat4, b: &Mat4) -> bool {
-    (a - b).iter().all(|gap| gap.abs() <= TOLERANCE)
-}
-
-fn show(number: f32) -> String {
-    let rounded = if number.abs() < 100.0 { (number * 1e4).round() / 1e4 } else { number.round() };
-    (rounded + 0.0).to_string()
-}
-
-pub fn show_vector(vector: &Vec3) -> String {
-    format!("({}, {}, {})", show(vector.x), show(vector.y), show(vector.z))
-}
-
-fn show_matrix(matrix: &Mat4) -> String {
-    let rows: Vec<String> =
-        matrix.row_iter().map(|row| row.iter().map(|&entry| show(entry)).collect::<Vec<_>>().join(" ")).collect();
-    format!("[{}]", rows.join("; "))
-}
-
-fn inverse_transpose(matrix: &Mat4) -> Mat4 {
-    glm::inverse(matrix).transpose()
-}
-
-/// The torus's turn about x, to the last bit where the recording's sine and cosine allow.
-pub fn angle(theirs: &Part, book: &Part) -> Option<f32> {
-    let has_own = [Role::ModelView, Role::Model].iter().any(|&role| theirs.shading.name_of(role).is_some());
-    let turn = glm::mat4_to_mat3(&book.matrices[&Role::View]).transpose()
-        * glm::mat4_to_mat3(&theirs.matrices[&Role::ModelView]);
-    let (sin, cos) = (turn[(2, 1)], turn[(1, 1)]);
-    let angle = f64::from(sin).atan2(cos.into());
-    let about_x = glm::mat4_to_mat3(&glm::rotation(angle as f32, &Vec3::x()));
-    if !theirs.is_drawn || !has_own || !(turn - about_x).iter().all(|gap| gap.abs() <= TOLERANCE) {
-        return None;
-    }
-    let candidates = (0..200)
-        .map(|turns| (angle + f64::from(turns) * TAU) as f32)
-        .flat_map(|near| [near, near.next_down(), near.next_up()]);
-    Some(candidates.into_iter().find(|exact| (exact.sin(), exact.cos()) == (sin, cos)).unwrap_or(angle as f32))
-}
-
-/// Whether their normal matrix is right for their own model-view, be that right or wrong.
-pub fn normal_follows(part: &Part) -> bool {
-    (part.matrices[&Role::Normal] - inverse_transpose(&part.matrices[&Role::ModelView]))
-        .iter()
-        .all(|gap| gap.abs() <= 10.0 * TOLERANCE)
-        && !part.unset.contains_key(&Role::Normal)
-}
-
-/// What follows "The torus draw's".
-pub fn compare(role: Role, theirs: &Part, book: &Part, wrong_motion: Option<&str>) -> Option<Contrast> {
-    let name = theirs.shading.name_of(role)?;
-    let (value, right) = (&theirs.matrices[&role], &book.matrices[&role]);
-    if value == right {
-        return None;
-    }
-    let is_rounding = if role == Role::Normal { normal_follows(theirs) } else { is_near(value, right) };
-    if is_rounding {
-        return Some((Weight::Rounding, format!("`{name}` is the book's to within {:.0e}.", (value - right).amax())));
-    }
-    let equals = |other: Role| {
-        other != role && theirs.shading.name_of(other).is_some() && is_near(value, &theirs.matrices[&other])
-    };
-    let should_be = match role {
-        Role::Projection => "pMat",
-        Role::View => "vMat",
-        Role::Model => "mMat",
-        Role::ModelView => "mvMat = vMat * mMat",
-        Role::Whole => "pMat * vMat * mMat",
-        Role::Normal => "invTrMat = glm::transpose(glm::inverse(mvMat))",
-    };
-    let message = if let Some(why) = theirs.unset.get(&role) {
-        format!("is never set, so it is all zeros. {why}")
-    } else if !value.iter().all(|entry| entry.is_finite()) {
-        format!(
-            "holds NaN or infinity: {}.\nFix: look for a division by zero or a zero axis in {should_be}.",
-            show_matrix(value)
-        )
-    } else if value.amax() == 0.0 {
-        format!(
-            "is all zeros, and should be {}.\nFix: work out {should_be} before sending it, starting from glm::mat4(1.0f).",
-            show_matrix(right)
-        )
-    } else if role == Role::Normal {
-        format!("{}\nFix: send {should_be}.", describe_normal(value, theirs))
-    } else if is_near(&value.transpose(), right) {
-        "is transposed.\nFix: pass GL_FALSE to glUniformMatrix4fv; GLM's matrices are in GL's order already.".into()
-    } else if let Some(other) = Role::ALL.into_iter().find(|&other| {
-        equals(other)
-            || (role == Role::Projection) != (other == Role::Projection)
-                && is_near(value, &book.matrices[&other])
-                && other != Role::Model
-    }) {
-        format!(
-            "holds the {} matrix, and should hold the {} matrix.\nFix: send {should_be} to its location.",
-            noun(other),
-            noun(role)
-        )
-    } else {
-        let decoded = match role {
-            Role::Projection => describe_projection(value, right),
-            Role::Whole => None,
-            _ => describe_placement(value, right, book, wrong_motion),
-        };
-        decoded.unwrap_or_else(|| {
-            format!("is {}, and should be {}.\nFix: send {should_be}.", show_matrix(value), show_matrix(right))
-        })
-    };
-    Some((Weight::Arithmetic, format!("`{name}` {message}")))
-}
-
-fn noun(role: Role) -> &'static str {
-    match role {
-        Role::Projection => "projection",
-        Role::View => "view",
-        Role::Model => "model",
-        Role::ModelView => "model-view",
-        Role::Whole => "model-view-projection",
-        Role::Normal => "normal",
-    }
-}
-
-fn describe_normal(value: &Mat4, theirs: &Part) -> String {
-    let model_view = theirs.matrices[&Role::ModelView];
-    let name =
-        theirs.shading.name_of(Role::ModelView).map_or("the model-view matrix".into(), |name| format!("`{name}`"));
-    let lookalikes = [
-        (model_view, format!("equals {name}")),
-        (glm::inverse(&model_view), format!("is the inverse of {name}, not transposed")),
-        (model_view.transpose(), format!("is the transpose of {name}, not inverted")),
-        (Mat4::identity(), format!("is the identity, which ignores {name}")),
+/// `source` is the uniform that a normal matrix should be made from.
+pub fn flaw(uniform: &Uniform, meaning: Meaning, basis: &Basis, source: Option<&Uniform>) -> MatrixFlaw {
+    let as_held = |matrix: Mat4| uniform.holding(&matrix).matrix().unwrap_or(matrix);
+    let (value, right) = (uniform.matrix().unwrap_or_default(), as_held(basis.value(meaning)));
+    let is = |matrix: Mat4| is_near(&value, &as_held(matrix));
+    let Basis { projection, view, model } = *basis;
+    let orders = [
+        (Meaning::ModelView, model * view, "mMat * vMat"),
+        (Meaning::Whole, model * view * projection, "mMat * vMat * pMat"),
+        (Meaning::Whole, projection * model * view, "pMat * mMat * vMat"),
+        (Meaning::Whole, view * model * projection, "vMat * mMat * pMat"),
+        (Meaning::ViewProjection, view * projection, "vMat * pMat"),
     ];
-    match lookalikes.into_iter().find(|(lookalike, _)| is_near(value, lookalike)) {
-        Some((_, what)) => format!("{what}, and should be its inverse transpose."),
-        None => format!(
-            "is {}, and should be the inverse transpose of {name}: {}.",
-            show_matrix(value),
-            show_matrix(&inverse_transpose(&model_view))
-        ),
+    if !uniform.numbers.iter().all(|number| number.is_finite()) {
+        return MatrixFlaw::NotFinite;
+    }
+    if meaning == Meaning::Eye {
+        return MatrixFlaw::Other(Box::new([value, right]));
+    }
+    if uniform.numbers.iter().all(|&number| number == 0.0) {
+        return MatrixFlaw::Zero;
+    }
+    if let Some(source) = source {
+        let from = source.matrix().unwrap_or_default();
+        let relations = [
+            (from, "equals"),
+            (glm::inverse(&from), "is only the inverse of"),
+            (from.transpose(), "is only the transpose of"),
+            (Mat4::identity(), "is the identity, which ignores"),
+        ];
+        let relation = relations.into_iter().find(|(matrix, _)| is(*matrix)).map_or("does not follow", |it| it.1);
+        return MatrixFlaw::Normal { relation, of: source.name.clone() };
+    }
+    // With the projection on the right, other near and far planes change the last two columns.
+    let is_product = |product: Mat4| {
+        is(product) || (product.m44 == 0.0 && value.m44 == 0.0 && (value - product).columns(0, 2).amax() < 1e-3)
+    };
+    if is(right.transpose()) {
+        return MatrixFlaw::Transposed;
+    }
+    if let Some((.., factors)) = orders.into_iter().find(|&(of, product, _)| of == meaning && is_product(product)) {
+        return MatrixFlaw::Order(factors);
+    }
+    if let Some(&other) =
+        MATRICES.iter().find(|&&other| !is_near(&value, &Mat4::identity()) && basis.fits(uniform, other))
+    {
+        return MatrixFlaw::Holds(other);
+    }
+    // A product is taken apart on the guess that one factor is right.
+    let is_inverse = meaning >= Meaning::InverseView;
+    let [forward, right_forward] = [value, right].map(|matrix| if is_inverse { glm::inverse(&matrix) } else { matrix });
+    let rest = glm::inverse(&projection) * right_forward;
+    let (lens, placed) = (forward * glm::inverse(&rest), glm::inverse(&projection) * forward);
+    let decoded = if is_affine(&right) {
+        placement(&value, &right)
+    } else if is_perspective(&lens) {
+        lens_flaw(&lens, &projection)
+    } else {
+        placement(&placed, &rest).filter(|_| meaning != Meaning::Projection)
+    };
+    decoded.unwrap_or_else(|| MatrixFlaw::Other(Box::new([value, right])))
+}
+
+/// To within what is lost in inverting a matrix.
+pub fn is_roughly(a: &Uniform, b: &Uniform) -> bool {
+    a.numbers.iter().zip(&b.numbers).all(|(a, b)| (a - b).abs() <= 2e-3 * b.abs().max(1.0))
+}
+
+/// Whether a normal matrix is rightly made from `source`, be that right or wrong.
+pub fn follows(normal: &Uniform, source: &Uniform) -> bool {
+    match source.matrix().and_then(|matrix| matrix.try_inverse()) {
+        Some(inverse) => is_roughly(normal, &normal.holding(&inverse.transpose())),
+        None => normal.numbers.iter().any(|number| !number.is_finite()),
     }
 }
 
-/// The arguments of `glm::perspective`: field of view, aspect, near and far.
-fn perspective_arguments(m: &Mat4) -> Option<[f32; 4]> {
-    let is_perspective = m[(3, 2)] == -1.0 && m[(3, 3)] == 0.0 && m[(0, 1)] == 0.0 && m[(1, 2)] == 0.0;
-    let (a, b) = (f64::from(m[(2, 2)]), f64::from(m[(2, 3)]));
-    is_perspective.then(|| {
-        [2.0 * (1.0 / m[(1, 1)]).atan(), m[(1, 1)] / m[(0, 0)], (b / (a - 1.0)) as f32, (b / (a + 1.0)) as f32]
+fn lens_flaw(value: &Mat4, right: &Mat4) -> Option<MatrixFlaw> {
+    let arguments = |m: &Mat4| {
+        let (a, b) = (f64::from(m.m33), f64::from(m.m34));
+        [2.0 * (1.0 / m.m22).atan().to_degrees(), m.m22 / m.m11, (b / (a - 1.0)) as f32, (b / (a + 1.0)) as f32]
+    };
+    let tidy = |number: f32| (number * 1e3).round() / 1e3;
+    let (theirs, right) = (arguments(value), arguments(right));
+    let names = ["a field of view, in degrees,", "an aspect ratio", "a near plane", "a far plane"];
+    let mut wrong: Vec<usize> = (0..2).filter(|&i| (theirs[i] / right[i] - 1.0).abs() > 1e-4).collect();
+    // The planes seldom matter, so they are named only where they cut into the scene, or nothing else is wrong.
+    let cuts = [theirs[2] <= 0.0 || theirs[2] >= 1.0, theirs[3] < 7.0];
+    wrong.extend((2..4).filter(|&i| cuts[i - 2]));
+    // GLM takes the tangent of half the angle, so a whole number of degrees can be recognised.
+    let degrees = (10..=120).find(|&degrees| ((degrees as f32 / 2.0).tan() * value.m22 - 1.0).abs() < 1e-4);
+    let arguments: Vec<_> = wrong.into_iter().map(|i| (names[i], tidy(theirs[i]), tidy(right[i]))).collect();
+    (!arguments.is_empty()).then_some(MatrixFlaw::Lens { arguments, degrees })
+}
+
+/// As a position, a scale and a turn.
+fn placement(value: &Mat4, right: &Mat4) -> Option<MatrixFlaw> {
+    let parts = |matrix: &Mat4| {
+        let linear = glm::mat4_to_mat3(matrix);
+        let scale = Vec3::from_fn(|column, _| linear.column(column).norm()) * linear.determinant().signum();
+        let rotation = linear * glm::Mat3::from_diagonal(&scale.map(|length| 1.0 / length));
+        [matrix.column(3).xyz(), scale, turn_of(&rotation)]
+    };
+    let (theirs, right) = (parts(value), parts(right));
+    let [position, scale, turn] =
+        [0, 1, 2].map(|i| ((theirs[i] - right[i]).amax() > 2e-4).then_some([theirs[i], right[i]]));
+    (is_affine(value) && position.or(scale).or(turn).is_some()).then_some(MatrixFlaw::Placement {
+        position,
+        scale,
+        turn,
     })
 }
 
-fn describe_projection(value: &Mat4, right: &Mat4) -> Option<String> {
-    let (theirs, book) = (perspective_arguments(value)?, perspective_arguments(right)?);
-    let mut faults = Vec::new();
-    if (theirs[0] - book[0]).abs() > 1e-4 {
-        // GLM takes the tangent of half the angle, so a whole number of degrees can be recognised.
-        let as_degrees = (10..=120).find(|&degrees| ((degrees as f32 / 2.0).tan() * value[(1, 1)] - 1.0).abs() < 1e-4);
-        let hint = as_degrees
-            .map(|degrees| format!(": {degrees} was passed in degrees, where glm::perspective takes radians"))
-            .unwrap_or_default();
-        faults.push(format!(
-            "a field of view of {:.1} degrees, and should have {:.1}{hint}",
-            theirs[0].to_degrees(),
-            book[0].to_degrees()
-        ));
-    }
-    for (index, name, slack) in [(1, "an aspect ratio", 1e-4), (2, "a near plane", 0.01), (3, "a far plane", 0.01)] {
-        if (theirs[index] / book[index] - 1.0).abs() > slack {
-            faults.push(format!("{name} of {}, and should have {}", show(theirs[index]), show(book[index])));
-        }
-    }
-    let fix = format!(
-        "glm::perspective({}f, aspect, 0.1f, 1000.0f), with aspect = (float)width / (float)height",
-        show(book[0])
-    );
-    (!faults.is_empty()).then(|| format!("has {}.\nFix: {fix}.", faults.join("; ")))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diff::draws::uniforms::Place;
+    use crate::diff::explain::meanings::inverse_transpose;
 
-fn describe_turn(rotation: &Mat3) -> String {
-    let axis_times_sine =
-        glm::vec3(rotation.m32 - rotation.m23, rotation.m13 - rotation.m31, rotation.m21 - rotation.m12) / 2.0;
-    let angle = axis_times_sine.norm().atan2((rotation.trace() - 1.0) / 2.0);
-    match axis_times_sine.try_normalize(1e-7) {
-        Some(axis) => format!("{} radians about the axis {}", show(angle), show_vector(&axis)),
-        None => format!("{} radians", show(angle)),
+    fn basis() -> Basis {
+        let (view, model) = (glm::translation(&glm::vec3(0.0, 0.0, -5.0)), glm::rotation(0.3, &Vec3::x()));
+        Basis { projection: glm::perspective(1.25, 1.0, 0.1, 1000.0), view, model }
     }
-}
 
-/// A view, model or model-view matrix, as a position, a scale and a turn.
-fn describe_placement(value: &Mat4, right: &Mat4, book: &Part, wrong_motion: Option<&str>) -> Option<String> {
-    if value.row(3) != right.row(3) {
-        return None;
+    fn holding(matrix: Mat4) -> Uniform {
+        let numbers = vec![0.0; 16];
+        Uniform { name: "m".into(), gl_type: gl::FLOAT_MAT4, numbers, place: Place::Location(0) }.holding(&matrix)
     }
-    let (view, model) = (book.matrices[&Role::View], book.matrices[&Role::Model]);
-    let (position, right_position) = (value.column(3).xyz(), right.column(3).xyz());
-    let places =
-        format!("at {} from the eye, and should put it at {}", show_vector(&position), show_vector(&right_position));
-    if is_near(value, &(model * view)) {
-        return Some(format!(
-            "is mMat * vMat, which puts the origin {places}.\nFix: mvMat = vMat * mMat; the order matters."
+
+    #[test]
+    fn each_slip_is_recognised() {
+        let Basis { projection, view, model } = basis();
+        let of = |matrix: Mat4, meaning| flaw(&holding(matrix), meaning, &basis(), None);
+        assert_eq!(of(model * view, Meaning::ModelView), MatrixFlaw::Order("mMat * vMat"));
+        assert_eq!(of((view * model).transpose(), Meaning::ModelView), MatrixFlaw::Transposed);
+        assert_eq!(of(projection, Meaning::ModelView), MatrixFlaw::Holds(Meaning::Projection));
+        assert_eq!(of(Mat4::zeros(), Meaning::View), MatrixFlaw::Zero);
+        assert_eq!(of(view * f32::NAN, Meaning::View), MatrixFlaw::NotFinite);
+        let in_degrees = glm::perspective(1.25, 45.0, 0.1, 1000.0) * view * model;
+        assert!(matches!(of(in_degrees, Meaning::Whole), MatrixFlaw::Lens { degrees: Some(45), .. }));
+        let nearer = projection * glm::translation(&Vec3::z()) * view * model;
+        assert!(matches!(
+            of(nearer, Meaning::Whole),
+            MatrixFlaw::Placement { position: Some(_), scale: None, turn: None }
         ));
     }
-    let (linear, right_linear) = (glm::mat4_to_mat3(value), glm::mat4_to_mat3(right));
-    let scale = Vec3::from_fn(|column, _| linear.column(column).norm());
-    let mut faults = Vec::new();
-    if (position - right_position).amax() > TOLERANCE {
-        faults.push(format!("puts the origin {places}.\nFix: check the camera's position (cameraX, cameraY, cameraZ, negated in vMat) and torLocX, torLocY, torLocZ."));
+
+    #[test]
+    fn a_normal_matrix_is_judged_by_their_own_model_view() {
+        let source = holding(basis().model * basis().view);
+        assert!(follows(&holding(inverse_transpose(&source.matrix().unwrap())), &source) && !follows(&source, &source));
+        let found = flaw(&source, Meaning::Normal, &basis(), Some(&source));
+        assert_eq!(found, MatrixFlaw::Normal { relation: "equals", of: "m".into() });
     }
-    if (scale - Vec3::repeat(1.0)).amax() > TOLERANCE || linear.determinant() < 0.0 {
-        faults.push(format!(
-            "scales{} by {}, and should not.",
-            if linear.determinant() < 0.0 { " and mirrors" } else { "" },
-            show_vector(&scale)
-        ));
-    } else if (linear - right_linear).amax() > TOLERANCE {
-        let fix = wrong_motion.unwrap_or("Fix: each frame, make mMat afresh and rotate it by rotAmt about glm::vec3(1.0f, 0.0f, 0.0f); vMat only translates.");
-        faults.push(format!(
-            "has a rotation of {}, and should have {}.\n{fix}",
-            describe_turn(&linear),
-            describe_turn(&right_linear)
-        ));
-    }
-    (!faults.is_empty()).then(|| faults.join("\nIt also "))
 }

@@ -1,17 +1,12 @@
-//! Finds the line at fault in a shader by trying small edits until one gives the book's picture.
-//! That works whatever the shader's names and layout, which comparing texts would not.
+//! Small edits to a shader, of the kinds that undo a slip of typing. Trying them works whatever the shader's
+//! names and layout, which comparing texts would not.
 
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::aspects::Aspect;
-use super::setup::{PART_NAMES, SKY, TORUS};
-use super::shading::{Shading, WORD};
-use super::trial::Trial;
-use crate::assets::shader::{ShaderStage, Source};
+use crate::assets::shader::Source;
 
 /// Each costs a compile and a draw.
 const MAX_EDITS: usize = 160;
@@ -20,11 +15,13 @@ const MAX_EDITS: usize = 160;
 static EDITS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     const TERM: &str = r"-?[\w.]+(?:\((?:[^()]|\([^()]*\))*\))?";
     let edits = [
+        (r"(=\s*)-".to_owned(), "$1"),
         (r"(=\s*)([A-Za-z_])".to_owned(), "$1-$2"),
-        (r"([=(,]\s*)-".into(), "$1"),
+        (r"([(,]\s*)-".into(), "$1"),
         (r"([(,]\s*)([A-Za-z_])".into(), "$1-$2"),
         (r"\brefract\((.*),[^,()]*\)".into(), "reflect($1)"),
         (format!(r"\(({TERM})(\s*,\s*)({TERM})\)"), "($3$2$1)"),
+        (format!(r"({TERM})(\s+-\s+)({TERM})"), "$3$2$1"),
         (format!(r"({TERM})(\s*\*\s*)({TERM})"), "$3$2$1"),
         (r"\b0(?:\.0*)?(\s*\))".into(), "1.0$1"),
         (r"\b1(?:\.0*)?(\s*\))".into(), "0.0$1"),
@@ -40,22 +37,10 @@ static EDITS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b([a-z]*(?:vec|mat)\d)\s+(\w+)").expect("valid"));
 
-/// What each stage does in the book, for when no single edit mends it.
-fn purpose(part: usize, stage: ShaderStage) -> &'static str {
-    match (part, stage) {
-        (SKY, ShaderStage::Vertex) => {
-            "pass the position on as the lookup direction, and place the cube with the projection and only the 3x3 part of the view"
-        }
-        (SKY, _) => "output the cube map's colour in the direction that it is given",
-        (_, ShaderStage::Vertex) => {
-            "output the position times mv_matrix and the normal times normalMat, and set gl_Position from both matrices"
-        }
-        _ => "reflect the unit direction from the eye about the unit normal, and output the cube map's colour there",
-    }
-}
+static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[A-Za-z_]\w*").expect("valid"));
 
 fn is_statement(code: &str) -> bool {
-    code.contains('=') && !code.contains("layout") && !code.trim_start().starts_with('#')
+    (code.contains('=') || code.contains("return")) && !code.contains("layout") && !code.trim_start().starts_with('#')
 }
 
 /// Each edit as a line's index, the bytes to replace, and their replacement.
@@ -104,62 +89,40 @@ fn edits_of(source: &Source) -> Vec<(usize, Range<usize>, String)> {
     edits
 }
 
-/// `None` if the shaders do not link.
-fn gives_the_books_picture(trial: &mut Trial, part: usize, sources: Vec<(ShaderStage, Source)>) -> Option<bool> {
-    let shading = Shading::new(sources);
-    shading.linked.as_ref().ok()?;
-    let mut setup = trial.book_with(Aspect::Shaders(part));
-    setup.parts[part].shading = Rc::new(shading);
-    let picture = trial.draw(&setup);
-    Some(trial.is_noise(&picture))
+pub struct Edit {
+    /// From 1.
+    pub line: usize,
+    pub before: String,
+    pub after: String,
+    /// The whole shader, edited.
+    pub text: String,
 }
 
-pub fn describe(trial: &mut Trial, part: usize) -> String {
-    let (theirs, book) = (trial.theirs.parts[part].shading.clone(), trial.book.parts[part].shading.clone());
-    let name = PART_NAMES[part];
-    if Rc::ptr_eq(&theirs, &trial.theirs.parts[SKY + TORUS - part].shading) {
-        let program = ["renderingProgramCubeMap", "renderingProgram"][part];
-        return format!(
-            "The {name} is drawn with the {}'s shaders.\nFix: call glUseProgram({program}) before it, and check the files given to createShaderProgram.",
-            PART_NAMES[SKY + TORUS - part]
-        );
-    }
-    // Where the stages' names agree with ours, one of ours can stand in to find the stage at fault.
-    let with_ours = |stage: ShaderStage| {
-        let kept = theirs.sources.iter().filter(|(found, _)| *found != stage);
-        kept.chain(book.sources.iter().filter(|(found, _)| *found == stage)).cloned().collect()
-    };
-    let both = [ShaderStage::Fragment, ShaderStage::Vertex];
-    let at_fault = both.into_iter().find(|&stage| gives_the_books_picture(trial, part, with_ours(stage)) == Some(true));
-    let suspects: Vec<usize> = (0..theirs.sources.len())
-        .rev()
-        .filter(|&index| at_fault.is_none_or(|stage| theirs.sources[index].0 == stage))
-        .collect();
+/// The likeliest first.
+pub fn edits(text: &str) -> impl Iterator<Item = Edit> {
+    let source = Source::from_text("", text);
+    edits_of(&source).into_iter().take(MAX_EDITS).map(move |(index, range, replacement)| {
+        let mut edited = source.clone();
+        edited.lines[index].code.replace_range(range, &replacement);
+        let [before, after] = [&source, &edited].map(|source| source.lines[index].code.trim().to_owned());
+        Edit { line: index + 1, before, after, text: edited.code() }
+    })
+}
 
-    for &suspect in &suspects {
-        let (stage, source) = &theirs.sources[suspect];
-        for (index, range, replacement) in edits_of(source).into_iter().take(MAX_EDITS) {
-            let mut sources = theirs.sources.clone();
-            sources[suspect].1.lines[index].code.replace_range(range, &replacement);
-            let mended = sources[suspect].1.lines[index].code.trim().to_owned();
-            if gives_the_books_picture(trial, part, sources) == Some(true) {
-                let (stage, line) = (stage.name(), &source.lines[index]);
-                return format!(
-                    "The {name}'s {stage} shader is wrong at line {}:\n    {}\nFix: with this line in its place, it draws the book's picture:\n    {mended}",
-                    line.number,
-                    line.written.trim()
-                );
-            }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_slips_have_their_edit() {
+        for (wrong, right) in [
+            ("r = reflect(a, b);", "r = -reflect(a, b);"),
+            ("r = reflect(a, b);", "r = reflect(b, a);"),
+            ("p = lens * model * view * v;", "p = lens * view * model * v;"),
+            ("p = m * vec4(v, 0.0);", "p = m * vec4(v, 1.0);"),
+        ] {
+            assert!(edits(&format!("// x\n{wrong} // y")).any(|edit| edit.line == 2 && edit.after == right), "{right}");
         }
+        assert_eq!(edits("for (;;) a = -b;").count(), 0);
     }
-    let listing = |&suspect: &usize| {
-        let (stage, source) = &theirs.sources[suspect];
-        let lines = source.lines.iter().filter(|line| is_statement(&line.code)).take(12);
-        let lines: String = lines.map(|line| format!("\n    {}: {}", line.number, line.written.trim())).collect();
-        format!("\nIts {} shader should {}. It has:{lines}", stage.name(), purpose(part, *stage))
-    };
-    format!(
-        "Given the book's own data, the {name}'s shaders draw another picture.{}",
-        suspects.iter().map(listing).collect::<String>()
-    )
 }

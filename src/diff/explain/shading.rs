@@ -1,122 +1,125 @@
-//! A program's shaders, linked here, and the part that each of their inputs plays whatever its name.
+//! Decides whether a draw's shaders are at fault, by giving them the standard's data.
 
-use std::sync::LazyLock;
+use std::rc::Rc;
 
-use regex::Regex;
+use anyhow::Result;
 
-use crate::assets::shader::{Severity, ShaderStage, Source};
-use crate::program::linked::{Linked, Variable, link};
+use super::meanings::{Basis, assigned, assignments};
+use super::repair;
+use super::search::Goal;
+use crate::assets::shader::ShaderStage;
+use crate::diff::cause::{Fault, Meaning};
+use crate::diff::draws::redraw::Bench;
+use crate::diff::draws::{Draw, Shaders};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Role {
-    Projection,
-    View,
-    Model,
-    ModelView,
-    /// Projection, view and model in one.
-    Whole,
-    Normal,
-}
-
-impl Role {
-    pub const ALL: [Self; 6] = [Self::Projection, Self::View, Self::Model, Self::ModelView, Self::Whole, Self::Normal];
-
-    /// In any edition of the book.
-    fn of_book_name(name: &str) -> Option<Self> {
-        match name {
-            "proj_matrix" | "p_matrix" => Some(Self::Projection),
-            "v_matrix" => Some(Self::View),
-            "m_matrix" => Some(Self::Model),
-            "mv_matrix" => Some(Self::ModelView),
-            "normalMat" | "norm_matrix" => Some(Self::Normal),
-            _ => None,
-        }
-    }
-}
+/// Many pictures are drawn, so they are small.
+const SIZE: (u32, u32) = (160, 160);
 
 pub struct Shading {
-    pub sources: Vec<(ShaderStage, Source)>,
-    /// Or the driver's first complaint.
-    pub linked: Result<Linked, String>,
-    pub matrices: Vec<(Variable, Role)>,
-    pub position: Option<Variable>,
-    pub normal: Option<Variable>,
+    /// What each of their uniforms is for.
+    pub meanings: Vec<Option<Meaning>>,
+    pub fault: Option<Fault>,
+    /// Their shaders with the fault mended, if one edit does that.
+    pub mended: Option<Rc<Shaders>>,
 }
 
-pub static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[A-Za-z_]\w*").expect("valid"));
+struct Trial<'a> {
+    bench: &'a mut Bench,
+    /// This frame's basis, and another.
+    goals: [(Basis, Goal); 2],
+}
 
-impl Shading {
-    pub fn new(mut sources: Vec<(ShaderStage, Source)>) -> Self {
-        sources.sort_by_key(|(stage, _)| *stage);
-        let (linked, said) = link(&sources);
-        let mut errors =
-            said.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).map(ToString::to_string);
-        let complaint = errors.next().map(|first| {
-            if first.contains("cannot link") {
-                format!("{first}\n{}", errors.next().unwrap_or_default())
-            } else {
-                first
+fn small(draw: &Draw) -> crate::diff::draws::Drawing {
+    let mut drawing = draw.alone(SIZE);
+    drawing.draws[0].state.viewport = [0.0, 0.0, SIZE.0 as f32, SIZE.1 as f32];
+    drawing.draws[0].state.scissor = None;
+    drawing
+}
+
+impl Trial<'_> {
+    fn passes(&mut self, goal: usize, draw: &Draw, meanings: &[Option<Meaning>]) -> Result<bool> {
+        let (basis, goal) = &mut self.goals[goal];
+        let uniforms = assigned(&draw.uniforms, meanings, basis);
+        goal.is_met_by(self.bench, &small(&Draw { uniforms, ..draw.clone() }))
+    }
+
+    fn passes_in_general(&mut self, draw: &Draw, meanings: &[Option<Meaning>]) -> Result<bool> {
+        Ok(self.passes(0, draw, meanings)? && self.passes(1, draw, meanings)?)
+    }
+}
+
+/// Each of `feeds` is their shaders, which link, with data that is right in some style: the likeliest first.
+pub fn judge(bench: &mut Bench, feeds: &[Draw], right: &Draw, basis: &Basis, is_backdrop: bool) -> Result<Shading> {
+    let theirs = &feeds[0];
+    let all = assignments(&theirs.uniforms, basis);
+    // A backdrop that has no view at all is right for a camera that never turns.
+    let has_view =
+        all[0].iter().flatten().any(|meaning| !matches!(meaning, Meaning::Projection | Meaning::InverseProjection));
+    let varied = basis.varied(is_backdrop && has_view);
+    let goals =
+        [(*basis, Goal::new(bench, small(right))?), (varied, Goal::new(bench, small(&basis.carry(right, &varied)))?)];
+    let mut trial = Trial { bench, goals };
+
+    let mut right_for_this_frame = None;
+    for (index, meanings) in all.iter().enumerate() {
+        for feed in &feeds[..if index < 8 { feeds.len() } else { 1 }] {
+            if trial.passes(0, feed, meanings)? {
+                if trial.passes(1, feed, meanings)? {
+                    return Ok(Shading { meanings: meanings.clone(), fault: None, mended: None });
+                }
+                right_for_this_frame.get_or_insert(meanings);
             }
-        });
-        let linked = linked.filter(|_| !sources.is_empty()).ok_or_else(|| complaint.unwrap_or_default());
-        let mut shading = Self { sources, linked, matrices: Vec::new(), position: None, normal: None };
-        let Ok(linked) = &shading.linked else { return shading };
-
-        let feeding = words_feeding("gl_Position", &shading.code_of(ShaderStage::Vertex), &mut Vec::new());
-        let rank = |variable: &Variable| feeding.iter().position(|word| *word == variable.name);
-        let mut attributes = linked.attributes.clone();
-        attributes.sort_by_key(|attribute| {
-            (rank(attribute).is_none(), attribute.gl_type == gl::FLOAT_VEC2, attribute.location)
-        });
-        (shading.position, shading.normal) =
-            (attributes.first().cloned(), attributes.get(1).filter(|second| second.gl_type != gl::FLOAT_VEC2).cloned());
-
-        let mut matrices: Vec<&Variable> = linked
-            .uniforms
-            .iter()
-            .filter(|uniform| matches!(uniform.gl_type, gl::FLOAT_MAT3 | gl::FLOAT_MAT4))
-            .collect();
-        matrices.sort_by_key(|matrix| rank(matrix).unwrap_or(usize::MAX));
-        let chain: &[Role] = match matrices.iter().filter(|matrix| rank(matrix).is_some()).count() {
-            1 => &[Role::Whole],
-            2 => &[Role::Projection, Role::ModelView],
-            _ => &[Role::Projection, Role::View, Role::Model],
-        };
-        let role = |(index, matrix): (usize, &Variable)| {
-            let in_chain = chain.get(index).copied().filter(|_| rank(matrix).is_some());
-            let name = matrix.name.to_lowercase();
-            let by_hint =
-                match (name.contains("model") || name.contains("mv"), name.contains("view") || name.contains("mv")) {
-                    _ if name.contains("norm") || name.contains("inv") => Role::Normal,
-                    (true, true) => Role::ModelView,
-                    (true, false) => Role::Model,
-                    (false, true) => Role::View,
-                    (false, false) => Role::Normal,
-                };
-            (matrix.clone(), Role::of_book_name(&matrix.name).or(in_chain).unwrap_or(by_hint))
-        };
-        shading.matrices = matrices.into_iter().enumerate().map(role).collect();
-        shading
+        }
+    }
+    if let Some(meanings) = right_for_this_frame {
+        return Ok(Shading { meanings: meanings.clone(), fault: None, mended: None });
     }
 
-    pub fn code_of(&self, stage: ShaderStage) -> String {
-        self.sources.iter().filter(|(found, _)| *found == stage).map(|(_, source)| source.code()).collect()
+    // Where the stages' names agree, one of the standard's can stand in to find the stage at fault.
+    let (meanings, mut at_fault) = (all[0].clone(), None);
+    for stage in [ShaderStage::Fragment, ShaderStage::Vertex] {
+        let mut mixed = theirs.clone();
+        let shaders = Rc::make_mut(&mut mixed.shaders);
+        shaders.sources.retain(|source| source.0 != stage);
+        shaders.sources.extend(right.shaders.sources.iter().filter(|source| source.0 == stage).cloned());
+        if stage == ShaderStage::Vertex {
+            shaders.inputs.clone_from(&right.shaders.inputs);
+        }
+        mixed.uniforms = assigned(&theirs.uniforms, &meanings, basis);
+        mixed.uniforms.extend(right.uniforms.iter().cloned());
+        mixed.textures.extend(right.textures.iter().cloned());
+        if at_fault.is_none() && trial.goals[0].1.is_met_by(trial.bench, &small(&mixed))? {
+            at_fault = Some(stage);
+        }
     }
-
-    pub fn name_of(&self, role: Role) -> Option<&str> {
-        self.matrices.iter().find(|(_, found)| *found == role).map(|(matrix, _)| matrix.name.as_str())
+    let in_use = trial.bench.uniforms_of(&theirs.shaders).unwrap_or_default();
+    let suspects =
+        theirs.shaders.sources.iter().enumerate().filter(|(_, source)| at_fault.is_none_or(|it| it == source.0));
+    // The stages take turns, so that a likely edit in one comes before an unlikely one in the other.
+    let mut edits = Vec::new();
+    for (index, (stage, text)) in suspects {
+        edits.extend(repair::edits(text).enumerate().map(|(rank, edit)| (rank, index, *stage, edit)));
     }
-}
-
-/// The words in what is assigned to `target`, left to right, with local variables filled in.
-fn words_feeding(target: &str, code: &str, visited: &mut Vec<String>) -> Vec<String> {
-    let assignment = Regex::new(&format!(r"\b{target}\s*=([^=;][^;]*);")).expect("a word is safe in a pattern");
-    let Some(found) =
-        assignment.captures(code).filter(|_| visited.len() < 64 && !visited.iter().any(|name| name == target))
-    else {
-        return vec![target.to_owned()];
-    };
-    visited.push(target.to_owned());
-    let feeding = WORD.find_iter(&found[1]).flat_map(|word| words_feeding(word.as_str(), code, visited));
-    std::iter::once(target.to_owned()).chain(feeding).collect()
+    edits.sort_by_key(|&(rank, index, ..)| (rank, std::cmp::Reverse(index)));
+    for (_, index, stage, edit) in edits {
+        let mut edited = theirs.clone();
+        Rc::make_mut(&mut edited.shaders).sources[index].1 = edit.text;
+        let Some(uniforms) = trial.bench.uniforms_of(&edited.shaders) else { continue };
+        // An edit that does without one of their uniforms is right by luck.
+        if !in_use.iter().all(|used| uniforms.iter().any(|still| still.name == used.name)) {
+            continue;
+        }
+        // It may bring into use a matrix that was declared and left out.
+        let added = uniforms
+            .into_iter()
+            .filter(|uniform| uniform.matrix().is_some() && in_use.iter().all(|used| used.name != uniform.name));
+        edited.uniforms.extend(added);
+        let meanings = assignments(&edited.uniforms, basis).swap_remove(0);
+        if trial.passes_in_general(&edited, &meanings)? {
+            let fault = Fault::ShaderLine { stage, line: edit.line, before: edit.before, after: edit.after };
+            let mended = Some(edited.shaders).filter(|_| meanings.len() == theirs.uniforms.len());
+            return Ok(Shading { meanings: meanings[..theirs.uniforms.len()].to_vec(), fault: Some(fault), mended });
+        }
+    }
+    Ok(Shading { meanings, fault: Some(Fault::Shaders { stage: at_fault }), mended: None })
 }

@@ -6,8 +6,8 @@ use std::fmt;
 use anyhow::Result;
 use image::{RgbImage, imageops};
 
-use crate::diff::Ours;
 use crate::diff::pixels::Difference;
+use crate::diff::standard::Standard;
 use crate::math::{FRAMES_A_TURN, rot_amt};
 
 /// Half a turn brings a torus back to its shape, but not a model.
@@ -34,7 +34,8 @@ impl fmt::Display for Found {
             None => write!(formatter, "The picture fits frame {} best.", self.frame),
             Some(angle) => write!(
                 formatter,
-                "The picture fits the angle {angle:.5} best. That is near frame {} but at no frame, as when a program turns by the clock.",
+                "The picture fits the angle {angle:.5} best. That is near frame {} but at no frame, as when a program \
+                    turns by the clock.",
                 self.frame
             ),
         }
@@ -42,10 +43,10 @@ impl fmt::Display for Found {
 }
 
 /// The frame with the least error, and that error.
-pub fn best_of(ours: &mut Ours, theirs: &RgbImage, frames: &[u32]) -> Result<(u32, u64)> {
+pub fn best_of(standard: &mut Standard, theirs: &RgbImage, frames: &[u32]) -> Result<(u32, u64)> {
     let mut best = (1, u64::MAX);
     for &frame in frames {
-        let error = Difference::between(theirs, &ours.picture(frame, theirs.dimensions())?).total;
+        let error = Difference::between(theirs, &standard.picture(frame, theirs.dimensions())?).total;
         if error < best.1 {
             best = (frame, error);
         }
@@ -56,9 +57,9 @@ pub fn best_of(ours: &mut Ours, theirs: &RgbImage, frames: &[u32]) -> Result<(u3
     Ok(best)
 }
 
-fn error_at(ours: &mut Ours, theirs: &RgbImage, angle: f32) -> Result<u64> {
-    ours.hold_angle(Some(angle));
-    Ok(best_of(ours, theirs, &[1])?.1)
+fn error_at(standard: &mut Standard, theirs: &RgbImage, angle: f32) -> Result<u64> {
+    standard.hold_angle(Some(angle));
+    Ok(best_of(standard, theirs, &[1])?.1)
 }
 
 fn coarse_angle(step: usize) -> f32 {
@@ -66,27 +67,31 @@ fn coarse_angle(step: usize) -> f32 {
 }
 
 impl AngleFinder {
-    pub fn new(ours: &mut Ours, (width, height): (u32, u32)) -> Result<Self> {
+    pub fn new(standard: &mut Standard, (width, height): (u32, u32)) -> Result<Self> {
         let shrink = |side: u32| (side * THUMBNAIL_SIDE / height.max(THUMBNAIL_SIDE)).max(1);
         let thumbnail = |step: usize| {
-            ours.hold_angle(Some(coarse_angle(step)));
-            ours.picture(1, (shrink(width), shrink(height)))
+            standard.hold_angle(Some(coarse_angle(step)));
+            standard.picture(1, (shrink(width), shrink(height)))
         };
         Ok(Self { thumbnails: (0..COARSE_STEPS).map(thumbnail).collect::<Result<_>>()? })
     }
 
-    pub fn angle(&self, ours: &mut Ours, theirs: &RgbImage) -> Result<f32> {
+    pub fn angle(&self, standard: &mut Standard, theirs: &RgbImage) -> Result<f32> {
         let small = imageops::thumbnail(theirs, self.thumbnails[0].width(), self.thumbnails[0].height());
         let nearest = (0..COARSE_STEPS)
             .min_by_key(|&step| Difference::between(&small, &self.thumbnails[step]).total)
             .unwrap_or(0);
-        let nearest = if ours.studio.has_model() { nearest } else { nearest % (COARSE_STEPS / 2) };
+        let nearest = if standard.studio().is_none_or(|studio| studio.has_model()) {
+            nearest
+        } else {
+            nearest % (COARSE_STEPS / 2)
+        };
         // Halve the stride each time, keeping the best angle so far in the middle.
-        let mut best = (error_at(ours, theirs, coarse_angle(nearest))?, coarse_angle(nearest));
+        let mut best = (error_at(standard, theirs, coarse_angle(nearest))?, coarse_angle(nearest));
         let mut stride = coarse_angle(1);
         while stride > 2e-6 && best.0 > 0 {
             for angle in [best.1 - stride, best.1 + stride] {
-                let error = error_at(ours, theirs, angle)?;
+                let error = error_at(standard, theirs, angle)?;
                 if error < best.0 {
                     best = (error, angle);
                 }
@@ -96,9 +101,9 @@ impl AngleFinder {
         Ok(best.1)
     }
 
-    pub fn frame_or_angle(&self, ours: &mut Ours, theirs: &RgbImage) -> Result<Found> {
-        let angle = self.angle(ours, theirs)?;
-        let angle_error = error_at(ours, theirs, angle)?;
+    pub fn frame_or_angle(&self, standard: &mut Standard, theirs: &RgbImage) -> Result<Found> {
+        let angle = self.angle(standard, theirs)?;
+        let angle_error = error_at(standard, theirs, angle)?;
         let nearest = |last: u32, count: usize| {
             let mut frames: Vec<u32> = (1..=last).collect();
             frames
@@ -106,11 +111,11 @@ impl AngleFinder {
             frames.truncate(count);
             frames
         };
-        ours.hold_angle(None);
-        let (early, early_error) = best_of(ours, theirs, &nearest(FRAMES_A_TURN, 4))?;
+        standard.hold_angle(None);
+        let (early, early_error) = best_of(standard, theirs, &nearest(FRAMES_A_TURN, 4))?;
         // Later turns come near every angle, so only an exact match there means anything.
         let (late, late_error) =
-            if early_error == 0 { (early, 0) } else { best_of(ours, theirs, &nearest(FRAMES_SEARCHED, 8))? };
+            if early_error == 0 { (early, 0) } else { best_of(standard, theirs, &nearest(FRAMES_SEARCHED, 8))? };
         Ok(match () {
             () if late_error == 0 => Found { frame: late, angle: None },
             () if early_error <= angle_error + angle_error / 50 => Found { frame: early, angle: None },

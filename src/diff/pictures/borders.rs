@@ -3,8 +3,8 @@
 use anyhow::Result;
 use image::{Rgb, RgbImage, imageops};
 
-use crate::diff::Ours;
 use crate::diff::pixels::step;
+use crate::diff::standard::Standard;
 use crate::diff::symptoms::capped_error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,21 +22,29 @@ const SMALLEST_SIDE: u32 = 48;
 const TEMPLATE: (u32, u32) = (1536, 384);
 
 /// `None` unless some part fits far better than the whole does: cropping must not hide a fault.
-pub fn find_scene(whole: &RgbImage, size: Option<(u32, u32)>, frame: u32, ours: &mut Ours) -> Result<Option<Rect>> {
+pub fn find_scene(
+    whole: &RgbImage,
+    size: Option<(u32, u32)>,
+    frame: u32,
+    standard: &mut Standard,
+) -> Result<Option<Rect>> {
     let all = Rect { x: 0, y: 0, width: whole.width(), height: whole.height() };
-    let error_of = |ours: &mut Ours, rect: Rect| -> Result<f32> {
+    let error_of = |standard: &mut Standard, rect: Rect| -> Result<f32> {
         let part = imageops::crop_imm(whole, rect.x, rect.y, rect.width, rect.height).to_image();
-        Ok(capped_error(&part, &ours.picture(frame, part.dimensions())?))
+        Ok(capped_error(&part, &standard.picture(frame, part.dimensions())?))
     };
-    let whole_error = error_of(ours, all)?;
+    let whole_error = error_of(standard, all)?;
     if whole_error == 0.0 || size == Some(whole.dimensions()) {
         return Ok(None);
     }
     let columns = spans(whole.width(), whole.height(), size.map(|size| size.0), |x, y| &whole[(x, y)]);
     let rows = spans(whole.height(), whole.width(), size.map(|size| size.1), |y, x| &whole[(x, y)]);
-    let template = ours.picture(frame, TEMPLATE)?;
+    let template = standard.picture(frame, TEMPLATE)?;
     // A scene with no projection stretches with its window.
-    let keeps_shape = ours.studio.draw(frame, (4, 1))?.matrices != ours.studio.draw(frame, (1, 1))?.matrices;
+    let keeps_shape = match standard.studio() {
+        Some(studio) => studio.draw(frame, (4, 1))?.matrices != studio.draw(frame, (1, 1))?.matrices,
+        None => true,
+    };
     let mut rects: Vec<Rect> = columns
         .iter()
         .flat_map(|&(x, width)| rows.iter().map(move |&(y, height)| Rect { x, y, width, height }))
@@ -46,7 +54,7 @@ pub fn find_scene(whole: &RgbImage, size: Option<(u32, u32)>, frame: u32, ours: 
 
     let mut best = (f32::INFINITY, all);
     for rect in rects.into_iter().take(RECTS_DRAWN) {
-        let error = error_of(ours, rect)?;
+        let error = error_of(standard, rect)?;
         if error < best.0 {
             best = (error, rect);
         }

@@ -10,12 +10,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use image::{RgbImage, imageops};
 
-use super::motion::Motion;
-use super::{Ours, Tally, Verdict, symptoms};
+use super::cause::{Cause, Fault};
+use super::motion::Angles;
+use super::outcome::{Tally, Verdict};
+use super::standard::Standard;
+use super::symptoms;
 use crate::assets::listing::list_paths;
 use crate::assets::picture;
+use crate::host::MAX_SIDE;
 use crate::host::terminal::Progress;
-use crate::host::{MAX_SIDE, Request};
+use crate::math::rot_amt;
 use angle::AngleFinder;
 
 fn open(path: &Path) -> Result<RgbImage> {
@@ -39,23 +43,26 @@ fn number_in_name(path: &Path) -> Option<u32> {
         .ok()
 }
 
-fn judge(ours: &mut Ours, frame: u32, theirs: RgbImage, path: &Path, tally: &mut Tally) -> Result<()> {
-    let mine = ours.picture(frame, theirs.dimensions())?;
+fn judge(standard: &mut Standard, frame: u32, theirs: RgbImage, path: &Path, tally: &mut Tally) -> Result<()> {
+    let mine = standard.picture(frame, theirs.dimensions())?;
     let mut verdict = Verdict::of_pictures(&theirs, &mine);
-    let needs_a_cause = tally.verdict() != Verdict::Different;
+    let needs_a_cause = !tally.has(|fault| matches!(fault, Fault::Symptom(_)));
     let mut symptoms = None;
     if verdict == Verdict::Different && needs_a_cause {
-        symptoms = Some(symptoms::describe(&theirs, &mine, &ours.coverage(frame, mine.dimensions())?));
+        symptoms = Some(symptoms::describe(&theirs, &mine, &standard.coverage(frame, mine.dimensions())?));
     }
     if verdict == Verdict::Equivalent || symptoms.is_some() {
-        let near_miss = near_miss::find(ours, frame, &theirs, &mine, tally.verdict() == Verdict::Identical)?;
+        let near_miss = near_miss::find(standard, frame, &theirs, &mine, tally.is_unblemished())?;
         for cause in near_miss.into_iter().chain(symptoms) {
             verdict = Verdict::Different;
-            tally.cause(cause);
+            tally.cause(Cause::new(Fault::Symptom(cause), frame));
         }
     }
     if verdict == Verdict::Different && image::ImageFormat::from_path(path).ok() == Some(image::ImageFormat::Jpeg) {
         tally.note("The reference is a JPEG, which changes pixels by itself. Save it as PNG.".into());
+    }
+    if verdict == Verdict::Different {
+        tally.note("A picture shows only symptoms. `envmap diff --run PROGRAM` can name the cause.".into());
     }
     if verdict == Verdict::Equivalent {
         tally.note(
@@ -66,11 +73,16 @@ fn judge(ours: &mut Ours, frame: u32, theirs: RgbImage, path: &Path, tally: &mut
     Ok(())
 }
 
-pub fn compare_image(path: &Path, request: &Request, frames: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
+pub fn compare_image(
+    path: &Path,
+    standard: &mut Standard,
+    size: Option<(u32, u32)>,
+    frames: Option<&[u32]>,
+    tally: &mut Tally,
+) -> Result<()> {
     let whole = open(path)?;
-    let mut ours = Ours::new(request, tally, |_| {})?;
     let guess = frames.map_or_else(|| number_in_name(path).unwrap_or(1).max(1), |frames| frames[0]);
-    let theirs = match borders::find_scene(&whole, request.size, guess, &mut ours)? {
+    let theirs = match borders::find_scene(&whole, size, guess, standard)? {
         Some(borders::Rect { x, y, width, height }) if (width, height) != whole.dimensions() => {
             tally.note(format!(
                 "The scene is the {width}x{height} part at x={x}, y={y}; the rest was taken for window borders."
@@ -79,7 +91,7 @@ pub fn compare_image(path: &Path, request: &Request, frames: Option<&[u32]>, tal
         }
         _ => whole,
     };
-    if let Some((width, height)) = request.size {
+    if let Some((width, height)) = size {
         ensure!(
             (width, height) == theirs.dimensions(),
             "{} holds no scene of {width}x{height}; leave --size out, since the reference gives it",
@@ -89,24 +101,24 @@ pub fn compare_image(path: &Path, request: &Request, frames: Option<&[u32]>, tal
     let frame = match frames {
         Some(&[frame]) => frame,
         Some(frames) => {
-            let frame = angle::best_of(&mut ours, &theirs, frames)?.0;
+            let frame = angle::best_of(standard, &theirs, frames)?.0;
             tally.note(format!("Of the frames given, frame {frame} fits best."));
             frame
         }
-        None if ours.picture(guess, theirs.dimensions())? == theirs => guess,
-        None if !Ours::may_choose_angle(request) => {
+        None if standard.picture(guess, theirs.dimensions())? == theirs => guess,
+        None if !standard.may_choose_angle() => {
             let mut frames = vec![guess];
-            frames.extend(1..=ours.studio.instance.scene.period().unwrap_or(0));
-            angle::best_of(&mut ours, &theirs, &frames)?.0
+            frames.extend(1..=standard.studio().and_then(|studio| studio.instance.scene.period()).unwrap_or(0));
+            angle::best_of(standard, &theirs, &frames)?.0
         }
         None => {
-            let found = AngleFinder::new(&mut ours, theirs.dimensions())?.frame_or_angle(&mut ours, &theirs)?;
+            let found = AngleFinder::new(standard, theirs.dimensions())?.frame_or_angle(standard, &theirs)?;
             tally.note(found.to_string());
-            ours.hold_angle(found.angle);
+            standard.hold_angle(found.angle);
             found.frame
         }
     };
-    judge(&mut ours, frame, theirs, path, tally)
+    judge(standard, frame, theirs, path, tally)
 }
 
 fn numbered_frames(folder: &Path, tally: &mut Tally) -> Result<BTreeMap<u32, PathBuf>> {
@@ -140,44 +152,51 @@ fn numbered_frames(folder: &Path, tally: &mut Tally) -> Result<BTreeMap<u32, Pat
     Ok(frames)
 }
 
-pub fn compare_folder(folder: &Path, request: &Request, wanted: Option<&[u32]>, tally: &mut Tally) -> Result<()> {
+pub fn compare_folder(
+    folder: &Path,
+    standard: &mut Standard,
+    size: Option<(u32, u32)>,
+    wanted: Option<&[u32]>,
+    tally: &mut Tally,
+) -> Result<()> {
     let all = numbered_frames(folder, tally)?;
     let pick =
         |frame: &u32| all.get_key_value(frame).with_context(|| format!("{} has no frame {frame}", folder.display()));
     let frames: Vec<(&u32, &PathBuf)> =
         wanted.map_or_else(|| Ok(all.iter().collect()), |wanted| wanted.iter().map(pick).collect())?;
-    let mut ours = Ours::new(request, tally, |_| {})?;
-    let mut finder = if Ours::may_choose_angle(request) { finder_if_by_clock(&all, &mut ours, tally)? } else { None };
+    let mut finder =
+        if standard.may_choose_angle() { finder_if_turned_otherwise(&all, standard, tally)? } else { None };
     let mut progress = Progress::new("comparing", frames.len());
     for (&frame, path) in frames {
         let theirs = open(path)?;
         ensure!(
-            request.size.is_none_or(|size| size == theirs.dimensions()),
+            size.is_none_or(|size| size == theirs.dimensions()),
             "{} is not of that --size; leave it out, since the reference gives it",
             path.display()
         );
         if let Some(finder) = &mut finder {
-            let angle = finder.angle(&mut ours, &theirs)?;
-            ours.hold_angle(Some(angle));
+            let angle = finder.angle(standard, &theirs)?;
+            standard.hold_angle(Some(angle));
         }
-        judge(&mut ours, frame, theirs, path, tally)?;
+        judge(standard, frame, theirs, path, tally)?;
         progress.advance();
     }
+    tally.say_whether_all_else_matches();
     Ok(())
 }
 
 /// If the first frames fit only at other angles, says how they turn.
-fn finder_if_by_clock(
+fn finder_if_turned_otherwise(
     frames: &BTreeMap<u32, PathBuf>,
-    ours: &mut Ours,
+    standard: &mut Standard,
     tally: &mut Tally,
 ) -> Result<Option<AngleFinder>> {
     let mut all_fit = true;
     for (&frame, path) in frames.iter().take(2) {
         let theirs = open(path)?;
-        let mine = ours.picture(frame, theirs.dimensions())?;
+        let mine = standard.picture(frame, theirs.dimensions())?;
         all_fit &= Verdict::of_pictures(&theirs, &mine) != Verdict::Different
-            && near_miss::find(ours, frame, &theirs, &mine, false)?.is_none();
+            && near_miss::find(standard, frame, &theirs, &mine, false)?.is_none();
     }
     if all_fit {
         return Ok(None);
@@ -187,17 +206,20 @@ fn finder_if_by_clock(
         let theirs = open(path)?;
         let finder = match &mut finder {
             Some(finder) => finder,
-            None => finder.insert(AngleFinder::new(ours, theirs.dimensions())?),
+            None => finder.insert(AngleFinder::new(standard, theirs.dimensions())?),
         };
-        let angle = finder.angle(ours, &theirs)?;
-        ours.hold_angle(Some(angle));
-        if Verdict::of_pictures(&theirs, &ours.picture(frame, theirs.dimensions())?) == Verdict::Different {
+        let angle = finder.angle(standard, &theirs)?;
+        standard.hold_angle(Some(angle));
+        if Verdict::of_pictures(&theirs, &standard.picture(frame, theirs.dimensions())?) == Verdict::Different {
             break;
         }
         samples.push((frame, angle));
     }
-    ours.hold_angle(None);
-    let motion = Motion::of(&samples, 1e-4);
-    samples.first().and_then(|&first| motion.describe(first)).into_iter().for_each(|cause| tally.cause(cause));
-    Ok(finder.filter(|_| matches!(motion, Motion::ByClock { .. })))
+    standard.hold_angle(None);
+    // Half a turn looks the same.
+    let angles = Angles { samples, precision: 1e-4, period: std::f32::consts::PI };
+    let Some(motion) = angles.against(rot_amt) else { return Ok(None) };
+    let fault = Fault::Motion { motion, right_step: Some(0.01), all_else_matches: None };
+    tally.cause(Cause { draws: vec!["torus".into()], ..Cause::new(fault, 1) });
+    Ok(finder)
 }

@@ -4,8 +4,8 @@
 use anyhow::Result;
 use image::RgbImage;
 
-use crate::diff::Ours;
 use crate::diff::pixels::Difference;
+use crate::diff::standard::Standard;
 use crate::scenes::torus::TorusSettings;
 
 type Change = fn(&mut TorusSettings, f32);
@@ -28,13 +28,19 @@ const NUDGES: [(&str, Change, &[f32]); 8] = [
 
 /// The cause, if a slightly different scene fits better than `mine`. Only the angle can change from
 /// frame to frame, so the rest is tried only when `is_first`.
-pub fn find(ours: &mut Ours, frame: u32, theirs: &RgbImage, mine: &RgbImage, is_first: bool) -> Result<Option<String>> {
-    let Some(settings) = ours.torus_settings().cloned() else { return Ok(None) };
+pub fn find(
+    standard: &mut Standard,
+    frame: u32,
+    theirs: &RgbImage,
+    mine: &RgbImage,
+    is_first: bool,
+) -> Result<Option<String>> {
+    let Some(settings) = standard.torus_settings().cloned() else { return Ok(None) };
     let error = |picture: &RgbImage| Difference::between(theirs, picture).total as f64;
     let mut error_with = |change: &dyn Fn(&mut TorusSettings)| {
-        change(ours.torus_settings().expect("it is the torus"));
-        let picture = ours.picture(frame, mine.dimensions());
-        *ours.torus_settings().expect("it is the torus") = settings.clone();
+        change(standard.torus_settings().expect("it is the torus"));
+        let picture = standard.picture(frame, mine.dimensions());
+        *standard.torus_settings().expect("it is the torus") = settings.clone();
         picture.map(|picture| error(&picture))
     };
     // Another driver's own habits can make a nudge look a little better by chance.

@@ -1,191 +1,243 @@
 //! Records an unmodified program with apitrace, and stops it once it has drawn enough.
+//!
+//! apitrace holds back about a thousand frames until the program ends, so we cannot watch it count. We run it
+//! briefly to learn its pace, and then for as long as the frames should take.
 
-use std::fs::{self, File};
+use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::process::{Display, Group, last_words};
-use super::{Survey, apitrace};
-use crate::host::terminal::say;
+use super::output::last_words;
+use super::process::{Display, POLL, Process, apitrace};
+use super::survey::Survey;
+use super::{Recording, project};
 
 /// How long a program may take to draw its first frame.
 const PATIENCE: Duration = Duration::from_secs(12);
+/// How long it first runs, once it seems to have loaded its files.
+const GLANCE: Duration = Duration::from_millis(350);
 const MESA_CURE: (&str, &str) = ("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT");
 
 pub struct Capture {
-    pub recording: PathBuf,
-    pub survey: Survey,
-    /// What the user should know about how it was made.
-    pub notes: Vec<String>,
-    log: PathBuf,
+    pub recording: Recording,
+    /// If it failed or hung: what happened, and what it printed.
+    pub trouble: Option<String>,
+    /// Whether it ended by itself, and without failing.
+    pub has_exited: bool,
+}
+
+/// One run of the program.
+struct Run {
+    survey: Survey,
     /// `None` if we stopped it.
     ended: Option<ExitStatus>,
+    output: String,
+    read_its_input: bool,
+    /// From its start until it seemed to have loaded, and from then until it stopped.
+    loading: Duration,
+    drawing: Duration,
 }
 
-struct Recorder<'a> {
-    program: PathBuf,
+#[derive(Clone, Copy)]
+struct Pace {
+    loading: Duration,
+    a_frame: Duration,
+}
+
+impl Pace {
+    fn time_for(self, frames: u32) -> Duration {
+        self.loading + (self.a_frame * frames).mul_f32(1.1).max(GLANCE)
+    }
+}
+
+pub struct Recorder<'a> {
+    program: &'a Path,
+    folder: PathBuf,
     display: &'a Display,
-    scratch: &'a Path,
-    frames: usize,
+    scratch: PathBuf,
+    needs_cure: bool,
+    /// From the last run that drew any frame.
+    pace: Option<Pace>,
 }
 
-/// `is_required` says that the user named the frames, so fewer will not do.
-pub fn record(program: &Path, frames: u32, is_required: bool, display: &Display, scratch: &Path) -> Result<Capture> {
-    let absolute = std::path::absolute(program)?;
-    ensure!(
-        which::which(&absolute).is_ok(),
-        "{} is not an executable file; --run takes the compiled program",
-        program.display()
-    );
-    let recorder =
-        Recorder { program: absolute, display, scratch, frames: (frames as usize).max(Survey::OPENING_FRAMES) };
-    say(format_args!("recording {}", program.display()));
-    let mut capture = recorder.record_enough(None)?;
-    let tracker = &capture.survey.tracker;
-    if capture.survey.draws_anything && tracker.is_core_profile && tracker.textures.last_loaded.is_none() {
-        let cured = recorder.record_enough(Some(MESA_CURE))?;
-        if cured.survey.tracker.textures.last_loaded.is_some() {
-            capture = cured;
-            capture.notes.push(format!(
-                "As it stands, the program's window is black here: Mesa gives it a core context, and SOIL2 then refuses the cube map.\n\
-                 It was recorded with {}={}. Set that when you run it yourself.",
+impl<'a> Recorder<'a> {
+    pub fn new(program: &'a Path, folder: PathBuf, display: &'a Display, scratch: &Path) -> Result<Self> {
+        ensure!(
+            which::which(std::path::absolute(program)?).is_ok(),
+            "{} is not an executable file; --run takes the compiled program",
+            program.display()
+        );
+        let scratch = tempfile::tempdir_in(scratch)?.keep();
+        Ok(Self { program, folder, display, scratch, needs_cure: false, pace: None })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn recording_path(&self) -> PathBuf {
+        self.scratch.join(if self.needs_cure { "cured.trace" } else { "plain.trace" })
+    }
+
+    /// Fails if it draws no frame at all.
+    pub fn record(&mut self, frames: u32) -> Result<Capture> {
+        let is_first = self.pace.is_none();
+        let mut run = self.run_until(frames)?;
+        let survey = &run.survey;
+        if is_first && cfg!(target_os = "linux") && survey.draws > 0 && survey.got_core && !survey.has_cube_map {
+            (self.needs_cure, self.pace) = (true, None);
+            let cured = self.run_until(frames)?;
+            self.needs_cure = cured.survey.has_cube_map;
+            if self.needs_cure {
+                run = cured;
+            }
+        }
+        let (name, drawn, words) = (self.program.display(), run.survey.frame_count(), last_words(&run.output));
+        let said = if words.is_empty() { "It printed nothing.".into() } else { format!("It printed:\n{words}") };
+        if drawn == 0 {
+            bail!("{name} {} {said}", self.why_no_frame(&run));
+        }
+        let trouble = match run.failure() {
+            Some(failure) => Some(format!("{name} {failure} after {drawn} frames. {said}")),
+            None if drawn >= frames || run.ended.is_some() => None,
+            None => Some(format!("{name} stopped drawing after {drawn} of {frames} frames, and seems to hang. {said}")),
+        };
+        let has_exited = run.ended.is_some() && run.failure().is_none();
+        let mut notes = Vec::new();
+        if self.needs_cure {
+            notes.push(format!(
+                "As it stands, the program's window is black here: Mesa gives it a core context, and SOIL2 then \
+                 refuses the cube map.\nIt was recorded with `{}={}`. Set that when you run it yourself.",
                 MESA_CURE.0, MESA_CURE.1
             ));
         }
+        if run.read_its_input {
+            notes.push("The program reads standard input. It was given one empty line.".into());
+        }
+        if !words.is_empty() && trouble.is_none() {
+            notes.push(said);
+        }
+        let recording = Recording { path: self.recording_path(), survey: run.survey, notes };
+        Ok(Capture { recording, trouble, has_exited })
     }
 
-    let (drawn, output) = (capture.survey.swaps.len(), last_words(&capture.log));
-    let said = if output.is_empty() { "It printed nothing.".into() } else { format!("It printed:\n{output}") };
-    let name = program.display();
-    let ending = match capture.ended {
-        Some(status) if status.success() => "exited".into(),
-        // apitrace passes on a signal as status 1, or as 128 plus the signal, and names it in the log.
-        Some(status) => fs::read(&capture.log)
-            .ok()
-            .and_then(|log| signal_in(&log))
-            .map_or(format!("failed ({status})"), |signal| format!("crashed with {signal}")),
-        None => "stopped drawing and seems to hang".into(),
-    };
-    match capture.ended {
-        None if drawn == 0 => bail!(
-            "{name} drew no frame in {} seconds, so it hangs or never draws. The book's shader reader never returns if a .glsl file is missing from the program's folder. {said}",
-            PATIENCE.as_secs()
-        ),
-        Some(_) if drawn == 0 => bail!("{name} {ending} before it drew a frame. {said}"),
-        _ if !capture.survey.draws_anything => {
-            bail!("{name} never draws: {drawn} frames hold no glDrawArrays or glDrawElements. {said}")
-        }
-        ended if drawn < frames as usize && (is_required || !ended.is_some_and(|status| status.success())) => {
-            bail!("{name} {ending} after {drawn} of {frames} frames. {said}")
-        }
-        _ => {}
-    }
-    capture.notes.extend((!output.is_empty()).then_some(said));
-    Ok(capture)
-}
-
-fn signal_in(log: &[u8]) -> Option<String> {
-    let number = String::from_utf8_lossy(log).rsplit_once("caught signal ")?.1.split_whitespace().next()?.to_owned();
-    let meaning = match number.as_str() {
-        "11" => " (segmentation fault)",
-        "6" => " (abort)",
-        "8" => " (arithmetic error)",
-        _ => "",
-    };
-    Some(format!("signal {number}{meaning}"))
-}
-
-impl Recorder<'_> {
-    /// apitrace holds back about a thousand frames until the program ends, so we cannot watch it
-    /// count. We run it for what should be long enough, and again for longer if it was not.
-    fn record_enough(&self, variable: Option<(&str, &str)>) -> Result<Capture> {
-        let mut time = Duration::from_secs_f64(1.5 + self.frames as f64 / 55.0);
-        let mut drawn_before = None;
-        loop {
-            let capture = self.record_for(time, variable)?;
-            let drawn = capture.survey.swaps.len();
-            let is_stuck = drawn_before.is_some_and(|before| drawn <= before);
-            if drawn >= self.frames || capture.ended.is_some() || is_stuck {
-                return Ok(capture);
-            }
-            say(format_args!(
-                "it drew {drawn} of {} frames in {:.0} s; recording again for longer",
-                self.frames,
-                time.as_secs_f64()
-            ));
-            let needed = time.mul_f64(1.5 * self.frames as f64 / drawn.max(1) as f64);
-            (time, drawn_before) =
-                (if drawn == 0 { PATIENCE } else { needed.min(PATIENCE.max(time * 3)) }, Some(drawn));
-        }
-    }
-
-    fn record_for(&self, time: Duration, variable: Option<(&str, &str)>) -> Result<Capture> {
-        let stem = self.scratch.join(variable.map_or("plain", |_| "cured"));
-        let (recording, log) = (stem.with_extension("trace"), stem.with_extension("log"));
-        let _ = fs::remove_file(&recording);
-        let output = File::create(&log)?;
-        let mut command = self.display.command(&apitrace()?);
-        command.arg("trace").arg("--output").arg(&recording);
-        // Output to a file is otherwise held back, and lost when the program crashes or is stopped.
-        command.args(which::which("stdbuf").iter().flat_map(|stdbuf| [stdbuf.as_os_str(), "-oL".as_ref()]));
-        command.arg(&self.program).envs(variable);
-        command.current_dir(self.program.parent().unwrap_or(Path::new("/"))).stdout(output.try_clone()?).stderr(output);
-        reveal_libglx(&mut command, self.scratch);
-
-        let (mut process, started) = (Group::spawn(&mut command)?, Instant::now());
-        let (mut ended, mut size_seen) = (None, 0);
-        while ended.is_none() && started.elapsed() < time {
-            ended = process.wait_for(Duration::from_millis(250))?;
-            // A fast program fills apitrace's buffer, and then there is no need to wait.
-            let size = recording.metadata().map_or(0, |metadata| metadata.len());
-            if size != std::mem::replace(&mut size_seen, size)
-                && Survey::of(&recording).is_ok_and(|survey| survey.swaps.len() >= self.frames)
-            {
-                break;
-            }
-        }
-        drop(process);
-        // A program that makes no GL call leaves no file, or only the start of one.
-        let has_calls = recording.metadata().is_ok_and(|metadata| metadata.len() > 2);
-        let survey = if has_calls {
-            Survey::of(&recording).context("apitrace left a damaged recording")?
+    fn why_no_frame(&self, run: &Run) -> String {
+        let Survey { draws, blank_swaps, has_context, .. } = run.survey;
+        let missing = project::missing_files(self.program, &self.folder);
+        let (folder, seconds) = (self.folder.display(), PATIENCE.as_secs());
+        let lacks = format!("It names {}, which its working folder ({folder}) lacks.", missing.join(", "));
+        let lacks = if missing.is_empty() { String::new() } else { format!(" {lacks}") };
+        if let Some(failure) = run.failure() {
+            format!("{failure} before it drew a frame.{lacks}")
+        } else if draws > 0 {
+            format!("made {draws} draw calls and never swapped buffers. Call glfwSwapBuffers after display().")
+        } else if blank_swaps > 2 {
+            format!("never draws: {blank_swaps} frames hold no glDrawArrays or glDrawElements.")
+        } else if run.read_its_input {
+            "waits for standard input before it draws. Remove the prompt, or answer it from a script.".into()
+        } else if run.ended.is_some() {
+            format!("exited before it drew a frame.{lacks}")
+        } else if !missing.is_empty() {
+            format!(
+                "drew no frame in {seconds} seconds.{lacks} The book's shader reader never returns if a file is \
+                    missing."
+            )
         } else {
-            Survey::default()
+            let place = if has_context { "after" } else { "before" };
+            format!("drew no frame in {seconds} seconds: it hangs {place} making its OpenGL context.")
+        }
+    }
+
+    /// Runs it again until it draws enough, ends, or draws no more in far longer.
+    fn run_until(&mut self, frames: u32) -> Result<Run> {
+        let mut time = self.pace.map(|pace| pace.time_for(frames));
+        let mut best: Option<(u32, Duration)> = None;
+        loop {
+            let run = self.run(frames, time)?;
+            let drawn = run.survey.frame_count();
+            if drawn > 0 {
+                self.pace = Some(Pace { loading: run.loading, a_frame: run.drawing / drawn });
+            }
+            let never_swaps = drawn == 0 && (run.survey.draws > 200 || run.survey.blank_swaps > 200);
+            if drawn >= frames || run.ended.is_some() || never_swaps {
+                return Ok(run);
+            }
+            let (most, took) = *best.insert(best.filter(|best| best.0 >= drawn).unwrap_or((drawn, run.drawing)));
+            let far_longer = if most == 0 { PATIENCE } else { run.loading + took * 2 + PATIENCE / 3 };
+            if run.loading + run.drawing >= far_longer {
+                return Ok(run);
+            }
+            // A program that hangs after a few frames looks slow, so time is added by steps.
+            time = Some(match self.pace.filter(|_| drawn > 0 && took == run.drawing) {
+                Some(pace) => pace.time_for(frames).mul_f32(1.2).min(far_longer * 2),
+                None => far_longer,
+            });
+        }
+    }
+
+    /// With no `time`, it gets a glance from when its recording stops growing.
+    fn run(&self, frames: u32, time: Option<Duration>) -> Result<Run> {
+        let path = self.recording_path();
+        let _ = fs::remove_file(&path);
+        let mut command = self.display.command(&apitrace()?);
+        command.arg("trace").arg("--output").arg(&path).current_dir(&self.folder);
+        // apitrace 12 and later then hold nothing back for long.
+        command.env("FLUSH_EVERY_MS", "100").envs(self.needs_cure.then_some(MESA_CURE));
+        #[cfg(target_os = "linux")]
+        super::linux::prepare(&mut command, &self.scratch);
+        command.arg(std::path::absolute(self.program)?);
+
+        // The program shares our place in this file, which tells whether it has read.
+        let mut input = tempfile::tempfile()?;
+        input.write_all(b"\n")?;
+        input.rewind()?;
+        let mut process = Process::spawn_with(command, input.try_clone()?.into(), None)?;
+
+        let started = Instant::now();
+        let (mut size, mut size_surveyed, mut loading, mut has_frames) = (None, 0, None, false);
+        let ended = loop {
+            let ended = process.wait_for(2 * POLL)?;
+            let size_now = path.metadata().ok().map(|metadata| metadata.len());
+            if size_now != std::mem::replace(&mut size, size_now) {
+                loading = if has_frames { loading } else { Some(started.elapsed()) };
+            } else if let Some(grown) = size.filter(|&size| size > size_surveyed) {
+                size_surveyed = grown;
+                let visible = Survey::of(&path).map_or(0, |survey| survey.frame_count());
+                has_frames = visible > 0;
+                if visible >= frames {
+                    break ended;
+                }
+            }
+            let glance = loading.map_or(PATIENCE, |loading| (loading + GLANCE).min(PATIENCE));
+            if ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
+                break ended;
+            }
         };
-        Ok(Capture { recording, survey, notes: Vec::new(), log, ended })
+        let loading = loading.unwrap_or_default();
+        let drawing = started.elapsed() - loading;
+        process.stop();
+        // A program that makes no GL call leaves no file, or only the start of one.
+        let has_calls = path.metadata().is_ok_and(|metadata| metadata.len() > 2);
+        let survey = has_calls.then(|| Survey::of(&path)).transpose().context("apitrace left a damaged recording")?;
+        let (output, read_its_input) = (process.output.text(), input.stream_position()? > 0);
+        Ok(Run { survey: survey.unwrap_or_default(), ended, output, read_its_input, loading, drawing })
     }
 }
 
-/// GLFW 3.4 opens libGLX.so.0, which apitrace before version 12 does not intercept. Preloading
-/// apitrace's library under that name too, with the real one behind it, makes up for that.
-pub fn reveal_libglx(command: &mut Command, scratch: &Path) -> Option<()> {
-    const NAME: &str = "libGLX.so.0";
-    let maps = Command::new(command.get_program())
-        .args(["trace", "--output=/dev/null", "cat", "/proc/self/maps"])
-        .output()
-        .ok()?
-        .stdout;
-    let maps = String::from_utf8_lossy(&maps);
-    let wrapper = Path::new(
-        maps.lines()
-            .filter(|line| line.ends_with("/glxtrace.so"))
-            .find_map(|line| line.find('/').map(|start| &line[start..]))?,
-    );
-    if memchr::memmem::find(&fs::read(wrapper).ok()?, b"libGLX.so").is_some() {
-        return None;
+impl Run {
+    fn failure(&self) -> Option<String> {
+        // apitrace names a signal in its output, even when a launcher hides the status.
+        let signals = self.output.split("caught signal ").skip(1).filter_map(|rest| rest.split_whitespace().next());
+        let meanings = [("11", "segmentation fault"), ("6", "abort"), ("8", "arithmetic error"), ("4", "trap")];
+        for signal in signals {
+            if let Some((number, meaning)) = meanings.iter().find(|(number, _)| *number == signal) {
+                return Some(format!("crashed with signal {number} ({meaning})"));
+            }
+        }
+        self.ended.filter(|status| !status.success()).map(|status| format!("failed ({status})"))
     }
-    let real = wrapper.ancestors().map(|folder| folder.join(NAME)).find(|library| library.exists())?;
-    #[cfg(unix)]
-    let _ = std::os::unix::fs::symlink(wrapper, scratch.join(NAME));
-    for (variable, ours) in [("LD_LIBRARY_PATH", vec![scratch.to_owned()]), ("LD_PRELOAD", vec![NAME.into(), real])] {
-        let theirs = std::env::var_os(variable).filter(|value| !value.is_empty());
-        command.env(
-            variable,
-            std::env::join_paths(ours.into_iter().chain(theirs.iter().flat_map(std::env::split_paths))).ok()?,
-        );
-    }
-    Some(())
 }

@@ -3,74 +3,24 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-#[derive(Clone, Debug, Default)]
-pub enum Argument {
-    #[default]
-    Null,
-    /// Every integer that GL takes, and every pointer that is an offset, fits exactly.
-    Number(f64),
-    /// A GL constant and its name.
-    Named(f64, Rc<str>),
-    Bytes(Rc<Vec<u8>>),
-    List(Vec<Argument>),
-}
-
-impl Argument {
-    pub fn number(&self) -> f64 {
-        match self {
-            Self::Number(number) | Self::Named(number, _) => *number,
-            _ => 0.0,
-        }
-    }
-
-    pub fn bytes(&self) -> Option<&Rc<Vec<u8>>> {
-        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
-    }
-
-    pub fn text(&self) -> String {
-        match self {
-            Self::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
-            Self::Named(_, name) => name.to_string(),
-            _ => (self.number() as f32).to_string(),
-        }
-    }
-
-    /// A list's items, or else the value alone.
-    pub fn items(&self) -> &[Self] {
-        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
-    }
-}
-
-pub struct Call {
-    pub number: u64,
-    pub name: Rc<str>,
-    pub arguments: Vec<Argument>,
-    pub result: Argument,
-    /// Added by apitrace, not made by the program.
-    pub is_fake: bool,
-}
-
-impl Call {
-    pub fn argument(&self, index: usize) -> &Argument {
-        const NULL: &Argument = &Argument::Null;
-        self.arguments.get(index).unwrap_or(NULL)
-    }
-
-    pub fn int(&self, index: usize) -> u32 {
-        self.argument(index).number() as i64 as u32
-    }
-}
+use super::call::{Argument, Call, Signature};
 
 /// The file is a series of Snappy blocks, each after its length.
 struct Blocks {
-    file: BufReader<File>,
+    file: Box<dyn BufRead>,
     block: Cursor<Vec<u8>>,
+}
+
+impl Blocks {
+    fn is_at_end(&mut self) -> io::Result<bool> {
+        Ok(self.block.position() == self.block.get_ref().len() as u64 && self.file.fill_buf()?.is_empty())
+    }
 }
 
 impl Read for Blocks {
@@ -101,28 +51,35 @@ fn read_bytes(from: &mut impl Read, count: u64) -> io::Result<Vec<u8>> {
 /// Each signature is spelled out where it first occurs, and is only an id after that.
 pub struct CallReader {
     input: Blocks,
-    functions: HashMap<u64, Rc<str>>,
+    functions: HashMap<u64, Rc<Signature>>,
     enums: HashMap<u64, HashMap<i64, Rc<str>>>,
-    bitmasks: HashSet<u64>,
+    bitmasks: HashMap<u64, Vec<(Rc<str>, u64)>>,
     struct_sizes: HashMap<u64, u64>,
     stack_frames: HashSet<u64>,
     entered: HashMap<u64, Call>,
     calls_seen: u64,
+    /// Known at the end: whether the file stops in the middle of a call.
+    pub is_cut_short: bool,
 }
 
 impl CallReader {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut file = BufReader::new(File::open(path)?);
+        let open = || Self::new(Box::new(BufReader::new(File::open(path)?)));
+        open().with_context(|| format!("{} is not a usable apitrace recording", path.display()))
+    }
+
+    fn new(mut file: Box<dyn BufRead>) -> Result<Self> {
         ensure!(read_bytes(&mut file, 2)? == b"at", "it does not begin as one");
         let mut reader = Self {
             input: Blocks { file, block: Cursor::default() },
             functions: HashMap::new(),
             enums: HashMap::new(),
-            bitmasks: HashSet::new(),
+            bitmasks: HashMap::new(),
             struct_sizes: HashMap::new(),
             stack_frames: HashSet::new(),
             entered: HashMap::new(),
             calls_seen: 0,
+            is_cut_short: false,
         };
         let version = reader.uint()?;
         ensure!((4..=6).contains(&version), "its format is version {version}, and envmap reads 4 to 6");
@@ -135,21 +92,21 @@ impl CallReader {
         Ok(reader)
     }
 
-    /// `None` at the end, which for a program that was stopped may fall in the middle of a call.
+    /// `None` at the end.
     pub fn next_call(&mut self) -> Result<Option<Call>> {
-        loop {
+        while !self.input.is_at_end()? {
             match self.event() {
                 Ok(None) => {}
-                Err(error)
-                    if error
-                        .downcast_ref::<io::Error>()
-                        .is_some_and(|error| error.kind() == ErrorKind::UnexpectedEof) =>
-                {
+                Ok(call) => return Ok(call),
+                Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::UnexpectedEof) => {
+                    self.is_cut_short = true;
                     return Ok(None);
                 }
-                finished => return finished,
+                Err(error) => return Err(error.context("the recording is damaged")),
             }
         }
+        self.is_cut_short |= !self.entered.is_empty();
+        Ok(None)
     }
 
     fn event(&mut self) -> Result<Option<Call>> {
@@ -157,17 +114,15 @@ impl CallReader {
             [0] => {
                 let (_thread, id) = (self.uint()?, self.uint()?);
                 if !self.functions.contains_key(&id) {
-                    let name = self.name()?;
-                    (0..self.uint()?).try_for_each(|_| self.bytes().map(drop))?;
-                    self.functions.insert(id, name);
+                    let (name, count) = (self.name()?, self.uint()?);
+                    ensure!(count < 256, "a function has {count} parameters");
+                    let parameters = (0..count).map(|_| self.name()).collect::<io::Result<_>>()?;
+                    self.functions.insert(id, Rc::new(Signature { name, parameters }));
                 }
-                let call = Call {
-                    number: self.calls_seen,
-                    name: self.functions[&id].clone(),
-                    arguments: Vec::new(),
-                    result: Argument::Null,
-                    is_fake: false,
-                };
+                let signature = self.functions[&id].clone();
+                let arguments = vec![Argument::Null; signature.parameters.len()];
+                let number = self.calls_seen;
+                let call = Call { number, signature, arguments, result: Argument::Null, is_fake: false };
                 self.calls_seen += 1;
                 let call = self.details(call)?;
                 self.entered.insert(call.number, call);
@@ -188,8 +143,7 @@ impl CallReader {
                 [0] => return Ok(call),
                 [1] => {
                     let index = self.uint()? as usize;
-                    ensure!(index < 256, "a call has {index} arguments");
-                    call.arguments.resize(call.arguments.len().max(index + 1), Argument::Null);
+                    ensure!(index < call.arguments.len(), "{} has no argument {index}", call.name());
                     call.arguments[index] = self.value(0)?;
                 }
                 [2] => call.result = self.value(0)?,
@@ -224,7 +178,8 @@ impl CallReader {
             4 | 13 => Argument::Number(self.uint()? as f64),
             5 => Argument::Number(f32::from_le_bytes(self.array()?).into()),
             6 => Argument::Number(f64::from_le_bytes(self.array()?)),
-            7 | 8 => Argument::Bytes(Rc::new(self.bytes()?)),
+            7 => Argument::Text(self.name()?),
+            8 => Argument::Bytes(Rc::new(self.bytes()?)),
             9 => {
                 let id = self.uint()?;
                 if !self.enums.contains_key(&id) {
@@ -242,10 +197,14 @@ impl CallReader {
             }
             10 => {
                 let id = self.uint()?;
-                if self.bitmasks.insert(id) {
-                    (0..self.uint()?).try_for_each(|_| self.bytes().and_then(|_| self.uint()).map(drop))?;
+                if !self.bitmasks.contains_key(&id) {
+                    let flags = (0..self.uint()?).map(|_| Ok((self.name()?, self.uint()?))).collect::<Result<_>>()?;
+                    self.bitmasks.insert(id, flags);
                 }
-                Argument::Number(self.uint()? as f64)
+                let bits = self.uint()?;
+                let set = self.bitmasks[&id].iter().filter(|(_, flag)| flag.is_power_of_two() && bits & flag != 0);
+                let names: Vec<&str> = set.map(|(name, _)| &**name).collect();
+                Argument::Named(bits as f64, if bits == 0 { "0".into() } else { names.join(" | ").into() })
             }
             11 => Argument::List((0..self.uint()?).map(|_| self.value(depth + 1)).collect::<Result<_>>()?),
             12 => {
@@ -289,5 +248,67 @@ impl CallReader {
 
     fn name(&mut self) -> io::Result<Rc<str>> {
         Ok(String::from_utf8_lossy(&self.bytes()?).into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `glTry(mode = GL_X, data = {1.5, -2, "hi"}) = 7`, and then the same function again with no arguments.
+    fn events() -> Vec<u8> {
+        let first = b"\x05\0\0\x09\x05glTry\x02\x04mode\x04data\x01\0\x09\x03\x01\x04GL_X\x04\x2a\x04\x2a";
+        let list = b"\x01\x01\x0b\x03\x05\0\0\xc0\x3f\x03\x02\x07\x02hi\0";
+        [&first[..], list, b"\x01\0\x02\x04\x07\0", b"\0\0\x09\0\x01\x01\0"].concat()
+    }
+
+    fn packed(events: &[u8]) -> Vec<u8> {
+        let block = snap::raw::Encoder::new().compress_vec(events).unwrap();
+        [b"at", &(block.len() as u32).to_le_bytes()[..], &block].concat()
+    }
+
+    fn read(file: Vec<u8>) -> Result<(Vec<Call>, bool)> {
+        let mut reader = CallReader::new(Box::new(Cursor::new(file)))?;
+        let calls = std::iter::from_fn(|| reader.next_call().transpose()).collect::<Result<_>>()?;
+        Ok((calls, reader.is_cut_short))
+    }
+
+    #[test]
+    fn calls_are_read_with_their_names_and_exact_values() {
+        let (calls, is_cut_short) = read(packed(&events())).unwrap();
+        assert_eq!(calls.iter().map(Call::to_string).collect::<Vec<_>>(), ["glTry(GL_X, ...)", "glTry(0, 0)"]);
+        let data = [Argument::Number(1.5), Argument::Number(-2.0), Argument::Text("hi".into())];
+        assert_eq!((calls[0].get("mode").int(), calls[0].get("data").items()), (42, &data[..]));
+        assert_eq!((calls[0].result.int(), calls[1].number, is_cut_short), (7, 1, false));
+    }
+
+    #[test]
+    fn a_file_that_ends_within_a_call_or_a_block_is_cut_short() {
+        let events = events();
+        for lost in 1..7 {
+            let (calls, is_cut_short) = read(packed(&events[..events.len() - lost])).unwrap();
+            assert_eq!((calls.len(), is_cut_short), (1, true), "{lost}");
+        }
+        let (calls, is_cut_short) = read([packed(&events), vec![99, 0, 0, 0, 1]].concat()).unwrap();
+        assert_eq!((calls.len(), is_cut_short), (2, true));
+    }
+
+    #[test]
+    fn damage_gives_an_error_or_well_formed_calls_and_never_a_panic() {
+        let (mut random, mut refused) = (fastrand::Rng::with_seed(11), 0);
+        for round in 0..5000 {
+            let mut bytes = if round % 2 == 0 { events() } else { packed(&events()) };
+            for _ in 0..random.u8(1..4) {
+                let at = random.usize(..bytes.len());
+                bytes[at] = if random.bool() { random.u8(..16) } else { random.u8(..) };
+            }
+            match read(if round % 2 == 0 { packed(&bytes) } else { bytes }) {
+                Ok((calls, _)) => {
+                    assert!(calls.iter().all(|call| call.arguments.len() == call.signature.parameters.len()))
+                }
+                Err(_) => refused += 1,
+            }
+        }
+        assert!(refused > 1000, "{refused}");
     }
 }

@@ -1,86 +1,69 @@
-//! apitrace recordings: making one, reading what each draw call used, and replaying the pictures.
+//! apitrace recordings: making one, reading its calls, and having apitrace replay its pictures.
 
+pub mod call;
 pub mod capture;
-mod file;
-pub mod fixed_state;
+pub mod file;
+#[cfg(target_os = "linux")]
+pub mod linux;
+mod output;
 pub mod process;
+pub mod project;
 pub mod replay;
-pub mod textures;
-pub mod tracker;
+pub mod survey;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 
 use file::CallReader;
-use tracker::{RecordedFrame, Tracker};
+use process::{Process, apitrace};
+use survey::Survey;
+
+pub struct Recording {
+    pub path: PathBuf,
+    pub survey: Survey,
+    /// What the user should know about how it was made.
+    pub notes: Vec<String>,
+}
 
 /// Whether the file begins as apitrace's own format does.
-pub fn is_plain_recording(path: &Path) -> bool {
+fn is_plain_recording(path: &Path) -> bool {
     let mut magic = [0; 2];
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"at"
 }
 
 pub fn is_recording(path: &Path) -> bool {
-    is_plain_recording(path) || path.extension().is_some_and(|extension| extension == "trace")
+    is_plain_recording(path) || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("trace"))
 }
 
-pub fn apitrace() -> Result<PathBuf> {
-    which::which("apitrace").ok().context(
-        "recordings need apitrace, which is not installed. On Debian or Ubuntu: sudo apt install apitrace. \
-         Elsewhere, see https://apitrace.github.io. An image or a folder of frames needs nothing",
-    )
-}
-
-/// The frames of a recording, one at a time.
-pub struct FrameReader {
-    calls: CallReader,
-    pub tracker: Tracker,
-}
-
-impl FrameReader {
-    pub fn open(path: &Path) -> Result<Self> {
-        let calls =
-            CallReader::open(path).with_context(|| format!("{} is not a usable apitrace recording", path.display()))?;
-        Ok(Self { calls, tracker: Tracker::default() })
-    }
-
-    pub fn next_frame(&mut self) -> Result<Option<RecordedFrame>> {
-        while let Some(call) = self.calls.next_call().context("the recording is damaged")? {
-            if let Some(frame) = self.tracker.apply(&call) {
-                return Ok(Some(frame));
-            }
+impl Recording {
+    /// One that is packed in another way is unpacked into `scratch`.
+    pub fn open(given: &Path, scratch: &Path) -> Result<Self> {
+        let (name, mut path) = (given.display(), std::path::absolute(given)?);
+        if !is_plain_recording(given) {
+            let unpacked = tempfile::tempdir_in(scratch)?.keep().join("unpacked.trace");
+            let mut repack = Command::new(apitrace()?);
+            repack.arg("repack").arg(&path).arg(&unpacked);
+            let status = Process::spawn(repack)?.wait_for(Duration::from_secs(120))?;
+            let is_unpacked = status.is_some_and(|status| status.success()) && CallReader::open(&unpacked).is_ok();
+            ensure!(is_unpacked, "{name} is not an apitrace recording");
+            path = unpacked;
         }
-        Ok(None)
-    }
-}
-
-/// What one quick pass over a recording finds.
-#[derive(Default)]
-pub struct Survey {
-    /// The number of the call that ends each frame.
-    pub swaps: Vec<u64>,
-    /// Enough frames from the start to tell how the torus turns.
-    pub opening: Vec<RecordedFrame>,
-    pub draws_anything: bool,
-    /// As it stood at the end.
-    pub tracker: Tracker,
-}
-
-impl Survey {
-    pub const OPENING_FRAMES: usize = 24;
-
-    pub fn of(path: &Path) -> Result<Self> {
-        let (mut frames, mut survey) = (FrameReader::open(path)?, Self::default());
-        while let Some(frame) = frames.next_frame()? {
-            survey.swaps.push(frame.swap_call);
-            survey.draws_anything |= !frame.draws.is_empty();
-            if survey.opening.len() < Self::OPENING_FRAMES {
-                survey.opening.push(frame);
-            }
+        let survey = Survey::of(&path)?;
+        let count = survey.frames.len();
+        match count {
+            0 if survey.is_cut_short => bail!("{name} is cut short before its first frame; record it again"),
+            0 if survey.draws > 0 => bail!("{name} holds no frame: the program draws, but never calls glfwSwapBuffers"),
+            0 => bail!("{name} holds no draw call, so there is nothing to compare"),
+            _ => {}
         }
-        Ok(Self { tracker: frames.tracker, ..survey })
+        let cut_short = format!(
+            "{name} is cut short after frame {count}: the program crashed or was stopped, or the file is incomplete."
+        );
+        Ok(Self { path, notes: survey.is_cut_short.then_some(cut_short).into_iter().collect(), survey })
     }
 }

@@ -1,4 +1,4 @@
-//! GL core contexts: in a GLFW window, or offscreen.
+//! GL contexts: in a GLFW window, or offscreen.
 #![allow(unsafe_code)]
 
 mod offscreen;
@@ -15,6 +15,13 @@ pub use window::{GlWindow, Sizing};
 
 /// The book's version, and then the last that macOS has.
 const VERSIONS: [(u32, u32); 2] = [(4, 3), (4, 1)];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Core,
+    /// For replaying a program that had one.
+    Compatibility,
+}
 
 const NO_GL: &str = "envmap needs OpenGL 4.3, or at least 4.1. Update the graphics driver; on Linux, Mesa's software \
                      renderer will do (Debian: libgl1-mesa-dri libegl1, then LIBGL_ALWAYS_SOFTWARE=1)";

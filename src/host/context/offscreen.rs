@@ -3,9 +3,9 @@
 use anyhow::{Context as _, Result, bail, ensure};
 use glfw::{Context as _, WindowHint};
 
-use super::NO_GL;
 use super::pbuffer::Pbuffer;
 use super::window::{GlWindow, Sizing};
+use super::{NO_GL, Profile};
 use crate::book::window::has_display;
 use crate::gl_query::integer;
 
@@ -23,10 +23,18 @@ enum Surface {
 
 impl Offscreen {
     pub fn new(size: (u32, u32), samples: u32) -> Result<Self> {
-        let surface = match Pbuffer::new(samples) {
+        Self::with_profile(size, samples, Profile::Core)
+    }
+
+    pub fn with_profile(size: (u32, u32), samples: u32, profile: Profile) -> Result<Self> {
+        let surface = match Pbuffer::new(samples, profile) {
             Ok(pbuffer) => Surface::Pbuffer(Box::new(pbuffer)),
             Err(no_egl) if has_display() => {
-                let hidden = GlWindow::open(size, Sizing::Pixels, samples, &[WindowHint::Decorated(false)]);
+                let mut hints = vec![WindowHint::Decorated(false)];
+                if profile == Profile::Compatibility {
+                    hints.push(WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Compat));
+                }
+                let hidden = GlWindow::open(size, Sizing::Pixels, samples, &hints);
                 Surface::HiddenWindow(hidden.with_context(|| format!("{no_egl:#}, and a hidden window failed too"))?)
             }
             Err(no_egl) => bail!("{no_egl:#}, and there is no display for a hidden window. {NO_GL}"),
@@ -36,7 +44,24 @@ impl Offscreen {
         Ok(offscreen)
     }
 
+    pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {
+        match &mut self.surface {
+            Surface::Pbuffer(pbuffer) => pbuffer.function(name),
+            Surface::HiddenWindow(hidden) => hidden.function(name),
+        }
+    }
+
+    /// For when several contexts take turns.
+    pub fn make_current(&mut self) {
+        match &mut self.surface {
+            Surface::Pbuffer(pbuffer) => pbuffer.make_current(),
+            Surface::HiddenWindow(hidden) => hidden.window.make_current(),
+        }
+    }
+
+    /// Also makes it current.
     pub fn resize(&mut self, size: (u32, u32)) -> Result<()> {
+        self.make_current();
         if size == self.size {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use std::ptr::null;
 use anyhow::{Context, Result, anyhow};
 use khronos_egl as egl;
 
-use super::VERSIONS;
+use super::{Profile, VERSIONS};
 
 type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
@@ -20,7 +20,7 @@ pub struct Pbuffer {
 }
 
 impl Pbuffer {
-    pub fn new(samples: u32) -> Result<Self> {
+    pub fn new(samples: u32, profile: Profile) -> Result<Self> {
         const PLATFORM_DEVICE: egl::Enum = 0x313F;
         const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
         // Never unloaded: drivers leave threads and exit handlers behind.
@@ -29,14 +29,14 @@ impl Pbuffer {
         let devices = devices(egl).into_iter().map(|device| (PLATFORM_DEVICE, device));
         let mut pbuffer = devices
             .chain([(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY)])
-            .find_map(|(platform, native)| Self::on(egl, platform, native, samples).ok())
+            .find_map(|(platform, native)| Self::on(egl, platform, native, samples, profile).ok())
             .context("no EGL driver offers a recent enough OpenGL")?;
         pbuffer.resize((1, 1))?;
-        gl::load_with(|name| egl.get_proc_address(name).map_or(null(), |function| function as *const c_void));
+        gl::load_with(|name| pbuffer.function(name));
         Ok(pbuffer)
     }
 
-    fn on(egl: &'static Egl, platform: egl::Enum, native: *mut c_void, samples: u32) -> Result<Self> {
+    fn on(egl: &'static Egl, platform: egl::Enum, native: *mut c_void, samples: u32, profile: Profile) -> Result<Self> {
         let display = unsafe { egl.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }?;
         egl.initialize(display)?;
         egl.bind_api(egl::OPENGL_API)?;
@@ -60,17 +60,31 @@ impl Pbuffer {
             .into_iter()
             .find(|config| attribute(config, egl::SAMPLES) == samples)
             .context("no 8-bit pbuffer")?;
+        let profile = match profile {
+            Profile::Core => egl::CONTEXT_OPENGL_CORE_PROFILE_BIT,
+            Profile::Compatibility => egl::CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT,
+        };
         let context = VERSIONS.into_iter().find_map(|(major, minor)| {
             let version = [
                 [egl::CONTEXT_MAJOR_VERSION, major as i32],
                 [egl::CONTEXT_MINOR_VERSION, minor as i32],
-                [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT],
+                [egl::CONTEXT_OPENGL_PROFILE_MASK, profile],
                 [egl::NONE, egl::NONE],
             ];
             egl.create_context(display, config, None, version.as_flattened()).ok()
         });
         let context = context.context("too old")?;
         Ok(Self { egl, display, config, context, surface: None })
+    }
+
+    pub fn function(&self, name: &str) -> *const c_void {
+        self.egl.get_proc_address(name).map_or(null(), |function| function as *const c_void)
+    }
+
+    pub fn make_current(&self) {
+        if self.egl.get_current_context() != Some(self.context) {
+            let _ = self.egl.make_current(self.display, self.surface, self.surface, Some(self.context));
+        }
     }
 
     pub fn resize(&mut self, (width, height): (u32, u32)) -> Result<()> {
@@ -87,8 +101,12 @@ impl Pbuffer {
 
 impl Drop for Pbuffer {
     fn drop(&mut self) {
-        let _ = self.egl.make_current(self.display, None, None, None);
-        let _ = self.surface.map(|surface| self.egl.destroy_surface(self.display, surface));
+        if self.egl.get_current_context() == Some(self.context) {
+            let _ = self.egl.make_current(self.display, None, None, None);
+        }
+        if let Some(surface) = self.surface {
+            let _ = self.egl.destroy_surface(self.display, surface);
+        }
         let _ = self.egl.destroy_context(self.display, self.context);
     }
 }
@@ -102,6 +120,7 @@ fn devices(egl: &Egl) -> Vec<*mut c_void> {
     type QueryDevices = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> egl::Boolean;
     let Some(query) = egl.get_proc_address("eglQueryDevicesEXT") else { return Vec::new() };
     let (mut devices, mut count) = (vec![std::ptr::null_mut(); 16], 0);
+    // SAFETY: that is the signature in EGL_EXT_device_enumeration, and the list has room for 16.
     unsafe { std::mem::transmute::<extern "system" fn(), QueryDevices>(query)(16, devices.as_mut_ptr(), &mut count) };
     devices.truncate(count as usize);
     devices

@@ -1,0 +1,65 @@
+//! A process and all that it starts: its process group and, on Linux, any that leave the group.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{fs, io};
+
+use rustix::process::{self, Pid, Signal, WaitOptions};
+
+const MARK: &str = "ENVMAP_FAMILY";
+
+pub struct Family {
+    group: Pid,
+    /// An entry in the environment of each member.
+    mark: String,
+}
+
+impl Family {
+    pub fn start(command: &mut Command) -> io::Result<(Child, Self)> {
+        static STARTED: AtomicU32 = AtomicU32::new(0);
+        let value = format!("{}-{}", std::process::id(), STARTED.fetch_add(1, Ordering::Relaxed));
+        // Orphans then become our children, and we can wait for them.
+        #[cfg(target_os = "linux")]
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        let child = command.process_group(0).env(MARK, &value).spawn()?;
+        let group = Pid::from_child(&child);
+        Ok((child, Self { group, mark: format!("{MARK}={value}") }))
+    }
+
+    fn marked(&self) -> Vec<Pid> {
+        let member = |entry: fs::DirEntry| {
+            let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            let environment = fs::read(entry.path().join("environ")).ok()?;
+            environment.split(|&byte| byte == 0).any(|entry| entry == self.mark.as_bytes()).then_some(id)
+        };
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(member).collect()
+    }
+
+    /// For after the first process has been waited for.
+    pub fn is_alive(&self) -> bool {
+        while let Ok(Some(_)) = process::waitpgid(self.group, WaitOptions::NOHANG) {}
+        process::test_kill_process_group(self.group).is_ok() || !self.marked().is_empty()
+    }
+
+    fn signal(&self, signal: Signal) -> Vec<Pid> {
+        let strays: Vec<Pid> =
+            self.marked().into_iter().filter(|&id| process::getpgid(Some(id)) != Ok(self.group)).collect();
+        let _ = process::kill_process_group(self.group, signal);
+        for &stray in &strays {
+            let _ = process::kill_process(stray, signal);
+        }
+        strays
+    }
+
+    pub fn ask_to_end(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    pub fn kill(&self) {
+        for stray in self.signal(Signal::KILL) {
+            let _ = process::waitpid(Some(stray), WaitOptions::empty());
+        }
+        while process::waitpgid(self.group, WaitOptions::empty()).is_ok() {}
+    }
+}

@@ -1,0 +1,222 @@
+//! Takes each kind of reference to its comparison, and holds what several have in common.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
+
+use super::cause::{Cause, Fault};
+use super::draws::observe::Detail;
+use super::draws::player::Player;
+use super::draws::redraw::Bench;
+use super::outcome::{Tally, Verdict};
+use super::pictures;
+use super::recorded::{Comparison, Selection};
+use super::recording::capture::Recorder;
+use super::recording::process::{Display, apitrace};
+use super::recording::{self, Recording};
+use super::sky::{self, SkyChoice};
+use super::standard::Standard;
+use crate::host::terminal::say;
+use crate::host::{Request, interrupt};
+use crate::math::FRAMES_A_TURN;
+
+/// Enough to tell how a program turns, and to catch most mistakes before a whole turn is recorded.
+const FIRST_LOOK: u32 = 12;
+
+pub struct Options {
+    pub request: Request,
+    /// In order.
+    pub frames: Option<Vec<u32>>,
+    /// A program or a recording, in place of our own scene.
+    pub against: Option<PathBuf>,
+}
+
+/// What recordings need. The hold is last, so that Ctrl+C waits until the rest is gone.
+struct Workshop {
+    display: Display,
+    scratch: TempDir,
+    _hold: interrupt::Hold,
+}
+
+pub struct Session<'a> {
+    options: &'a Options,
+    against: Option<Recording>,
+    workshop: OnceCell<Workshop>,
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn check_exists(path: &Path) -> Result<()> {
+    path.metadata().map(drop).with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl<'a> Session<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let mut session = Self { options, against: None, workshop: OnceCell::new() };
+        if let Some(path) = &options.against {
+            session.against = Some(session.record_standard(path).context("cannot use the standard")?);
+        }
+        Ok(session)
+    }
+
+    fn workshop(&self) -> Result<&Workshop> {
+        if let Some(workshop) = self.workshop.get() {
+            return Ok(workshop);
+        }
+        apitrace()?;
+        let (_hold, scratch, display) = (interrupt::hold(), tempfile::tempdir()?, Display::find_or_start()?);
+        Ok(self.workshop.get_or_init(|| Workshop { display, scratch, _hold }))
+    }
+
+    fn recorder<'p>(&'p self, program: &'p Path) -> Result<Recorder<'p>> {
+        check_exists(program)?;
+        let Workshop { display, scratch, .. } = self.workshop()?;
+        let recorder = Recorder::new(program, folder_of(program).to_owned(), display, scratch.path())?;
+        say(format_args!("recording {}", program.display()));
+        Ok(recorder)
+    }
+
+    fn last_frame_given(&self) -> Option<u32> {
+        self.options.frames.as_ref()?.last().copied()
+    }
+
+    fn record_standard(&self, path: &Path) -> Result<Recording> {
+        check_exists(path)?;
+        let recording = if recording::is_recording(path) {
+            Recording::open(path, self.workshop()?.scratch.path())?
+        } else {
+            let capture = self.recorder(path)?.record(self.last_frame_given().unwrap_or(FRAMES_A_TURN))?;
+            if let Some(trouble) = capture.trouble {
+                bail!(trouble);
+            }
+            capture.recording
+        };
+        let count = recording.survey.frame_count();
+        ensure!(
+            self.last_frame_given().is_none_or(|last| last <= count),
+            "{} has frames 1 to {count} only",
+            path.display()
+        );
+        Ok(recording)
+    }
+
+    /// `folders` may hold the reference's own `cubeMap`.
+    fn standard(&self, folders: &[&Path], recording: Option<&Recording>) -> Result<(Standard<'_>, SkyChoice)> {
+        if let Some(against) = &self.against {
+            return Ok((Standard::recorded(against)?, SkyChoice::default()));
+        }
+        let request = &self.options.request;
+        let has_files = request.cube_map.is_some() || folders.iter().any(|folder| folder.join("cubeMap").is_dir());
+        let mut loaded = None;
+        if let Some(recording) = recording.filter(|_| !has_files && request.scene.needs_cube_map) {
+            let drawing = Player::new(recording)?.drawing(1, Detail::All)?;
+            let bindings = drawing.draws.into_iter().flat_map(|draw| draw.textures);
+            loaded = bindings
+                .map(|binding| binding.images)
+                .find(|images| images.faces.len() == 6 && images.faces.iter().all(|face| !face.is_empty()));
+        }
+        sky::open_port(request, folders, loaded.as_deref())
+    }
+
+    fn tally(&self, reference: &Path, standard: &mut Standard, sky: &SkyChoice) -> Tally {
+        let request = &self.options.request;
+        let mut changes = Vec::new();
+        for (option, path) in [("--glsl", &request.glsl), ("--model", &request.model)] {
+            changes.extend(path.as_ref().map(|path| format!("{option} {}", path.display())));
+        }
+        changes.extend(request.set.iter().map(|(name, value)| format!("--set {name}={value}")));
+        let is_the_books = self.against.is_none() && changes.is_empty() && request.scene.has_backdrop;
+        let mut tally = Tally::new(reference, if is_the_books { "the book's" } else { "the standard's" });
+        (tally.sky, tally.renderer) = (sky.description.clone(), standard.renderer());
+        tally.against = self.options.against.as_ref().map(|path| path.display().to_string());
+        if !changes.is_empty() {
+            tally.note(format!("The standard is not the source's own picture: it has `{}`.", changes.join(" ")));
+        }
+        if let Some(note) = sky.note {
+            tally.note(note.into());
+        }
+        tally
+    }
+
+    /// The last frame that both sides can have.
+    fn last_frame(&self, wanted: u32, tally: &mut Tally) -> u32 {
+        let last = self.against.as_ref().map_or(wanted, |against| wanted.min(against.survey.frame_count()));
+        if last < wanted {
+            tally.note(format!("The standard has {last} frames, so later ones could not be checked."));
+        }
+        last
+    }
+
+    pub fn compare_path(&self, path: &Path) -> Result<Tally> {
+        check_exists(path)?;
+        let Options { request, frames, .. } = self.options;
+        if path.is_dir() || !recording::is_recording(path) {
+            let (mut standard, sky) = self.standard(&[path, folder_of(path)], None)?;
+            let mut tally = self.tally(path, &mut standard, &sky);
+            let compare = if path.is_dir() { pictures::compare_folder } else { pictures::compare_image };
+            compare(path, &mut standard, request.size, frames.as_deref(), &mut tally)?;
+            if tally.verdict() == Verdict::Different && !sky.file_flaws.is_empty() {
+                tally.replace_causes(Cause::new(Fault::FaceFiles(sky.file_flaws), 1));
+            }
+            return Ok(tally);
+        }
+        let Workshop { display, scratch, .. } = self.workshop()?;
+        let recording = &Recording::open(path, scratch.path())?;
+        let count = recording.survey.frame_count();
+        let cut = if recording.survey.is_cut_short { ": it is cut short" } else { "" };
+        ensure!(
+            self.last_frame_given().is_none_or(|last| last <= count),
+            "{} holds frames 1 to {count} only{cut}",
+            path.display()
+        );
+        let (mut standard, sky) = self.standard(&[folder_of(path)], Some(recording))?;
+        let mut tally = self.tally(path, &mut standard, &sky);
+        let frames = frames.clone().unwrap_or_else(|| (1..=self.last_frame(count, &mut tally)).collect());
+        let (standard, bench) = (&mut standard, &mut Bench::new()?);
+        Comparison { recording, standard, sky: &sky, bench, tally: &mut tally, size: request.size }
+            .run(Selection::These(&frames), display)?;
+        Ok(tally)
+    }
+
+    pub fn compare_program(&self, program: &Path) -> Result<Tally> {
+        let mut recorder = self.recorder(program)?;
+        let mut capture = recorder.record(FIRST_LOOK.min(self.last_frame_given().unwrap_or(FIRST_LOOK)))?;
+        let (mut standard, sky) = self.standard(&[recorder.folder()], Some(&capture.recording))?;
+        let mut bench = Bench::new()?;
+        loop {
+            let mut tally = self.tally(program, &mut standard, &sky);
+            let wanted = self.last_frame_given().unwrap_or_else(|| self.last_frame(FRAMES_A_TURN, &mut tally));
+            let (recording, drawn) = (&capture.recording, capture.recording.survey.frame_count());
+            let given: Vec<u32> =
+                self.options.frames.iter().flatten().copied().filter(|&frame| frame <= drawn).collect();
+            if self.options.frames.is_none() || !given.is_empty() {
+                let selection =
+                    if given.is_empty() { Selection::UpTo(wanted.min(drawn)) } else { Selection::These(&given) };
+                let (standard, size) = (&mut standard, self.options.request.size);
+                Comparison { recording, standard, sky: &sky, bench: &mut bench, tally: &mut tally, size }
+                    .run(selection, &self.workshop()?.display)?;
+            }
+            let is_different = tally.verdict() == Verdict::Different;
+            let exited = format!("{} exited after {drawn} of {wanted} frames", program.display());
+            match capture.trouble.take() {
+                Some(trouble) if !is_different => bail!(trouble),
+                Some(trouble) => tally.cause(Cause::new(Fault::Stopped(trouble), 1)),
+                None if drawn >= wanted => {}
+                None if capture.has_exited && is_different => tally.note(format!("{exited}.")),
+                None if capture.has_exited => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
+                None if is_different => {
+                    tally.note(format!("It was stopped after {drawn} frames, since it differs by then."))
+                }
+                None => {
+                    capture = recorder.record(wanted)?;
+                    continue;
+                }
+            }
+            return Ok(tally);
+        }
+    }
+}
