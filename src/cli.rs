@@ -93,6 +93,9 @@ struct DiffArgs {
     /// Record these unmodified programs first
     #[arg(long, value_name = "PROGRAM", num_args = 1..)]
     run: Vec<PathBuf>,
+    /// Where they run [default: the folder that has each one's shaders and cubeMap]
+    #[arg(long, value_name = "DIR", conflicts_with = "reference", value_hint = ValueHint::DirPath)]
+    cwd: Option<PathBuf>,
     /// A program or a recording to compare with, in place of the book's
     #[arg(long, value_name = "STANDARD", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set"])]
     against: Option<PathBuf>,
@@ -200,12 +203,14 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_diff(DiffArgs { reference, run, against, scene, frames, json, report, drawing }: DiffArgs) -> Result<ExitCode> {
+fn run_diff(
+    DiffArgs { reference, run, cwd, against, scene, frames, json, report, drawing }: DiffArgs,
+) -> Result<ExitCode> {
     let mut references: Vec<_> = run.into_iter().map(diff::Reference::Program).collect();
     references.extend(reference.map(diff::Reference::Path));
     // An edited ./glsl must not change a verdict.
     let request = drawing.request(scene, 1, false);
-    let options = diff::Options { request, frames: frames.as_ref().map(FrameList::sorted), against };
+    let options = diff::Options { request, frames: frames.as_ref().map(FrameList::sorted), against, cwd };
     let summary = diff::compare(&references, &options, report.as_deref())?;
     print(&if json { summary.json()? + "\n" } else { summary.to_string() })?;
     Ok(ExitCode::from(summary.exit_status()))

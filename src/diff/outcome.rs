@@ -56,6 +56,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     pub reference: String,
     pub against: Option<String>,
+    /// Where the program ran.
+    pub folder: Option<String>,
     /// "the book's" or "the standard's".
     #[serde(skip)]
     pub whose: &'static str,
@@ -83,6 +85,8 @@ pub struct Tally {
     reference: String,
     whose: &'static str,
     pub against: Option<String>,
+    /// Where the program ran.
+    pub folder: Option<String>,
     pub sky: Option<String>,
     pub renderer: String,
     causes: Vec<Cause>,
@@ -159,7 +163,8 @@ impl Tally {
             let kinds: Vec<&str> = self.excused.iter().copied().collect();
             self.note(format!("Only rounding differs: {}.", kinds.join("; ")));
         }
-        let Self { reference, against, whose, sky, renderer, causes, notes, frames, compared_pixels, .. } = self;
+        let Self { reference, against, folder, whose, sky, renderer, causes, notes, frames, compared_pixels, .. } =
+            self;
         let findings: Vec<Finding> = causes.iter().map(|cause| cause.finding(whose)).collect();
         let (_, worst_frame, [theirs, ours]) =
             self.worst.with_context(|| format!("{reference} holds no frame to compare"))?;
@@ -169,6 +174,7 @@ impl Tally {
             causes: findings.iter().map(Finding::text).collect(),
             findings,
             against,
+            folder,
             whose,
             notes,
             reference,
@@ -207,6 +213,7 @@ impl Outcome {
             ),
         ];
         facts.extend(self.against.clone().map(|against| ("against", against)));
+        facts.extend(self.folder.clone().map(|folder| ("ran in", folder)));
         facts.extend(self.sky.clone().map(|sky| ("sky", sky)));
         facts.push(("driver", self.renderer.clone()));
         facts

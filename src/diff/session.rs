@@ -15,7 +15,7 @@ use super::pictures;
 use super::recorded::{Comparison, Selection};
 use super::recording::capture::Recorder;
 use super::recording::process::{Display, apitrace};
-use super::recording::{self, Recording};
+use super::recording::{self, Recording, project};
 use super::sky::{self, SkyChoice};
 use super::standard::Standard;
 use crate::host::terminal::say;
@@ -31,6 +31,8 @@ pub struct Options {
     pub frames: Option<Vec<u32>>,
     /// A program or a recording, in place of our own scene.
     pub against: Option<PathBuf>,
+    /// Where programs run, in place of each one's project folder.
+    pub cwd: Option<PathBuf>,
 }
 
 /// What recordings need. The hold is last, so that Ctrl+C waits until the rest is gone.
@@ -72,11 +74,18 @@ impl<'a> Session<'a> {
         Ok(self.workshop.get_or_init(|| Workshop { display, scratch, _hold }))
     }
 
-    fn recorder<'p>(&'p self, program: &'p Path) -> Result<Recorder<'p>> {
+    fn recorder<'p>(&'p self, program: &'p Path, cwd: Option<&Path>) -> Result<Recorder<'p>> {
         check_exists(program)?;
+        ensure!(
+            !cfg!(target_os = "macos"),
+            "apitrace cannot record on macOS. Give `envmap diff` a screenshot of the window instead, or a folder of \
+                frames: docs/diff.md has three lines that make your program save them"
+        );
         let Workshop { display, scratch, .. } = self.workshop()?;
-        let recorder = Recorder::new(program, folder_of(program).to_owned(), display, scratch.path())?;
-        say(format_args!("recording {}", program.display()));
+        let folder = cwd.map_or_else(|| project::working_folder(program), Path::to_owned);
+        ensure!(folder.is_dir(), "--cwd {} is not a folder", folder.display());
+        let recorder = Recorder::new(program, folder, display, scratch.path())?;
+        say(format_args!("recording {} in {}", program.display(), recorder.folder().display()));
         Ok(recorder)
     }
 
@@ -89,7 +98,7 @@ impl<'a> Session<'a> {
         let recording = if recording::is_recording(path) {
             Recording::open(path, self.workshop()?.scratch.path())?
         } else {
-            let capture = self.recorder(path)?.record(self.last_frame_given().unwrap_or(FRAMES_A_TURN))?;
+            let capture = self.recorder(path, None)?.record(self.last_frame_given().unwrap_or(FRAMES_A_TURN))?;
             if let Some(trouble) = capture.trouble {
                 bail!(trouble);
             }
@@ -183,12 +192,13 @@ impl<'a> Session<'a> {
     }
 
     pub fn compare_program(&self, program: &Path) -> Result<Tally> {
-        let mut recorder = self.recorder(program)?;
+        let mut recorder = self.recorder(program, self.options.cwd.as_deref())?;
         let mut capture = recorder.record(FIRST_LOOK.min(self.last_frame_given().unwrap_or(FIRST_LOOK)))?;
         let (mut standard, sky) = self.standard(&[recorder.folder()], Some(&capture.recording))?;
         let mut bench = Bench::new()?;
         loop {
             let mut tally = self.tally(program, &mut standard, &sky);
+            tally.folder = Some(recorder.folder().display().to_string());
             let wanted = self.last_frame_given().unwrap_or_else(|| self.last_frame(FRAMES_A_TURN, &mut tally));
             let (recording, drawn) = (&capture.recording, capture.recording.survey.frame_count());
             let given: Vec<u32> =

@@ -7,17 +7,21 @@ use crate::book::gl_objects::{Framebuffer, Renderbuffer};
 use crate::gl_query::integer;
 
 pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
-    let _resolved = (integer(gl::SAMPLES) > 1).then(|| resolve(width as i32, height as i32));
+    let source = integer(gl::DRAW_FRAMEBUFFER_BINDING);
+    let resolved = (integer(gl::SAMPLES) > 1).then(|| resolve(width as i32, height as i32));
     let mut image = RgbImage::new(width, height);
     unsafe {
         gl::PixelStorei(gl::PACK_ALIGNMENT, 1);
         gl::ReadPixels(0, 0, width as i32, height as i32, gl::RGB, gl::UNSIGNED_BYTE, image.as_mut_ptr().cast());
+        if resolved.is_some() {
+            gl::BindFramebuffer(gl::FRAMEBUFFER, source as u32);
+        }
     }
     imageops::flip_vertical_in_place(&mut image);
     image
 }
 
-/// Averages each pixel's samples into a copy, which is what is read until it is dropped. Asked
+/// Averages each pixel's samples into a copy, and binds that. Asked
 /// directly, llvmpipe gives only the first sample.
 fn resolve(width: i32, height: i32) -> (Framebuffer, Renderbuffer) {
     let (copy, pixels) = (Framebuffer::generate(), Renderbuffer::generate());

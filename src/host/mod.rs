@@ -1,6 +1,7 @@
 //! What every scene gets for free: a context, a window, a clock, reloading, the panel and files.
 
 mod clock;
+mod command_line;
 pub mod context;
 pub mod controller;
 pub mod framebuffer;

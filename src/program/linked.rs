@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
 
-use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_log};
+use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_link_log, parse_log};
 use crate::book::gl_objects::Program;
 use crate::book::utils::{compile_shader, program_log, shader_log};
 use crate::gl_query::has_gl_4_3;
@@ -68,12 +68,15 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     if program.get(gl::LINK_STATUS) == 0 {
         let names: Vec<&str> = sources.iter().map(|(_, source)| source.name.as_str()).collect();
         diagnostics.push(Diagnostic::error(None, format!("cannot link {}", names.join(" with "))));
-        diagnostics.extend(parse_log(&log, None));
+        diagnostics.extend(parse_link_log(&log, sources));
         return (None, diagnostics);
     }
-    // NVIDIA repeats each stage's warnings in the link log, under headings.
-    if diagnostics.is_empty() {
-        diagnostics.extend(parse_log(&log, None));
+    // What a driver says of a link that worked is chatter: each stage's warnings again, or outputs that go unread.
+    if diagnostics.is_empty() && !sources.iter().all(|(_, source)| source.is_built_in()) {
+        for mut remark in parse_link_log(&log, sources) {
+            remark.severity = Severity::Other;
+            diagnostics.push(remark);
+        }
     }
     for (sampler, unit) in all_units {
         program.bind_sampler(&sampler, unit);

@@ -1,6 +1,6 @@
 //! Runs envmap in a scratch folder, and checks pictures.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -48,12 +48,14 @@ pub fn assert_mentions(text: &str, expected: &[&str]) {
 /// An empty working folder, but for the links `data` (the tests' own) and `sets` (the project's `glsl`).
 pub struct Sandbox {
     folder: tempfile::TempDir,
+    /// The words that start envmap.
+    pub envmap: Vec<OsString>,
     pub variables: Vec<(&'static str, String)>,
 }
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        let sandbox = Self { folder: tempfile::tempdir().unwrap(), envmap: vec![ENVMAP.into()], variables: Vec::new() };
         sandbox.link(project("tests/data"), "data");
         sandbox.link(project("glsl"), "sets");
         sandbox
@@ -107,8 +109,8 @@ impl Sandbox {
 
     /// `arguments` are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.tool(ENVMAP);
-        command.args(shlex::split(arguments).unwrap());
+        let mut command = self.tool(&self.envmap[0]);
+        command.args(&self.envmap[1..]).args(shlex::split(arguments).unwrap());
         command
     }
 
@@ -156,6 +158,13 @@ impl Sandbox {
             .unwrap();
         assert_mentions(&String::from_utf8_lossy(&output.stderr), expected);
         assert_eq!(output.status.code(), Some(2));
+    }
+
+    /// Whether envmap draws with the renderer that made the golden frames.
+    pub fn is_on_the_golden_renderer(&self) -> bool {
+        self.save("any.png", &self.render("square"));
+        let renderer = &self.diff("identical", "any.png --scene square").json["renderer"];
+        cfg!(target_arch = "x86_64") && renderer == "llvmpipe (LLVM 15.0.6, 256 bits)"
     }
 
     #[track_caller]

@@ -224,6 +224,16 @@ fn a_program_that_fails_gets_a_message_with_its_output() {
 }
 
 #[test]
+fn a_program_in_a_build_folder_runs_in_its_projects_unless_told_otherwise() {
+    let sandbox = reader("own-files");
+    sandbox.link(&*READER, "solution/x64/Debug/Torus");
+    sandbox.link(sandbox.path("data/skies/probe"), "solution/Torus/cubeMap");
+    let run = "--run solution/x64/Debug/Torus --frames 1";
+    assert_eq!(sandbox.diff("identical", run).json["folder"], "solution/Torus");
+    sandbox.fails(&format!("diff {run} --cwd solution"), &["no xp.jpg"]);
+}
+
+#[test]
 fn a_wait_for_input_is_told_from_a_hang() {
     reader("prompt").fails("diff --run reader", &["waits for standard input", "How many rings?"]);
 }

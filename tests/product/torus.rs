@@ -5,16 +5,13 @@ use nalgebra_glm::{self as glm, Vec3};
 use crate::desktop::Desktop;
 use crate::support::*;
 
-const GOLDEN_RENDERER: &str = "llvmpipe (LLVM 15.0.6, 256 bits)";
 const GOLDEN_100: &str = "data/golden/probe-640x360/0100.png";
 const PROBE: &str = "--cube-map data/skies/probe --size 640x360";
 
 #[test]
 fn the_golden_frames_match() {
     let sandbox = Sandbox::new();
-    sandbox.save("any.png", &sandbox.render("square"));
-    let is_exact = cfg!(target_arch = "x86_64")
-        && sandbox.diff("identical", "any.png --scene square").json["renderer"] == GOLDEN_RENDERER;
+    let is_exact = sandbox.is_on_the_golden_renderer();
     for (sky, size, frames) in [("probe", "640x360", &[1, 100, 157, 400][..]), ("probe-300", "333x517", &[100])] {
         for frame in frames {
             let golden = open(sandbox.path(&format!("data/golden/{sky}-{size}/{frame:04}.png")));

@@ -86,3 +86,26 @@ fn the_window_and_the_panel_scale_on_hidpi() {
     window.is_titled("envmap: lit-cube");
     window.close();
 }
+
+#[test]
+fn the_window_fits_the_work_area() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    // 800 points would be 2000 pixels, on a screen of 1800x1700.
+    desktop.set_dpi(240);
+    let window = desktop.open(&sandbox, &format!("{PROBE} --pause-at 1 --no-panel"));
+    window.shows("a square that fits", |picture| {
+        picture.width() == picture.height() && (1500..1700).contains(&picture.height())
+    });
+    window.close();
+}
+
+#[test]
+fn letter_keys_work_on_a_russian_layout() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    desktop.tool("setxkbmap", "ru");
+    assert_mentions(&desktop.tool("setxkbmap", "-query"), &["ru"]);
+    let window = desktop.open(&sandbox, "square --pause-at 1 --no-panel");
+    // The key where a US keyboard has W.
+    window.press("25");
+    window.shows_exactly(&sandbox.render("square --set wireframe=true"));
+}

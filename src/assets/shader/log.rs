@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Source;
 use super::source::Line;
+use super::{ShaderStage, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Error,
     Warning,
-    /// A line of the log that has no known shape.
+    /// A line of the log that is neither. It is shown over the picture only beside an error.
     Other,
 }
 
@@ -103,7 +103,24 @@ static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     .map(|shape| Regex::new(shape).expect("valid"))
 });
 
-/// `source` is the stage that the log is about. A link log is about several.
+/// Lines that only sum up other errors.
+static SUMMARY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"compilation terminated|\d+ compilation errors?").expect("valid"));
+
+/// NVIDIA's has a heading for each stage, and line numbers within it.
+pub fn parse_link_log(log: &str, sources: &[(ShaderStage, Source)]) -> Vec<Diagnostic> {
+    let (mut diagnostics, mut source) = (Vec::new(), None);
+    for entry in log.lines().filter(|entry| !entry.trim().trim_matches('-').is_empty()) {
+        let heading = entry.trim().to_lowercase();
+        match ShaderStage::ALL.into_iter().find(|stage| heading.strip_suffix(" info") == Some(stage.name())) {
+            Some(stage) => source = sources.iter().find(|(found, _)| *found == stage).map(|(_, source)| source),
+            None => diagnostics.extend(parse_log(entry, source)),
+        }
+    }
+    diagnostics
+}
+
+/// `source` is the stage that the log is about, if that is known.
 pub fn parse_log(log: &str, source: Option<&Source>) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for entry in log.lines().map(str::trim_end).filter(|entry| !entry.is_empty()) {
@@ -122,7 +139,7 @@ pub fn parse_log(log: &str, source: Option<&Source>) -> Vec<Diagnostic> {
 }
 
 fn parse_entry(entry: &str, source: Option<&Source>) -> Diagnostic {
-    let Some(parts) = SHAPES.iter().find_map(|shape| shape.captures(entry)) else {
+    let Some(parts) = SHAPES.iter().find_map(|shape| shape.captures(entry)).filter(|_| !SUMMARY.is_match(entry)) else {
         return Diagnostic::new(Severity::Other, None, entry.to_owned());
     };
     let severity = if parts["severity"].eq_ignore_ascii_case("error") { Severity::Error } else { Severity::Warning };
@@ -207,6 +224,27 @@ mod tests {
             assert_eq!(places, [(3, 17)], "{log}");
             assert_eq!(found.len(), log.lines().count(), "every line passes through");
         }
+    }
+
+    #[test]
+    fn a_summary_is_no_further_error() {
+        let log = "ERROR: 0:3: 'r' : undeclared identifier\nERROR: 0:3: '' : compilation terminated\n\
+            ERROR: 2 compilation errors.  No code generated.";
+        let severities: Vec<Severity> = parse_log(log, Some(&source())).iter().map(|found| found.severity).collect();
+        assert_eq!(severities, [Severity::Error, Severity::Other, Severity::Other]);
+    }
+
+    #[test]
+    fn nvidias_link_errors_keep_their_line() {
+        let sources = [(ShaderStage::Vertex, Source::from_text("v.glsl", "")), (ShaderStage::Fragment, source())];
+        let found = parse_link_log(
+            "Fragment info\n-------------\n0(3) : error C3002: call to undefined function \"r\"\n",
+            &sources,
+        );
+        assert_eq!(
+            found.iter().map(Diagnostic::headline).collect::<Vec<_>>(),
+            ["f.glsl:3:17: error: C3002: call to undefined function \"r\""]
+        );
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod log;
 mod source;
 
 pub use folder::{Seen, ShaderFolder, read_file};
-pub use log::{Diagnostic, Place, Severity, parse_log};
+pub use log::{Diagnostic, Place, Severity, parse_link_log, parse_log};
 pub use source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

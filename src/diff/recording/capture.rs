@@ -68,7 +68,7 @@ impl<'a> Recorder<'a> {
     pub fn new(program: &'a Path, folder: PathBuf, display: &'a Display, scratch: &Path) -> Result<Self> {
         ensure!(
             which::which(std::path::absolute(program)?).is_ok(),
-            "{} is not an executable file; --run takes the compiled program",
+            "{} is not an executable file; --run takes the compiled program, which may be in a build folder",
             program.display()
         );
         let scratch = tempfile::tempdir_in(scratch)?.keep();

@@ -5,6 +5,7 @@ mod offscreen;
 mod pbuffer;
 #[cfg(target_os = "linux")]
 mod seat;
+mod stand_in;
 mod window;
 
 use std::ffi::CStr;

@@ -4,16 +4,26 @@ use anyhow::{Context as _, Result, bail, ensure};
 use glfw::{Context as _, WindowHint};
 
 use super::pbuffer::Pbuffer;
+use super::stand_in::{StandIn, holds_pixels};
 use super::window::{GlWindow, Sizing};
 use super::{NO_GL, Profile};
 use crate::book::window::has_display;
 use crate::gl_query::integer;
 
-/// It is a surface and not a framebuffer object, whose rows run the other way and so
+/// Where it can be, it is a surface and not a framebuffer object, whose rows run the other way and so
 /// round a few pixels differently from a window's.
 pub struct Offscreen {
+    stand_in: Option<StandIn>,
     surface: Surface,
     size: (u32, u32),
+}
+
+impl Drop for Offscreen {
+    fn drop(&mut self) {
+        if self.stand_in.is_some() {
+            self.make_current();
+        }
+    }
 }
 
 enum Surface {
@@ -39,7 +49,7 @@ impl Offscreen {
             }
             Err(no_egl) => bail!("{no_egl:#}, and there is no display for a hidden window. {NO_GL}"),
         };
-        let mut offscreen = Self { surface, size: (0, 0) };
+        let mut offscreen = Self { stand_in: None, surface, size: (0, 0) };
         offscreen.resize(size)?;
         Ok(offscreen)
     }
@@ -71,11 +81,18 @@ impl Offscreen {
         match &mut self.surface {
             Surface::Pbuffer(pbuffer) => pbuffer.resize(size).with_context(too_large)?,
             Surface::HiddenWindow(hidden) => {
-                hidden.resize(size.0 as i32, size.1 as i32);
-                // The buffers take the new size at the next swap.
-                hidden.glfw.poll_events();
-                hidden.window.swap_buffers();
-                ensure!(hidden.framebuffer_size() == size, too_large());
+                if self.stand_in.is_none() {
+                    hidden.resize(size.0 as i32, size.1 as i32);
+                    // The buffers take the new size at the next swap.
+                    hidden.glfw.poll_events();
+                    hidden.window.swap_buffers();
+                    let (width, height) = hidden.framebuffer_size();
+                    // Windows has a smallest window, and its corner will do.
+                    self.stand_in = (width < size.0 || height < size.1 || !holds_pixels(size)).then(StandIn::new);
+                }
+                if let Some(stand_in) = &self.stand_in {
+                    stand_in.resize(size).with_context(too_large)?;
+                }
             }
         }
         self.size = size;

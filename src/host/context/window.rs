@@ -56,9 +56,34 @@ impl GlWindow {
             created.with_context(|| format!("cannot open a window ({}). {NO_GL}", last_error()))?;
         window.make_current();
         let mut opened = Self { window, events, framebuffer_size: (0, 0), glfw };
+        if sizing == Sizing::Points {
+            opened.fit_work_area();
+        }
         opened.measure();
         load_gl(&mut opened.window);
         Ok(opened)
+    }
+
+    /// The left, top, width and height of what the window's picture may cover. Wayland does not tell.
+    pub fn room(&mut self) -> Option<(i32, i32, i32, i32)> {
+        if self.glfw.get_platform() == glfw::Platform::Wayland {
+            return None;
+        }
+        let (x, y, width, height) = self.glfw.with_primary_monitor(|_, monitor| Some(monitor?.get_workarea()))?;
+        // Asking X11 for a hidden window's frame takes a round trip to the window manager, so this is a guess.
+        let title_bar = (40.0 * self.window.get_content_scale().1) as i32;
+        Some((x + 8, y + title_bar, width - 16, height - title_bar - 8)).filter(|room| room.2 > 0 && room.3 > 0)
+    }
+
+    /// GLFW scales a window by the desktop's scale, whether or not that fits.
+    fn fit_work_area(&mut self) {
+        let ((width, height), Some((left, top, across, down))) = (self.window.get_size(), self.room()) else { return };
+        let share = (across as f32 / width as f32).min(down as f32 / height as f32);
+        if share < 1.0 {
+            let (width, height) = ((width as f32 * share) as i32, (height as f32 * share) as i32);
+            self.window.set_size(width, height);
+            self.window.set_pos(left + (across - width) / 2, top + (down - height) / 2);
+        }
     }
 
     pub fn function(&mut self, name: &str) -> *const c_void {

@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use super::Controller;
-use crate::host::context;
 use crate::host::output::{numbered_names, save_without_overwriting};
 use crate::host::terminal::say;
+use crate::host::{command_line, context};
 
 impl Controller {
     fn file_stem(&self) -> String {
@@ -48,7 +48,7 @@ impl Controller {
             }
         }
         option("--out", out.display().to_string());
-        let command = shlex::try_join(words.iter().map(String::as_str)).expect("paths hold no zero byte");
+        let command = command_line::join(&words);
         say(&command);
         self.to_copy = Some(command);
         self.toast = Some(("Copied the render command".into(), Instant::now()));

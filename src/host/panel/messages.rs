@@ -13,19 +13,26 @@ const WARNING: Color32 = Color32::from_rgb(255, 210, 100);
 const PLAIN: Color32 = Color32::from_gray(225);
 const MARGIN: f32 = 8.0;
 
+/// A driver's chatter is left to the terminal.
+fn worth_showing(controller: &Controller) -> Vec<Diagnostic> {
+    let (mut all, has_errors) = (controller.studio.diagnostics(), controller.studio.has_errors());
+    all.retain(|diagnostic| has_errors || diagnostic.severity != Severity::Other);
+    all
+}
+
 /// Whether `show` has anything to draw while the panel is closed and the hint is gone.
 pub fn has_any(controller: &Controller) -> bool {
     let Problems { sky, model, drawing } = &controller.problems;
     let readout = &controller.readout;
     [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
-        || !(controller.studio.diagnostics().is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
+        || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
 }
 
 pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices: bool) {
     let free = ui.available_rect_before_wrap();
     let readout = controller.readout.clone();
 
-    let mut lines: Vec<LayoutJob> = controller.studio.diagnostics().iter().take(50).map(diagnostic).collect();
+    let mut lines: Vec<LayoutJob> = worth_showing(controller).iter().take(50).map(diagnostic).collect();
     lines.extend(controller.problems.drawing.iter().map(|message| plain(message, ERROR)));
     lines.extend(readout.notes.iter().map(|note| plain(note, PLAIN)));
     let file_problems: Vec<&String> = controller.problems.sky.iter().chain(&controller.problems.model).collect();

@@ -4,6 +4,12 @@ use glfw::{Action, Key, MouseButton, WindowEvent};
 
 use super::Session;
 
+/// What is printed on the key. On a layout with no Latin letters, that of its place on a US keyboard.
+fn letter(key: Key) -> Option<String> {
+    let printed = key.get_name()?;
+    Some(if printed.is_ascii() { printed } else { format!("{key:?}") }.to_lowercase())
+}
+
 impl Session {
     pub fn handle(&mut self, event: WindowEvent) {
         let (is_typing, is_over_panel) = (self.panel.has_keyboard(), self.panel.has_pointer());
@@ -21,8 +27,7 @@ impl Session {
                         || modifiers.intersects(glfw::Modifiers::Control | glfw::Modifiers::Super) => {}
                     Key::Escape => self.gl_window.window.set_should_close(true),
                     Key::Space => controller.toggle_play(),
-                    // Letters go by what is printed on the key, not by where it is.
-                    _ => match key.get_name().as_deref() {
+                    _ => match letter(key).as_deref() {
                         Some("r") => controller.reset(),
                         Some("w") => {
                             controller.studio.instance.fill.wireframe ^= controller.studio.info().has_wireframe

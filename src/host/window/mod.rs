@@ -1,6 +1,7 @@
 //! `envmap run`: the window's loop.
 
 mod events;
+mod modal;
 
 use std::time::{Duration, Instant};
 
@@ -104,9 +105,10 @@ impl Session {
     }
 
     fn run(mut self) -> Result<()> {
+        modal::install(&mut self);
         while !self.gl_window.window.should_close() {
             let wait = self.time_to_spare();
-            self.gl_window.glfw.wait_events_timeout(wait.as_secs_f64());
+            self = modal::wait_for_events(self, wait);
             if self.catch_up() && !self.is_minimised {
                 self.draw()?;
             }

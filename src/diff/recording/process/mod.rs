@@ -3,6 +3,9 @@
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod family;
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod family;
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -31,6 +34,7 @@ pub struct Process {
     child: Child,
     family: Family,
     pub output: Output,
+    is_stopped: bool,
     _hold: interrupt::Hold,
 }
 
@@ -47,7 +51,7 @@ impl Process {
         command.stdin(stdin).stdout(stdout.unwrap_or(pipe.try_clone()?.into())).stderr(pipe);
         let started = Family::start(&mut command);
         let (child, family) = started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        Ok(Self { child, family, output, _hold: hold })
+        Ok(Self { child, family, output, is_stopped: false, _hold: hold })
     }
 
     /// Has `read` take its standard output apart on another thread, so that waiting for a part can time out.
@@ -76,6 +80,9 @@ impl Process {
 
     /// Asks first: apitrace writes out its last calls then, and Xvfb removes its socket.
     pub fn stop(&mut self) {
+        if std::mem::replace(&mut self.is_stopped, true) {
+            return;
+        }
         self.family.ask_to_end();
         let deadline = Instant::now() + Duration::from_secs(3);
         while Instant::now() < deadline && (matches!(self.child.try_wait(), Ok(None)) || self.family.is_alive()) {

@@ -1,0 +1,152 @@
+//! The Windows build, under Wine. `scripts/test-windows` builds it and runs these.
+
+#[allow(dead_code)]
+#[path = "common/desktop.rs"]
+mod desktop;
+#[allow(dead_code)]
+#[path = "common/support.rs"]
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use desktop::Desktop;
+use envmap::diff::pixels::{Difference, beyond_rounding};
+use support::*;
+
+const PROBE: &str = "--cube-map data/skies/probe";
+
+fn built(name: &str) -> PathBuf {
+    Path::new(&std::env::var_os("ENVMAP_WINDOWS_BUILD").expect("run scripts/test-windows")).join(name)
+}
+
+struct Wine {
+    sandbox: Sandbox,
+    desktop: Desktop,
+}
+
+impl Wine {
+    fn new() -> Self {
+        let desktop = Desktop::new();
+        let mut sandbox = Sandbox::new()
+            .with("DISPLAY", &desktop.name)
+            .with("WINEPREFIX", built("wine").to_str().unwrap())
+            .with("WINEPATH", &format!("Z:{}", built("stand-in").display()))
+            .with("WINEDLLOVERRIDES", "mscoree,mshtml=")
+            .with("WINEDEBUG", "-all")
+            .with("LC_ALL", "C.UTF-8");
+        sandbox.envmap = vec!["wine".into(), built("envmap.exe").into()];
+        // Started apart, so that its helpers do not hold a test's pipes open.
+        let quiet = |command: &mut Command| {
+            command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).status().unwrap()
+        };
+        std::fs::create_dir_all(built("wine")).unwrap();
+        quiet(sandbox.tool("wineserver").arg("--persistent"));
+        assert!(quiet(sandbox.tool("wine").args(["cmd", "/c", "exit"])).success());
+        Self { sandbox, desktop }
+    }
+}
+
+impl Drop for Wine {
+    fn drop(&mut self) {
+        for option in ["--kill", "--wait"] {
+            let _ = self.sandbox.tool("wineserver").arg(option).status();
+        }
+    }
+}
+
+#[test]
+fn it_needs_only_dlls_that_windows_has() {
+    let of_windows = "advapi32 bcryptprimitives gdi32 kernel32 msvcrt ntdll opengl32 shell32 user32 userenv ws2_32";
+    for exe in ["envmap.exe", "prog9_3.exe"] {
+        let headers = Command::new("x86_64-w64-mingw32-objdump").arg("-p").arg(built(exe)).output().unwrap().stdout;
+        let headers = String::from_utf8_lossy(&headers).to_lowercase();
+        let imports: Vec<&str> = headers
+            .lines()
+            .filter_map(|line| {
+                line.trim()
+                    .strip_prefix(
+                        "dll name: \
+            ",
+                    )?
+                    .strip_suffix(".dll")
+            })
+            .collect();
+        let is_its_own =
+            |dll: &&str| dll.starts_with("api-ms-win-") || of_windows.split(' ').any(|known| known == *dll);
+        assert!(imports.contains(&"kernel32") && imports.iter().all(is_its_own), "{exe}: {imports:?}");
+    }
+}
+
+#[test]
+fn the_golden_frames_match_but_for_the_c_librarys_sine() {
+    let Wine { sandbox, .. } = &Wine::new();
+    for frame in [1, 100, 157, 400] {
+        let golden = open(sandbox.path(&format!("data/golden/probe-640x360/{frame:04}.png")));
+        let ours = sandbox.render(&format!("{PROBE} --size 640x360 --frames {frame}"));
+        assert_eq!(beyond_rounding(&golden, &ours), None);
+        assert!(
+            Difference::between(&golden, &ours).pixels <= 20 || !sandbox.is_on_the_golden_renderer(),
+            "frame \
+            {frame}"
+        );
+    }
+}
+
+#[test]
+fn a_picture_larger_than_any_window_is_drawn_in_full() {
+    let options = format!("{PROBE} --size 5000x100");
+    assert_eq!(beyond_rounding(&Wine::new().sandbox.render(&options), &Sandbox::new().render(&options)), None);
+}
+
+#[test]
+fn init_render_and_diff_work_in_a_folder_with_spaces_and_other_letters() {
+    let Wine { sandbox, .. } = &Wine::new();
+    let folder = "Мой проект é";
+    sandbox.expect(0, &format!("init '{folder}'"));
+    sandbox.expect(0, &format!("render --size 200x150 --frames 100 --out '{folder}\\shot 1.png'"));
+    assert_eq!(sandbox.diff("identical", &format!("'{folder}\\shot 1.png'")).json["worst_frame"], 100);
+    sandbox.write(&format!("{folder}/glsl/fragShader.glsl"), fragment("", "0, 1, 0").replace('\n', "\r\n"));
+    let green = sandbox.render(&format!("--size 200x150 --glsl '{folder}\\glsl' --cube-map '{folder}\\cubeMap'"));
+    assert_eq!(centre(&green), [0, 255, 0]);
+    sandbox.diff("different", "rendered.png --frames 1 --report 'a report.html'");
+}
+
+#[test]
+fn the_window_follows_a_save_and_a_click_and_cmd_runs_the_command_that_it_copies() {
+    let Wine { sandbox, desktop } = &Wine::new();
+    sandbox.write("my set/fragShader.glsl", fragment("uniform vec3 k;", "k"));
+    let window = desktop.open(sandbox, &format!("--glsl 'my set' {PROBE} --size 800x600 --pause-at 1 --set k=1,0,0"));
+    window.shows_in_centre([255, 0, 0]);
+    sandbox.write("my set/fragShader.glsl", fragment("uniform vec3 k;", "k.gbr"));
+    window.shows_in_centre([0, 0, 255]);
+    window.press("Tab");
+    window.shows("the panel", |picture| count(picture, [27; 3]) > 50_000);
+    window.click(490 + 117, 50);
+    window.is_titled("envmap: torus, paused at frame 2");
+
+    window.press("c");
+    window.says(&["--out"]);
+    let command = window.terminal().lines().find(|line| line.starts_with("envmap render")).unwrap().to_owned();
+    assert_mentions(&command, &["my set\"", "\"k=1,0,0\""]);
+    sandbox.link(built("envmap.exe"), "envmap.exe");
+    sandbox.write("copied.bat", command);
+    assert!(sandbox.tool("wine").args(["cmd", "/c", "copied.bat"]).status().unwrap().success());
+    assert_eq!(centre(&open(sandbox.path("envmap-torus-0002.png"))), [0, 0, 255]);
+    window.close();
+}
+
+#[test]
+fn run_closes_the_programs_window_and_leaves_no_process() {
+    let Wine { sandbox, .. } = &Wine::new();
+    sandbox.expect(0, "init solution/prog9_3");
+    std::fs::copy(built("prog9_3.exe"), sandbox.place("solution/x64/Debug/prog9_3.exe")).unwrap();
+    sandbox.fails(r"diff --run 'solution\x64\Debug\prog9_3.exe'", &["drew no frame", r"in solution\prog9_3"]);
+    assert_eq!(std::fs::read_to_string(sandbox.path("solution/prog9_3/ended.txt")).unwrap(), "exit code: 0");
+    let listed = sandbox.tool("wine").args(["winedbg", "--command", "info proc"]).output().unwrap().stdout;
+    let running = String::from_utf8_lossy(&listed);
+    assert!(
+        running.contains("services.exe") && !running.contains("apitrace") && !running.contains("prog9_3"),
+        "{running}"
+    );
+}
