@@ -144,6 +144,13 @@ impl<'a> Standard<'a> {
         }
     }
 
+    /// Leaves alone an angle that the user has set.
+    pub fn release_angle(&mut self) {
+        if self.may_choose_angle() {
+            self.hold_angle(None);
+        }
+    }
+
     pub fn picture(&mut self, frame: u32, size: (u32, u32)) -> Result<RgbImage> {
         self.picture_within(frame, size, size)
     }

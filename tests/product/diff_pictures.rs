@@ -185,3 +185,85 @@ fn a_frame_of_an_animated_lesson_is_identical_to_itself_under_any_name() {
         assert_eq!(sandbox.diff("identical", &format!("{name} --scene transforms {options}")).json["worst_frame"], 95);
     }
 }
+
+/// The scene in a window with a title bar and rounded corners, on a desktop, scaled, and saved by its name.
+fn save_screenshot(sandbox: &Sandbox, scene: &RgbImage, percent: u32, filter: imageops::FilterType, name: &str) {
+    let mut shot = RgbImage::from_pixel(scene.width() + 2, scene.height() + 32, Rgb([235; 3]));
+    imageops::replace(&mut shot, scene, 1, 31);
+    let (width, height) = shot.dimensions();
+    for (x, y, pixel) in shot.enumerate_pixels_mut() {
+        let outside = |at: u32, length: u32| 9_u32.saturating_sub(at.min(length - 1 - at));
+        if outside(x, width).pow(2) + outside(y, height).pow(2) > 81 {
+            *pixel = Rgb([150, 40, 90]);
+        }
+    }
+    sandbox.save(name, &imageops::resize(&shot, width * percent / 100, height * percent / 100, filter));
+}
+
+#[test]
+fn scaling_corners_and_jpeg_are_allowed_for_and_said() {
+    let sandbox = Sandbox::new();
+    // With another decoder's sky, so that no treatment can match exactly.
+    for name in FACE_NAMES {
+        sandbox.save(&format!("decoded/{name}.png"), &open(project(&format!("cubeMap/{name}.jpg"))));
+    }
+    let scene = sandbox.render("--cube-map decoded --size 400x360 --frames 100");
+    for (percent, filter, name, said) in [
+        (100, imageops::Nearest, "a.png", "rounded corners"),
+        (50, imageops::Lanczos3, "b.png", "scaling to about"),
+        (137, imageops::Triangle, "c.png", "scaling to about 13"),
+        (200, imageops::Nearest, "d.png", "scaling to about 200%"),
+        (100, imageops::Nearest, "e.jpg", "JPEG at a quality of about 75"),
+        (175, imageops::CatmullRom, "f.jpg", "too fine"),
+    ] {
+        save_screenshot(&sandbox, &scene, percent, filter, name);
+        assert_mentions(&sandbox.diff("equivalent", name).notes, &[said]);
+    }
+}
+
+#[test]
+fn a_subtle_fault_shows_through_scaling_and_jpeg_and_no_other_setting_is_blamed() {
+    let sandbox = Sandbox::new();
+    for (name, value, percent, file) in [
+        ("outer", "0.385", 125, "a.jpg"),
+        ("cameraZ", "5.1", 150, "b.png"),
+        ("fovy", "1.07", 100, "c.jpg"),
+        ("inner", "0.83", 75, "d.jpg"),
+        ("prec", "24", 125, "e.png"),
+    ] {
+        let scene = sandbox.render(&format!("--size 400x400 --frames 100 --set {name}={value}"));
+        save_screenshot(&sandbox, &scene, percent, imageops::Triangle, file);
+        let cause = &sandbox.diff("different", file).causes[0];
+        assert!(cause.contains(name) || !cause.contains("fits better with"), "{name}: {cause}");
+    }
+}
+
+#[test]
+fn cropping_hides_neither_a_small_viewport_nor_paint() {
+    let sandbox = Sandbox::new();
+    let mut client = RgbImage::new(300, 300);
+    imageops::replace(&mut client, &sandbox.render("--size 200x200 --frames 100"), 0, 100);
+    save_screenshot(&sandbox, &client, 100, imageops::Nearest, "corner.png");
+    assert_eq!(sandbox.diff("different", "corner.png --frames 100").ids(), ["viewport"]);
+
+    for patches in
+        [&[(0, 0, 60, 300), (240, 0, 60, 300)][..], &[(0, 0, 300, 60)], &[(0, 240, 60, 60), (240, 240, 60, 60)]]
+    {
+        let mut painted = sandbox.render("--size 300x300 --frames 100");
+        for &(x, y, width, height) in patches {
+            imageops::replace(&mut painted, &RgbImage::from_pixel(width, height, Rgb([200, 30, 30])), x, y);
+        }
+        sandbox.save("painted.png", &painted);
+        sandbox.diff("different", "painted.png --frames 100");
+    }
+}
+
+#[test]
+fn a_projects_folder_gets_a_pointer_to_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/main.cpp", "");
+    sandbox.save("project/brick1.jpg", &RgbImage::new(8, 8));
+    sandbox.fails("diff project", &["project's folder", "--run"]);
+    sandbox.save("project/frame7.png", &sandbox.render("--size 64x64 --frames 7"));
+    sandbox.diff("identical", "project");
+}

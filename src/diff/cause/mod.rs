@@ -122,6 +122,10 @@ pub enum Fault {
 
     /// What a picture alone shows.
     Symptom(String),
+    InACorner {
+        scene: (u32, u32),
+        area: (u32, u32),
+    },
     NotFound {
         unfollowed: Vec<String>,
     },
@@ -283,7 +287,7 @@ impl Fault {
                 TextureFlaw::Parameter { .. } => "texture-parameter",
             },
             Self::FaceFiles(_) => "face-files",
-            Self::Switch { switch: Switch::Viewport, .. } => "viewport",
+            Self::Switch { switch: Switch::Viewport, .. } | Self::InACorner { .. } => "viewport",
             Self::Switch { switch: Switch::Seamless, .. } => "seamless",
             Self::Switch { .. } => "state",
             Self::Depth(DepthFlaw::FarPlane | DepthFlaw::Function { .. }) => "depth-function",

@@ -97,6 +97,14 @@ impl Cause {
                     "leave out `glfwWindowHint(GLFW_SAMPLES, ...)`, or call `glDisable(GL_MULTISAMPLE)`.".into()
                 },
             ),
+            Fault::InACorner { scene, area } => words(
+                format!(
+                    "The scene fills only a {}x{} corner of a black area of about {}x{}: the viewport is smaller than \
+                        the framebuffer, which on a HiDPI screen is larger than the window.",
+                    scene.0, scene.1, area.0, area.1
+                ),
+                "give `glViewport` the size from `glfwGetFramebufferSize`, and use `glfwSetFramebufferSizeCallback`.",
+            ),
             Fault::NotShown => words(
                 "The scene is drawn into a framebuffer object, and nothing copies that to the window.",
                 "bind framebuffer 0 before drawing, or copy the picture with `glBlitFramebuffer`.",

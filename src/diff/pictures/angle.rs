@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::Result;
 use image::{RgbImage, imageops};
 
+use super::treatment::Shot;
 use crate::diff::pixels::Difference;
 use crate::diff::standard::Standard;
 use crate::math::{FRAMES_A_TURN, rot_amt};
@@ -43,10 +44,10 @@ impl fmt::Display for Found {
 }
 
 /// The frame with the least error, and that error.
-pub fn best_of(standard: &mut Standard, theirs: &RgbImage, frames: &[u32]) -> Result<(u32, u64)> {
-    let mut best = (1, u64::MAX);
+pub fn best_of(standard: &mut Standard, shot: &Shot, frames: &[u32]) -> Result<(u32, u64)> {
+    let (theirs, mut best) = (shot.theirs(), (1, u64::MAX));
     for &frame in frames {
-        let error = Difference::between(theirs, &standard.picture(frame, theirs.dimensions())?).total;
+        let error = Difference::between(&theirs, &shot.treat(standard.picture(frame, shot.drawn_size())?)?).total;
         if error < best.1 {
             best = (frame, error);
         }
@@ -57,9 +58,9 @@ pub fn best_of(standard: &mut Standard, theirs: &RgbImage, frames: &[u32]) -> Re
     Ok(best)
 }
 
-fn error_at(standard: &mut Standard, theirs: &RgbImage, angle: f32) -> Result<u64> {
+fn error_at(standard: &mut Standard, shot: &Shot, angle: f32) -> Result<u64> {
     standard.hold_angle(Some(angle));
-    Ok(best_of(standard, theirs, &[1])?.1)
+    Ok(best_of(standard, shot, &[1])?.1)
 }
 
 fn coarse_angle(step: usize) -> f32 {
@@ -76,8 +77,8 @@ impl AngleFinder {
         Ok(Self { thumbnails: (0..COARSE_STEPS).map(thumbnail).collect::<Result<_>>()? })
     }
 
-    pub fn angle(&self, standard: &mut Standard, theirs: &RgbImage) -> Result<f32> {
-        let small = imageops::thumbnail(theirs, self.thumbnails[0].width(), self.thumbnails[0].height());
+    pub fn angle(&self, standard: &mut Standard, shot: &Shot) -> Result<f32> {
+        let small = imageops::thumbnail(&shot.theirs(), self.thumbnails[0].width(), self.thumbnails[0].height());
         let nearest = (0..COARSE_STEPS)
             .min_by_key(|&step| Difference::between(&small, &self.thumbnails[step]).total)
             .unwrap_or(0);
@@ -87,11 +88,11 @@ impl AngleFinder {
             nearest % (COARSE_STEPS / 2)
         };
         // Halve the stride each time, keeping the best angle so far in the middle.
-        let mut best = (error_at(standard, theirs, coarse_angle(nearest))?, coarse_angle(nearest));
+        let mut best = (error_at(standard, shot, coarse_angle(nearest))?, coarse_angle(nearest));
         let mut stride = coarse_angle(1);
-        while stride > 2e-6 && best.0 > 0 {
+        while stride > if shot.is_blurred() { 1e-4 } else { 2e-6 } && best.0 > 0 {
             for angle in [best.1 - stride, best.1 + stride] {
-                let error = error_at(standard, theirs, angle)?;
+                let error = error_at(standard, shot, angle)?;
                 if error < best.0 {
                     best = (error, angle);
                 }
@@ -101,9 +102,9 @@ impl AngleFinder {
         Ok(best.1)
     }
 
-    pub fn frame_or_angle(&self, standard: &mut Standard, theirs: &RgbImage) -> Result<Found> {
-        let angle = self.angle(standard, theirs)?;
-        let angle_error = error_at(standard, theirs, angle)?;
+    pub fn frame_or_angle(&self, standard: &mut Standard, shot: &Shot) -> Result<Found> {
+        let angle = self.angle(standard, shot)?;
+        let angle_error = error_at(standard, shot, angle)?;
         let nearest = |last: u32, count: usize| {
             let mut frames: Vec<u32> = (1..=last).collect();
             frames
@@ -112,10 +113,10 @@ impl AngleFinder {
             frames
         };
         standard.hold_angle(None);
-        let (early, early_error) = best_of(standard, theirs, &nearest(FRAMES_A_TURN, 4))?;
+        let (early, early_error) = best_of(standard, shot, &nearest(FRAMES_A_TURN, 4))?;
         // Later turns come near every angle, so only an exact match there means anything.
         let (late, late_error) =
-            if early_error == 0 { (early, 0) } else { best_of(standard, theirs, &nearest(FRAMES_SEARCHED, 8))? };
+            if early_error == 0 { (early, 0) } else { best_of(standard, shot, &nearest(FRAMES_SEARCHED, 8))? };
         Ok(match () {
             () if late_error == 0 => Found { frame: late, angle: None },
             () if early_error <= angle_error + angle_error / 50 => Found { frame: early, angle: None },

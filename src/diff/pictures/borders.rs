@@ -15,8 +15,30 @@ pub struct Rect {
     pub height: u32,
 }
 
+impl Rect {
+    pub fn all_of(image: &RgbImage) -> Self {
+        Self { x: 0, y: 0, width: image.width(), height: image.height() }
+    }
+
+    pub fn of(self, image: &RgbImage) -> RgbImage {
+        imageops::crop_imm(image, self.x, self.y, self.width, self.height).to_image()
+    }
+
+    /// Without `margin` pixels on each side.
+    pub fn within(self, margin: u32) -> Self {
+        let margin = margin.min(self.width.min(self.height) / 4);
+        Self {
+            x: self.x + margin,
+            y: self.y + margin,
+            width: self.width - 2 * margin,
+            height: self.height - 2 * margin,
+        }
+    }
+}
+
 const LINES_TRIED: usize = 14;
 const RECTS_DRAWN: usize = 12;
+const THICKEST_BORDER: u32 = 10;
 const SMALLEST_SIDE: u32 = 48;
 /// Our picture is drawn once, this wide, and a window of any narrower shape is its middle.
 const TEMPLATE: (u32, u32) = (1536, 384);
@@ -28,9 +50,9 @@ pub fn find_scene(
     frame: u32,
     standard: &mut Standard,
 ) -> Result<Option<Rect>> {
-    let all = Rect { x: 0, y: 0, width: whole.width(), height: whole.height() };
+    let all = Rect::all_of(whole);
     let error_of = |standard: &mut Standard, rect: Rect| -> Result<f32> {
-        let part = imageops::crop_imm(whole, rect.x, rect.y, rect.width, rect.height).to_image();
+        let part = rect.of(whole);
         Ok(capped_error(&part, &standard.picture(frame, part.dimensions())?))
     };
     let whole_error = error_of(standard, all)?;
@@ -61,36 +83,79 @@ pub fn find_scene(
     }
     let (error, rect) = best;
     // The whole picture may be the scene, with a fault along its edge or a blank patch to fit into.
-    let is_blank = imageops::crop_imm(whole, rect.x, rect.y, rect.width, rect.height)
-        .to_image()
-        .pixels()
-        .all(|pixel| *pixel == whole[(rect.x, rect.y)]);
-    Ok((size.is_some() || (error < whole_error / 2.0 && error < 6.0 && !is_blank)).then_some(rect))
+    let is_blank = rect.of(whole).pixels().all(|pixel| *pixel == whole[(rect.x, rect.y)]);
+    // A window's frame is thickest at its top, so bands at the sides alone are paint.
+    let is_between_bands = rect.y == 0 && rect.x > THICKEST_BORDER && rect.x + rect.width + THICKEST_BORDER < all.width;
+    let fits = error < whole_error * 0.7 && error < 6.0 && !is_blank && !is_between_bands;
+    Ok((size.is_some() || fits).then_some(rect))
+}
+
+/// The size of the black area that `scene` fills only one corner of, if it does. A program that passes its window's
+/// size to `glViewport` draws so where the framebuffer is larger.
+pub fn black_area_around(whole: &RgbImage, scene: Rect) -> Option<(u32, u32)> {
+    let is_black = |x: i64, y: i64| {
+        let pixel = u32::try_from(x).ok().zip(u32::try_from(y).ok()).and_then(|(x, y)| whole.get_pixel_checked(x, y));
+        pixel.is_some_and(|pixel| pixel.0.iter().all(|&value| value < 12))
+    };
+    let [x, y, width, height] = [scene.x, scene.y, scene.width, scene.height].map(i64::from);
+    // Along three lines from each side, starting clear of the blur at its edge.
+    let run = |pixel: &dyn Fn(i64, i64) -> bool| {
+        (1..4).map(|quarter| (4..).take_while(|&out| pixel(quarter, out)).count() as u32).min().unwrap_or(0)
+    };
+    let left = run(&|quarter, out| is_black(x - 1 - out, y + height * quarter / 4));
+    let right = run(&|quarter, out| is_black(x + width + out, y + height * quarter / 4));
+    let above = run(&|quarter, out| is_black(x + width * quarter / 4, y - 1 - out));
+    let below = run(&|quarter, out| is_black(x + width * quarter / 4, y + height + out));
+    let beside = |a: u32, b: u32, side: u32| {
+        (a.min(b) <= THICKEST_BORDER && a.max(b) > side / 12).then_some(side + a.max(b) + 4)
+    };
+    let (across, down) = (beside(left, right, scene.width), beside(above, below, scene.height));
+    // GL's corner is the bottom left. In another, it takes the same shape to tell a viewport from a black desktop.
+    let is_gls_corner = left <= THICKEST_BORDER && below <= THICKEST_BORDER;
+    match (across, down) {
+        (Some(width), Some(height))
+            if is_gls_corner || (width * scene.height).abs_diff(height * scene.width) < width * scene.height / 30 =>
+        {
+            Some((width, height))
+        }
+        (None, Some(height)) if is_gls_corner && above > scene.height / 4 => Some((scene.width, height)),
+        (Some(width), None) if is_gls_corner && above <= THICKEST_BORDER => Some((width, scene.height)),
+        _ => None,
+    }
 }
 
 /// Whether something else visibly begins at the rectangle's sides. If the scene runs on past one,
 /// cropping there would pass a wrong field of view. A plain side, as of black on black, tells nothing.
 fn is_framed(whole: &RgbImage, Rect { x, y, width, height }: Rect) -> bool {
     const SAMPLES: u32 = 32;
-    // The outside, the edge and the inside of each side, as columns or as rows.
-    let across = |start: u32, length: u32| {
-        [
-            [start.wrapping_sub(1), start, start + 1],
-            [start + length, start + length - 1, (start + length).wrapping_sub(2)],
-        ]
-    };
-    let steps = |lines: [u32; 3], point: &dyn Fn(u32, u32) -> (u32, u32)| {
-        let pixel = |line: u32, sample: u32| whole.get_pixel_checked(point(line, sample).0, point(line, sample).1);
-        let between = |a: u32, b: u32| {
-            (0..SAMPLES).map(|sample| Some(u32::from(step(pixel(a, sample)?, pixel(b, sample)?)))).sum::<Option<u32>>()
+    let between = |lines: [u32; 2], is_column: bool| {
+        let pixel = |line: u32, sample: u32| match is_column {
+            true => whole.get_pixel_checked(line, y + height * (sample + 2) / (SAMPLES + 4)),
+            false => whole.get_pixel_checked(x + width * (sample + 2) / (SAMPLES + 4), line),
         };
-        between(lines[0], lines[1]).zip(between(lines[1], lines[2]))
+        (0..SAMPLES)
+            .map(|sample| Some(u32::from(step(pixel(lines[0], sample)?, pixel(lines[1], sample)?))))
+            .sum::<Option<u32>>()
     };
-    let columns = across(x, width).map(|lines| steps(lines, &|column, sample| (column, y + height * sample / SAMPLES)));
-    let rows = across(y, height).map(|lines| steps(lines, &|row, sample| (x + width * sample / SAMPLES, row)));
-    let sides = || columns.into_iter().chain(rows).flatten();
-    let is_edge = |(outward, inward): (u32, u32)| outward > 2 * inward + 2 * SAMPLES;
-    sides().any(is_edge) && sides().all(|side| is_edge(side) || side == (0, 0))
+    let mut has_an_edge = false;
+    // Each side's outermost line, and the way in from it.
+    for (line, inward, is_column) in
+        [(x, 1, true), (x + width - 1, -1, true), (y, 1, false), (y + height - 1, -1, false)]
+    {
+        let at = |depth: i32| line.wrapping_add_signed(depth * inward);
+        // Scaling and JPEG spread an edge over a few pixels.
+        let steps = [(-1, 0, 1), (-1, 1, 3), (-2, 1, 4)].map(|(outside, edge, inside)| {
+            between([at(outside), at(edge)], is_column).zip(between([at(edge), at(inside)], is_column))
+        });
+        let is_edge = steps.iter().flatten().any(|(outward, inward)| *outward > 2 * inward + 2 * SAMPLES);
+        // No scene has room to run on past a side that is at the picture's own edge.
+        let is_at_the_rim = steps[2].is_none();
+        if !is_edge && !is_at_the_rim && steps[0] != Some((0, 0)) {
+            return false;
+        }
+        has_an_edge |= is_edge;
+    }
+    has_an_edge
 }
 
 /// Starts and lengths along one axis that run between long straight edges.

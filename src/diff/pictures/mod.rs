@@ -3,24 +3,34 @@
 mod angle;
 mod borders;
 mod near_miss;
+mod resample;
+mod scaling;
+mod treatment;
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use image::{RgbImage, imageops};
+use image::RgbImage;
 
 use super::cause::{Cause, Fault};
 use super::motion::Angles;
 use super::outcome::{Tally, Verdict};
+use super::recording::project;
 use super::standard::Standard;
 use super::symptoms;
-use crate::assets::listing::list_paths;
+use crate::assets::listing::{file_name, list_paths};
 use crate::assets::picture;
 use crate::host::MAX_SIDE;
 use crate::host::terminal::Progress;
 use crate::math::rot_amt;
 use angle::AngleFinder;
+use borders::Rect;
+use near_miss::NearMiss;
+use resample::Filter;
+use treatment::{Jpeg, Scaling, Shot};
 
 fn open(path: &Path) -> Result<RgbImage> {
     let (width, height) = picture::dimensions(path)
@@ -43,34 +53,105 @@ fn number_in_name(path: &Path) -> Option<u32> {
         .ok()
 }
 
-fn judge(standard: &mut Standard, frame: u32, theirs: RgbImage, path: &Path, tally: &mut Tally) -> Result<()> {
-    let mine = standard.picture(frame, theirs.dimensions())?;
-    let mut verdict = Verdict::of_pictures(&theirs, &mine);
-    let needs_a_cause = !tally.has(|fault| matches!(fault, Fault::Symptom(_)));
-    let mut symptoms = None;
-    if verdict == Verdict::Different && needs_a_cause {
-        symptoms = Some(symptoms::describe(&theirs, &mine, &standard.coverage(frame, mine.dimensions())?));
-    }
-    if verdict == Verdict::Equivalent || symptoms.is_some() {
-        let near_miss = near_miss::find(standard, frame, &theirs, &mine, tally.is_unblemished())?;
-        for cause in near_miss.into_iter().chain(symptoms) {
+fn jpeg_of(path: &Path) -> Option<Jpeg> {
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(1 << 20).read_to_end(&mut start).ok()?;
+    Jpeg::of(&start)
+}
+
+/// Our picture as the shot would hold it, and whether that passes the rule for pictures.
+fn look(standard: &mut Standard, frame: u32, shot: &Shot) -> Result<(RgbImage, Verdict)> {
+    let (theirs, mine) = (shot.theirs(), shot.treat(standard.picture(frame, shot.drawn_size())?)?);
+    let verdict = Verdict::of_pictures(&shot.coarsened(&theirs), &shot.coarsened(&mine));
+    Ok((mine, if shot.note().is_some() { verdict.max(Verdict::Equivalent) } else { verdict }))
+}
+
+fn judge(standard: &mut Standard, frame: u32, shot: &Shot, frees_angle: bool, tally: &mut Tally) -> Result<()> {
+    let (theirs, (mine, mut verdict)) = (shot.theirs(), look(standard, frame, shot)?);
+    if verdict != Verdict::Identical && !tally.has(|fault| matches!(fault, Fault::Symptom(_))) {
+        let cause = match near_miss::find(standard, frame, shot, tally.is_unblemished(), frees_angle)? {
+            Some(NearMiss::Named(words)) => Some(words),
+            _ if verdict == Verdict::Different => {
+                Some(symptoms::describe(&theirs, &mine, &coverage(standard, frame, shot)?))
+            }
+            Some(NearMiss::Unnamed) => {
+                Some("The view is slightly off, by more than rounding: a small change to the scene fits better.".into())
+            }
+            None => None,
+        };
+        if let Some(cause) = cause {
             verdict = Verdict::Different;
             tally.cause(Cause::new(Fault::Symptom(cause), frame));
+            tally.note("A picture shows only symptoms. `envmap diff --run PROGRAM` can name the cause.".into());
         }
     }
-    if verdict == Verdict::Different && image::ImageFormat::from_path(path).ok() == Some(image::ImageFormat::Jpeg) {
-        tally.note("The reference is a JPEG, which changes pixels by itself. Save it as PNG.".into());
-    }
-    if verdict == Verdict::Different {
-        tally.note("A picture shows only symptoms. `envmap diff --run PROGRAM` can name the cause.".into());
-    }
-    if verdict == Verdict::Equivalent {
-        tally.note(
-            "The differences are no larger than those between two drivers or JPEG decoders, in any 16x16 tile.".into(),
-        );
+    match shot.note() {
+        Some(note) => tally.note(note),
+        None if verdict == Verdict::Equivalent => {
+            tally.note(
+                "The differences are no larger than those between two drivers or JPEG decoders, in any 16x16 tile."
+                    .into(),
+            );
+        }
+        None => {}
     }
     tally.add(frame, verdict, theirs, mine);
     Ok(())
+}
+
+/// For each pixel that is compared, whether our object is there.
+fn coverage(standard: &mut Standard, frame: u32, shot: &Shot) -> Result<Vec<bool>> {
+    standard.coverage(frame, (shot.rect.width, shot.rect.height))
+}
+
+/// The frame that fits, with the standard held at its angle if none does. Also gives a note on the choice.
+fn choose_frame(
+    standard: &mut Standard,
+    shot: &Shot,
+    guess: u32,
+    given: Option<&[u32]>,
+) -> Result<(u32, Option<String>)> {
+    Ok(match given {
+        Some(&[frame]) => (frame, None),
+        Some(frames) => {
+            let frame = angle::best_of(standard, shot, frames)?.0;
+            (frame, Some(format!("Of the frames given, frame {frame} fits best.")))
+        }
+        None if angle::best_of(standard, shot, &[guess])?.1 == 0 => (guess, None),
+        None if !standard.may_choose_angle() => {
+            let mut frames = vec![guess];
+            frames.extend(1..=standard.studio().and_then(|studio| studio.instance.scene.period()).unwrap_or(0));
+            (angle::best_of(standard, shot, &frames)?.0, None)
+        }
+        None => {
+            let found = AngleFinder::new(standard, shot.drawn_size())?.frame_or_angle(standard, shot)?;
+            standard.hold_angle(found.angle);
+            (found.frame, Some(found.to_string()))
+        }
+    })
+}
+
+/// The shot with what seems to have been done to it.
+fn find_treatment<'a>(standard: &mut Standard, frame: u32, mut shot: Shot<'a>) -> Result<Shot<'a>> {
+    let scene = shot.rect;
+    let radius = (scene.width.min(scene.height) / 20).min(40);
+    let is_in_a_window = scene != Rect::all_of(shot.whole);
+    if shot.has_rounded_corners(&standard.picture(frame, shot.drawn_size())?) {
+        shot.corner_radius = radius;
+    }
+    if shot.jpeg.is_none() && look(standard, frame, &shot)?.0 == shot.theirs() {
+        return Ok(shot);
+    }
+    // Scaling and JPEG blend the scene's outermost pixels with its frame.
+    let inner = scene.within(if is_in_a_window { 4 } else { 0 });
+    // JPEG's own noise is most of any error.
+    let share = if shot.jpeg.is_some() { 0.93 } else { 0.7 };
+    let mut scaling = scaling::measure(standard, frame, shot.whole, [scene, inner], share)?;
+    if shot.jpeg.is_some() && is_in_a_window {
+        let edges = [scene.x, scene.y, scene.x + scene.width, scene.y + scene.height].map(|edge| edge as f32);
+        scaling.get_or_insert(Scaling { drawn: (scene.width, scene.height), edges, filter: Filter::Nearest });
+    }
+    Ok(if scaling.is_some() { Shot { rect: inner, scaling, ..shot } } else { shot })
 }
 
 pub fn compare_image(
@@ -82,47 +163,58 @@ pub fn compare_image(
 ) -> Result<()> {
     let whole = open(path)?;
     let guess = frames.map_or_else(|| number_in_name(path).unwrap_or(1).max(1), |frames| frames[0]);
-    let theirs = match borders::find_scene(&whole, size, guess, standard)? {
-        Some(borders::Rect { x, y, width, height }) if (width, height) != whole.dimensions() => {
-            tally.note(format!(
-                "The scene is the {width}x{height} part at x={x}, y={y}; the rest was taken for window borders."
-            ));
-            imageops::crop_imm(&whole, x, y, width, height).to_image()
-        }
-        _ => whole,
-    };
-    if let Some((width, height)) = size {
+    let scene = borders::find_scene(&whole, size, guess, standard)?.unwrap_or(Rect::all_of(&whole));
+    let Rect { x, y, width, height } = scene;
+    if let Some(size) = size {
         ensure!(
-            (width, height) == theirs.dimensions(),
-            "{} holds no scene of {width}x{height}; leave --size out, since the reference gives it",
-            path.display()
+            size == (width, height),
+            "{} holds no scene of {}x{}; leave --size out, since the reference gives it",
+            path.display(),
+            size.0,
+            size.1
         );
     }
-    let frame = match frames {
-        Some(&[frame]) => frame,
-        Some(frames) => {
-            let frame = angle::best_of(standard, &theirs, frames)?.0;
-            tally.note(format!("Of the frames given, frame {frame} fits best."));
-            frame
-        }
-        None if standard.picture(guess, theirs.dimensions())? == theirs => guess,
-        None if !standard.may_choose_angle() => {
-            let mut frames = vec![guess];
-            frames.extend(1..=standard.studio().and_then(|studio| studio.instance.scene.period()).unwrap_or(0));
-            angle::best_of(standard, &theirs, &frames)?.0
-        }
-        None => {
-            let found = AngleFinder::new(standard, theirs.dimensions())?.frame_or_angle(standard, &theirs)?;
-            tally.note(found.to_string());
-            standard.hold_angle(found.angle);
-            found.frame
-        }
-    };
-    judge(standard, frame, theirs, path, tally)
+    let has_backdrop = standard.studio().is_none_or(|studio| studio.info().has_backdrop);
+    let black_area = borders::black_area_around(&whole, scene).filter(|_| has_backdrop);
+    if black_area.is_none() && scene != Rect::all_of(&whole) {
+        tally.note(format!(
+            "The scene is the {width}x{height} part at x={x}, y={y}; the rest was taken for window borders."
+        ));
+    }
+    let mut shot = Shot::untouched(&whole, scene);
+    let (mut frame, mut choice) = choose_frame(standard, &shot, guess, frames)?;
+    shot.jpeg = jpeg_of(path);
+    shot = find_treatment(standard, frame, shot)?;
+    if shot.note().is_some() {
+        standard.release_angle();
+        (frame, choice) = choose_frame(standard, &shot, guess, frames)?;
+    }
+    if let Some(choice) = choice {
+        tally.note(choice);
+    }
+    judge(standard, frame, &shot, frames.is_none(), tally)?;
+    if let Some(area) = black_area {
+        tally.cause(Cause::new(Fault::InACorner { scene: (width, height), area }, 1));
+    }
+    Ok(())
 }
 
 fn numbered_frames(folder: &Path, tally: &mut Tally) -> Result<BTreeMap<u32, PathBuf>> {
     let images = picture::images_in(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    // A project's textures may have numbers in their names, as the book's brick1.jpg has.
+    let stem = |path: &PathBuf| file_name(path).replace(|c: char| c.is_ascii_digit(), "");
+    let is_a_frame = |path: &PathBuf| {
+        let is_in_a_series = images.iter().filter(|other| stem(other) == stem(path)).count() > 2;
+        is_in_a_series || stem(path).starts_with('.') || stem(path).to_lowercase().contains("frame")
+    };
+    let is_project = project::is_project(folder);
+    let images: Vec<PathBuf> = images.iter().filter(|path| !is_project || is_a_frame(path)).cloned().collect();
+    ensure!(
+        !is_project || !images.is_empty(),
+        "{} is a project's folder, and holds no frames. Build the program, and give its executable to `envmap diff \
+            --run`",
+        folder.display()
+    );
     let mut frames = BTreeMap::new();
     for (number, path) in images.iter().filter_map(|path| number_in_name(path).zip(Some(path))) {
         if let Some(other) = frames.insert(number, path.clone()) {
@@ -152,6 +244,10 @@ fn numbered_frames(folder: &Path, tally: &mut Tally) -> Result<BTreeMap<u32, Pat
     Ok(frames)
 }
 
+fn frame_shot<'a>(picture: &'a RgbImage, path: &Path) -> Shot<'a> {
+    Shot { jpeg: jpeg_of(path), ..Shot::untouched(picture, Rect::all_of(picture)) }
+}
+
 pub fn compare_folder(
     folder: &Path,
     standard: &mut Standard,
@@ -174,11 +270,12 @@ pub fn compare_folder(
             "{} is not of that --size; leave it out, since the reference gives it",
             path.display()
         );
+        let shot = frame_shot(&theirs, path);
         if let Some(finder) = &mut finder {
-            let angle = finder.angle(standard, &theirs)?;
+            let angle = finder.angle(standard, &shot)?;
             standard.hold_angle(Some(angle));
         }
-        judge(standard, frame, theirs, path, tally)?;
+        judge(standard, frame, &shot, false, tally)?;
         progress.advance();
     }
     tally.say_whether_all_else_matches();
@@ -194,9 +291,9 @@ fn finder_if_turned_otherwise(
     let mut all_fit = true;
     for (&frame, path) in frames.iter().take(2) {
         let theirs = open(path)?;
-        let mine = standard.picture(frame, theirs.dimensions())?;
-        all_fit &= Verdict::of_pictures(&theirs, &mine) != Verdict::Different
-            && near_miss::find(standard, frame, &theirs, &mine, false)?.is_none();
+        let shot = frame_shot(&theirs, path);
+        all_fit &= look(standard, frame, &shot)?.1 != Verdict::Different
+            && near_miss::find(standard, frame, &shot, false, false)?.is_none();
     }
     if all_fit {
         return Ok(None);
@@ -208,14 +305,15 @@ fn finder_if_turned_otherwise(
             Some(finder) => finder,
             None => finder.insert(AngleFinder::new(standard, theirs.dimensions())?),
         };
-        let angle = finder.angle(standard, &theirs)?;
+        let shot = frame_shot(&theirs, path);
+        let angle = finder.angle(standard, &shot)?;
         standard.hold_angle(Some(angle));
-        if Verdict::of_pictures(&theirs, &standard.picture(frame, theirs.dimensions())?) == Verdict::Different {
+        if look(standard, frame, &shot)?.1 == Verdict::Different {
             break;
         }
         samples.push((frame, angle));
     }
-    standard.hold_angle(None);
+    standard.release_angle();
     // Half a turn looks the same.
     let angles = Angles { samples, precision: 1e-4, period: std::f32::consts::PI };
     let Some(motion) = angles.against(rot_amt) else { return Ok(None) };

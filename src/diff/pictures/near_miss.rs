@@ -4,61 +4,120 @@
 use anyhow::Result;
 use image::RgbImage;
 
+use super::treatment::Shot;
 use crate::diff::pixels::Difference;
 use crate::diff::standard::Standard;
 use crate::scenes::torus::TorusSettings;
 
-type Change = fn(&mut TorusSettings, f32);
+type Setting = fn(&mut TorusSettings) -> &mut f32;
 
-/// What a setting means, how it is changed, and how far it is moved each way.
-const NUDGES: [(&str, Change, &[f32]); 8] = [
-    ("the torus's angle (rotAmt)", |settings, by| settings.rot_amt += by, &[0.006]),
-    ("the field of view (fovy)", |settings, by| settings.fovy += by, &[0.002]),
-    ("the camera's distance (cameraZ)", |settings, by| settings.camera_z += by, &[0.02]),
-    ("the camera's x (cameraX)", |settings, by| settings.camera_x += by, &[0.004]),
-    ("the camera's y (cameraY)", |settings, by| settings.camera_y += by, &[0.004]),
-    ("the torus's inner radius (inner)", |settings, by| settings.inner += by, &[0.004]),
-    ("the torus's outer radius (outer)", |settings, by| settings.outer += by, &[0.004]),
-    (
-        "the torus's precision (prec)",
-        |settings, by| settings.prec = settings.prec.saturating_add_signed(by as i32).max(3),
-        &[1.0, 2.0, 8.0, 12.0, 16.0, 24.0],
-    ),
+/// What a setting means, and how far it is first moved each way.
+const NUDGES: [(&str, Setting, f32); 7] = [
+    ("the torus's angle (rotAmt)", |settings| &mut settings.rot_amt, 0.006),
+    ("the field of view (fovy)", |settings| &mut settings.fovy, 0.002),
+    ("the camera's distance (cameraZ)", |settings| &mut settings.camera_z, 0.02),
+    ("the camera's x (cameraX)", |settings| &mut settings.camera_x, 0.004),
+    ("the camera's y (cameraY)", |settings| &mut settings.camera_y, 0.004),
+    ("the torus's inner radius (inner)", |settings| &mut settings.inner, 0.004),
+    ("the torus's outer radius (outer)", |settings| &mut settings.outer, 0.004),
 ];
+const PRECISION_CHANGES: [i32; 12] = [-1, 1, -2, 2, -8, 8, -12, 12, -16, 16, -24, 24];
 
-/// The cause, if a slightly different scene fits better than `mine`. Only the angle can change from
-/// frame to frame, so the rest is tried only when `is_first`.
+pub enum NearMiss {
+    /// A change that accounts for most of the difference, in words.
+    Named(String),
+    /// Some change fits better, but none well enough to be the cause.
+    Unnamed,
+}
+
+/// Only the angle can change from frame to frame, so the rest is tried only when `is_first`. With `frees_angle`, the
+/// angle was chosen to fit, and is chosen again for the best change.
 pub fn find(
     standard: &mut Standard,
     frame: u32,
-    theirs: &RgbImage,
-    mine: &RgbImage,
+    shot: &Shot,
     is_first: bool,
-) -> Result<Option<String>> {
+    frees_angle: bool,
+) -> Result<Option<NearMiss>> {
     let Some(settings) = standard.torus_settings().cloned() else { return Ok(None) };
-    let error = |picture: &RgbImage| Difference::between(theirs, picture).total as f64;
-    let mut error_with = |change: &dyn Fn(&mut TorusSettings)| {
-        change(standard.torus_settings().expect("it is the torus"));
-        let picture = standard.picture(frame, mine.dimensions());
+    let theirs = shot.coarsened(&shot.theirs());
+    let mut error_with = |changed: &TorusSettings| {
+        *standard.torus_settings().expect("it is the torus") = changed.clone();
+        let picture = standard.picture(frame, shot.drawn_size());
         *standard.torus_settings().expect("it is the torus") = settings.clone();
-        picture.map(|picture| error(&picture))
+        Ok::<_, anyhow::Error>(error(shot, &theirs, &shot.coarsened(&shot.treat(picture?)?)))
     };
+    let unchanged = error_with(&settings)?;
+    let mut tried: Vec<(f64, TorusSettings, String)> = Vec::new();
+    for (meaning, setting, nudge) in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
+        let (error, mut changed) = descend(&mut error_with, (unchanged, settings.clone()), *setting, *nudge)?;
+        let (value, right) = (*setting(&mut changed), *setting(&mut settings.clone()));
+        let way = if value > right { "larger" } else { "smaller" };
+        tried.push((
+            error,
+            changed,
+            format!("The picture fits better with {meaning} about {:.3} {way} than the book's.", (value - right).abs()),
+        ));
+    }
+    if is_first {
+        for prec in PRECISION_CHANGES.map(|change| settings.prec.saturating_add_signed(change).max(3)) {
+            let changed = TorusSettings { prec, ..settings.clone() };
+            let words = format!("The picture fits better with the torus's precision (prec) at about {prec}.");
+            tried.push((error_with(&changed)?, changed, words));
+        }
+        let changed = TorusSettings { seamless: false, ..settings.clone() };
+        let error = error_with(&changed)?;
+        let words =
+            "The cube map's edges show in the picture.\nFix: call `glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)` in init().";
+        // Other drivers filter otherwise, so this must fit far better.
+        tried.extend((error < unchanged / 4.0).then(|| (error, changed, words.into())));
+    }
+    let (mut least, changed, words) =
+        tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the angle is always tried");
     // Another driver's own habits can make a nudge look a little better by chance.
-    let mut best = (error(mine) * 0.9, None);
-    for (meaning, change, nudges) in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
-        for &nudge in *nudges {
-            for (by, way) in [(nudge, "larger"), (-nudge, "smaller")] {
-                let nudged = error_with(&|settings| change(settings, by))?;
-                if nudged < best.0 {
-                    let cause = format!("The picture fits better with {meaning} {nudge} {way} than the book's.");
-                    best = (nudged, Some(cause));
-                }
+    if least >= unchanged * 0.9 {
+        return Ok(None);
+    }
+    if frees_angle {
+        least = descend(&mut error_with, (least, changed), NUDGES[0].1, 0.002)?.0;
+    }
+    Ok(Some(if least < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
+}
+
+/// In a blurred picture, small steps are everywhere, and must not drown a few large ones.
+fn error(shot: &Shot, theirs: &RgbImage, ours: &RgbImage) -> f64 {
+    if !shot.is_blurred() {
+        return Difference::between(theirs, ours).total as f64;
+    }
+    let squares: u64 = theirs.iter().zip(ours.iter()).map(|(a, b)| u64::from(a.abs_diff(*b).min(40)).pow(2)).sum();
+    // Where the treatment was matched almost exactly, what is left is chance.
+    squares as f64 + theirs.len() as f64 * 0.1
+}
+
+/// Moves one setting for as long as that helps, by strides that double and then halve.
+fn descend(
+    error_with: &mut impl FnMut(&TorusSettings) -> Result<f64>,
+    start: (f64, TorusSettings),
+    setting: Setting,
+    nudge: f32,
+) -> Result<(f64, TorusSettings)> {
+    let (mut best, mut stride, mut has_moved) = (start, nudge, false);
+    for _ in 0..16 {
+        let before = best.0;
+        for change in [stride, -stride] {
+            let mut changed = best.1.clone();
+            *setting(&mut changed) += change;
+            let error = error_with(&changed)?;
+            if error < best.0 {
+                (best, stride) = ((error, changed), change);
+                break;
             }
         }
+        has_moved |= best.0 < before;
+        stride *= if best.0 < before { 2.0 } else { 0.5 };
+        if !has_moved || stride.abs() < nudge / 4.0 {
+            break;
+        }
     }
-    if is_first && error_with(&|settings| settings.seamless = false)? < best.0 / 4.0 {
-        let cause = "The cube map's edges show in the picture.\nFix: glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS) in init().";
-        best.1 = Some(cause.into());
-    }
-    Ok(best.1)
+    Ok(best)
 }
