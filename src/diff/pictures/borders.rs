@@ -86,8 +86,17 @@ pub fn find_scene(
     let is_blank = rect.of(whole).pixels().all(|pixel| *pixel == whole[(rect.x, rect.y)]);
     // A window's frame is thickest at its top, so bands at the sides alone are paint.
     let is_between_bands = rect.y == 0 && rect.x > THICKEST_BORDER && rect.x + rect.width + THICKEST_BORDER < all.width;
-    let fits = error < whole_error * 0.7 && error < 6.0 && !is_blank && !is_between_bands;
-    Ok((size.is_some() || fits).then_some(rect))
+    let is_far_better = (error < whole_error * 0.7 && error < 6.0) || {
+        let error = coarse_error(whole, rect, frame, standard)?;
+        error < coarse_error(whole, all, frame, standard)? * 0.5 && error < 6.0
+    };
+    Ok((size.is_some() || (is_far_better && !is_blank && !is_between_bands)).then_some(rect))
+}
+
+/// For a screenshot that was scaled down, whose fine detail is unlike that of a picture drawn at its size.
+fn coarse_error(whole: &RgbImage, rect: Rect, frame: u32, standard: &mut Standard) -> Result<f32> {
+    let shrunk = |image: &RgbImage| imageops::thumbnail(image, rect.width.div_ceil(4), rect.height.div_ceil(4));
+    Ok(capped_error(&shrunk(&rect.of(whole)), &shrunk(&standard.picture(frame, (rect.width, rect.height))?)))
 }
 
 /// The size of the black area that `scene` fills only one corner of, if it does. A program that passes its window's

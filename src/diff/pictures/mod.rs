@@ -132,11 +132,16 @@ fn choose_frame(
 }
 
 /// The shot with what seems to have been done to it.
-fn find_treatment<'a>(standard: &mut Standard, frame: u32, mut shot: Shot<'a>) -> Result<Shot<'a>> {
+fn find_treatment<'a>(
+    standard: &mut Standard,
+    frame: u32,
+    mut shot: Shot<'a>,
+    is_in_a_corner: bool,
+) -> Result<Shot<'a>> {
     let scene = shot.rect;
     let radius = (scene.width.min(scene.height) / 20).min(40);
     let is_in_a_window = scene != Rect::all_of(shot.whole);
-    if shot.has_rounded_corners(&standard.picture(frame, shot.drawn_size())?) {
+    if is_in_a_corner || shot.has_rounded_corners(&standard.picture(frame, shot.drawn_size())?) {
         shot.corner_radius = radius;
     }
     if shot.jpeg.is_none() && look(standard, frame, &shot)?.0 == shot.theirs() {
@@ -184,7 +189,7 @@ pub fn compare_image(
     let mut shot = Shot::untouched(&whole, scene);
     let (mut frame, mut choice) = choose_frame(standard, &shot, guess, frames)?;
     shot.jpeg = jpeg_of(path);
-    shot = find_treatment(standard, frame, shot)?;
+    shot = find_treatment(standard, frame, shot, black_area.is_some())?;
     if shot.note().is_some() {
         standard.release_angle();
         (frame, choice) = choose_frame(standard, &shot, guess, frames)?;

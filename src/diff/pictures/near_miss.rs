@@ -12,7 +12,9 @@ use crate::scenes::torus::TorusSettings;
 type Setting = fn(&mut TorusSettings) -> &mut f32;
 
 /// What a setting means, and how far it is first moved each way.
-const NUDGES: [(&str, Setting, f32); 7] = [
+type Nudge = (&'static str, Setting, f32);
+
+const NUDGES: [Nudge; 7] = [
     ("the torus's angle (rotAmt)", |settings| &mut settings.rot_amt, 0.006),
     ("the field of view (fovy)", |settings| &mut settings.fovy, 0.002),
     ("the camera's distance (cameraZ)", |settings| &mut settings.camera_z, 0.02),
@@ -48,40 +50,48 @@ pub fn find(
         Ok::<_, anyhow::Error>(error(shot, &theirs, &shot.coarsened(&shot.treat(picture?)?)))
     };
     let unchanged = error_with(&settings)?;
-    let mut tried: Vec<(f64, TorusSettings, String)> = Vec::new();
-    for (meaning, setting, nudge) in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
-        let (error, mut changed) = descend(&mut error_with, (unchanged, settings.clone()), *setting, *nudge)?;
-        let (value, right) = (*setting(&mut changed), *setting(&mut settings.clone()));
-        let way = if value > right { "larger" } else { "smaller" };
-        tried.push((
-            error,
-            changed,
-            format!("The picture fits better with {meaning} about {:.3} {way} than the book's.", (value - right).abs()),
-        ));
+    // The error, the settings, and the nudge that led there or else words for the change.
+    let mut tried: Vec<(f64, TorusSettings, Result<Nudge, String>)> = Vec::new();
+    for &nudge in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
+        let (error, changed) = descend(&mut error_with, (unchanged, settings.clone()), nudge.1, nudge.2)?;
+        tried.push((error, changed, Ok(nudge)));
     }
     if is_first {
         for prec in PRECISION_CHANGES.map(|change| settings.prec.saturating_add_signed(change).max(3)) {
             let changed = TorusSettings { prec, ..settings.clone() };
             let words = format!("The picture fits better with the torus's precision (prec) at about {prec}.");
-            tried.push((error_with(&changed)?, changed, words));
+            tried.push((error_with(&changed)?, changed, Err(words)));
         }
         let changed = TorusSettings { seamless: false, ..settings.clone() };
         let error = error_with(&changed)?;
         let words =
             "The cube map's edges show in the picture.\nFix: call `glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)` in init().";
         // Other drivers filter otherwise, so this must fit far better.
-        tried.extend((error < unchanged / 4.0).then(|| (error, changed, words.into())));
+        tried.extend((error < unchanged / 4.0).then(|| (error, changed, Err(words.into()))));
     }
-    let (mut least, changed, words) =
+    let (least, changed, change) =
         tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the angle is always tried");
     // Another driver's own habits can make a nudge look a little better by chance.
     if least >= unchanged * 0.9 {
         return Ok(None);
     }
-    if frees_angle {
-        least = descend(&mut error_with, (least, changed), NUDGES[0].1, 0.002)?.0;
+    let mut best = (least, changed);
+    // The angle and the setting each make up for the other a little, so they are fitted in turn.
+    for fineness in [1.0, 0.25, 0.06].into_iter().filter(|_| frees_angle) {
+        best = descend(&mut error_with, best, NUDGES[0].1, 0.002 * fineness)?;
+        if let Ok((_, setting, nudge)) = change {
+            best = descend(&mut error_with, best, setting, nudge * fineness / 2.0)?;
+        }
     }
-    Ok(Some(if least < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
+    let words = change.map_or_else(
+        |words| words,
+        |(meaning, setting, _)| {
+            let excess = *setting(&mut best.1) - *setting(&mut settings.clone());
+            let way = if excess > 0.0 { "larger" } else { "smaller" };
+            format!("The picture fits better with {meaning} about {:.3} {way} than the book's.", excess.abs())
+        },
+    );
+    Ok(Some(if best.0 < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
 }
 
 /// In a blurred picture, small steps are everywhere, and must not drown a few large ones.
