@@ -7,9 +7,9 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it"));
     let mut names = Vec::new();
-    for (folder, extension) in [("glsl", "glsl"), ("cubeMap", "jpg")] {
+    for folder in ["glsl", "cubeMap"] {
         println!("cargo:rerun-if-changed={folder}");
-        collect(&root, folder, extension, &mut names)?;
+        collect(&root, folder, &mut names)?;
     }
     names.sort();
     let rows: String = names
@@ -20,7 +20,7 @@ fn main() -> io::Result<()> {
     fs::write(out.join("embedded.rs"), format!("&[\n{rows}]\n"))
 }
 
-fn collect(root: &Path, folder: &str, extension: &str, names: &mut Vec<String>) -> io::Result<()> {
+fn collect(root: &Path, folder: &str, names: &mut Vec<String>) -> io::Result<()> {
     for entry in fs::read_dir(root.join(folder))? {
         let path = entry?.path();
         // Editors leave hidden swap and lock files that may be gone by the time rustc looks.
@@ -29,8 +29,10 @@ fn collect(root: &Path, folder: &str, extension: &str, names: &mut Vec<String>) 
         };
         let name = format!("{folder}/{file}");
         if path.is_dir() {
-            collect(root, &name, extension, names)?;
-        } else if path.is_file() && path.extension().is_some_and(|found| found == extension) {
+            collect(root, &name, names)?;
+        } else if path.is_file()
+            && path.extension().is_some_and(|found| ["glsl", "jpg", "png"].iter().any(|it| found == *it))
+        {
             names.push(name);
         }
     }

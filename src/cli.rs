@@ -13,7 +13,7 @@ use clap_complete::Shell;
 use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
-use crate::host::{MAX_SIDE, Request, init, render, window};
+use crate::host::{MAX_SIDE, Request, init, probe, render, window};
 use crate::scenes::{Instance, SCENES, SceneInfo};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
@@ -39,6 +39,8 @@ enum Command {
     Render(RenderArgs),
     /// Compare with a program, a recording or pictures, and say why they differ
     Diff(DiffArgs),
+    /// Show what the fragment shader does at one pixel
+    Probe(ProbeArgs),
     /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
     Init {
         #[arg(value_hint = ValueHint::DirPath)]
@@ -79,6 +81,9 @@ struct RenderArgs {
     /// The frames to draw: 1,100,200-300, or 1-629:4 for every fourth [default: 1; a turn for a GIF]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
+    /// Keep a lesson's captions and matrices in the picture
+    #[arg(long)]
+    labels: bool,
     #[command(flatten)]
     antialiasing: SamplesArg,
     #[command(flatten)]
@@ -97,7 +102,7 @@ struct DiffArgs {
     #[arg(long, value_name = "DIR", conflicts_with = "reference", value_hint = ValueHint::DirPath)]
     cwd: Option<PathBuf>,
     /// A program or a recording to compare with, in place of the book's
-    #[arg(long, value_name = "STANDARD", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set"])]
+    #[arg(long, value_name = "STANDARD", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set", "texture"])]
     against: Option<PathBuf>,
     /// The scene to compare with
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
@@ -116,6 +121,23 @@ struct DiffArgs {
 }
 
 #[derive(Args)]
+struct ProbeArgs {
+    /// The pixel, from the top left
+    #[arg(value_name = "X,Y", value_parser = parse_pixel)]
+    pixel: (u32, u32),
+    #[arg(long, default_value = "torus", value_parser = scene_parser())]
+    scene: &'static SceneInfo,
+    /// The frame to ask about
+    #[arg(long = "frames", value_name = "N", default_value_t = 1, value_parser = parse_frame)]
+    frame: u32,
+    /// Print the answer as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    drawing: DrawingArgs,
+}
+
+#[derive(Args)]
 struct SamplesArg {
     /// Antialias with this many samples a pixel; the book takes 1
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
@@ -127,7 +149,7 @@ struct DrawingArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<(u32, u32)>,
-    /// A folder of shaders; those it lacks are the built-in ones
+    /// A folder of shaders, or the name of a built-in set; those it lacks are the built-in ones
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     glsl: Option<PathBuf>,
     /// A sky: a folder of six faces, a cross, a strip or a panorama
@@ -139,12 +161,16 @@ struct DrawingArgs {
     /// Change a setting, or a uniform of your own; see `envmap scenes`
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     set: Vec<(String, String)>,
+    /// The image that a sampler2D reads
+    #[arg(long, value_name = "SAMPLER=FILE", value_parser = parse_assignment)]
+    texture: Vec<(String, String)>,
 }
 
 impl DrawingArgs {
     fn request(self, scene: &'static SceneInfo, samples: u32, use_working_folder: bool) -> Request {
-        let Self { size, glsl, cube_map, model, set } = self;
-        Request { scene, size, samples, glsl, cube_map, model, set, use_working_folder }
+        let Self { size, glsl, cube_map, model, set, texture } = self;
+        let textures = texture.into_iter().map(|(sampler, file)| (sampler, file.into())).collect();
+        Request { scene, size, samples, glsl, cube_map, model, set, textures, use_working_folder }
     }
 }
 
@@ -163,6 +189,11 @@ fn parse_size(text: &str) -> Result<(u32, u32)> {
         "each side must be from 1 to the limit of {MAX_SIDE}"
     );
     Ok((width, height))
+}
+
+fn parse_pixel(text: &str) -> Result<(u32, u32)> {
+    let place = text.split_once(',').and_then(|(x, y)| x.trim().parse().ok().zip(y.trim().parse().ok()));
+    place.context("write it as X,Y in pixels from the top left, such as 400,420")
 }
 
 fn parse_assignment(text: &str) -> Result<(String, String)> {
@@ -191,11 +222,15 @@ fn dispatch(command: Command) -> Result<ExitCode> {
                 &window::Options { pause_at, frames, no_panel },
             )?;
         }
-        Command::Render(RenderArgs { scene, out, frames, antialiasing, drawing }) => {
-            render::render(&drawing.request(scene, antialiasing.samples, true), frames, &out)?;
+        Command::Render(RenderArgs { scene, out, frames, labels, antialiasing, drawing }) => {
+            render::render(&drawing.request(scene, antialiasing.samples, true), frames, labels, &out)?;
             print(&format!("wrote {}\n", out.display()))?;
         }
         Command::Diff(args) => return run_diff(args),
+        Command::Probe(ProbeArgs { pixel, scene, frame, json, drawing }) => {
+            let answer = probe::probe(&drawing.request(scene, 1, true), frame, pixel)?;
+            print(&if json { format!("{:#}\n", answer.json()) } else { answer.to_string() })?;
+        }
         Command::Init { dir } => run_init(&dir)?,
         Command::Scenes => print(&describe_scenes())?,
         Command::Completions { shell } => print(&completions(shell)?)?,

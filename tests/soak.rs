@@ -88,6 +88,8 @@ fn do_something(sandbox: &Sandbox, session: &mut Session, random: &mut Rng) {
             let moved = WindowEvent::CursorPos(random.f64() * 90.0, random.f64() * 90.0);
             [button(Action::Press), moved, button(Action::Release)].into_iter().for_each(|event| session.handle(event));
         }
+        82..84 => session.controller.pick((random.u32(..90), random.u32(..90))),
+        84..100 => session.controller.pick = None,
         100..200 => change_a_setting(session, random),
         _ => {}
     }
@@ -121,8 +123,9 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
             session.draw().unwrap();
             assert_eq!(session.controller.problems.drawing, None);
         }
-        // Counted in one scene, with no sky on its way in.
+        // Counted in one scene, with nothing picked and no sky on its way in.
         session.controller.switch_scene(SCENES[0]);
+        session.controller.reset();
         while session.controller.studio.sky.continue_upload() {}
         session.draw().unwrap();
         memory::release_freed();

@@ -61,17 +61,8 @@ fn it_needs_only_dlls_that_windows_has() {
     for exe in ["envmap.exe", "prog9_3.exe"] {
         let headers = Command::new("x86_64-w64-mingw32-objdump").arg("-p").arg(built(exe)).output().unwrap().stdout;
         let headers = String::from_utf8_lossy(&headers).to_lowercase();
-        let imports: Vec<&str> = headers
-            .lines()
-            .filter_map(|line| {
-                line.trim()
-                    .strip_prefix(
-                        "dll name: \
-            ",
-                    )?
-                    .strip_suffix(".dll")
-            })
-            .collect();
+        let imports: Vec<&str> =
+            headers.lines().filter_map(|line| line.trim().strip_prefix("dll name: ")?.strip_suffix(".dll")).collect();
         let is_its_own =
             |dll: &&str| dll.starts_with("api-ms-win-") || of_windows.split(' ').any(|known| known == *dll);
         assert!(imports.contains(&"kernel32") && imports.iter().all(is_its_own), "{exe}: {imports:?}");
@@ -87,8 +78,7 @@ fn the_golden_frames_match_but_for_the_c_librarys_sine() {
         assert_eq!(beyond_rounding(&golden, &ours), None);
         assert!(
             Difference::between(&golden, &ours).pixels <= 20 || !sandbox.is_on_the_golden_renderer(),
-            "frame \
-            {frame}"
+            "frame {frame}"
         );
     }
 }
@@ -122,7 +112,7 @@ fn the_window_follows_a_save_and_a_click_and_cmd_runs_the_command_that_it_copies
     window.shows_in_centre([0, 0, 255]);
     window.press("Tab");
     window.shows("the panel", |picture| count(picture, [27; 3]) > 50_000);
-    window.click(490 + 117, 50);
+    window.click("+1");
     window.is_titled("envmap: torus, paused at frame 2");
 
     window.press("c");

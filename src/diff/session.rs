@@ -137,6 +137,8 @@ impl<'a> Session<'a> {
         for (option, path) in [("--glsl", &request.glsl), ("--model", &request.model)] {
             changes.extend(path.as_ref().map(|path| format!("{option} {}", path.display())));
         }
+        changes
+            .extend(request.textures.iter().map(|(sampler, file)| format!("--texture {sampler}={}", file.display())));
         changes.extend(request.set.iter().map(|(name, value)| format!("--set {name}={value}")));
         let is_the_books = self.against.is_none() && changes.is_empty() && request.scene.has_backdrop;
         let mut tally = Tally::new(reference, if is_the_books { "the book's" } else { "the standard's" });

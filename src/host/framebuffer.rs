@@ -4,7 +4,7 @@
 use image::{ImageBuffer, Luma, RgbImage, imageops};
 
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
-use crate::gl_query::integer;
+use crate::gl_query::{has_gl_4_3, integer};
 
 pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
     let source = integer(gl::DRAW_FRAMEBUFFER_BINDING);
@@ -46,14 +46,20 @@ pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32
     image
 }
 
-/// Undoes whatever a scene, the panel or `diff` may have left.
-pub fn begin_frame((width, height): (u32, u32)) {
+/// Undoes whatever a scene, the panel or `diff` may have left. `only` is the part to draw, if not all.
+pub fn begin_frame((width, height): (u32, u32), line_width: f32, only: Option<[i32; 4]>) {
     let switches = [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::SCISSOR_TEST, gl::TEXTURE_CUBE_MAP_SEAMLESS];
     unsafe {
         for switch in switches {
             gl::Disable(switch);
         }
         gl::Viewport(0, 0, width as i32, height as i32);
+        if let Some([x, y, width, height]) = only {
+            gl::Enable(gl::SCISSOR_TEST);
+            gl::Scissor(x, y, width, height);
+        }
+        // A Mac draws no wide lines.
+        gl::LineWidth(if line_width > 1.0 && has_gl_4_3() { line_width } else { 1.0 });
         gl::DepthFunc(gl::LESS);
         gl::FrontFace(gl::CCW);
         gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);

@@ -11,11 +11,14 @@ pub mod interrupt;
 pub mod memory;
 pub mod output;
 mod panel;
+pub mod probe;
 pub mod reload;
 pub mod render;
 pub mod sky_texture;
+mod stamp;
 pub mod studio;
 pub mod terminal;
+pub mod textures;
 mod uniforms;
 pub mod window;
 
@@ -42,6 +45,8 @@ pub struct Request {
     pub cube_map: Option<PathBuf>,
     pub model: Option<PathBuf>,
     pub set: Vec<(String, String)>,
+    /// Each sampler's name, and its image.
+    pub textures: Vec<(String, PathBuf)>,
     /// Whether `./glsl` and `./cubeMap` may stand in for options that were not given.
     pub use_working_folder: bool,
 }
@@ -56,6 +61,7 @@ impl Request {
             cube_map: None,
             model: None,
             set: Vec::new(),
+            textures: Vec::new(),
             use_working_folder: false,
         }
     }

@@ -3,10 +3,11 @@
 
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
+use super::stamp::{Stamp, stamp};
 use super::studio::Studio;
 use crate::assets::shader::{Seen, read_file};
 
@@ -69,35 +70,9 @@ impl ShaderWatch {
         if !self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE }) {
             return false;
         }
-        for program in studio.programs.iter_mut() {
-            if program.attempt.seen.iter().any(|seen| changed.iter().any(|changed| changed.path == seen.path)) {
-                program.rebuild(&studio.shaders);
-            }
-        }
-        studio.find_controls();
+        studio.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path));
         true
     }
-}
-
-/// What changes whenever a file is written or replaced.
-#[derive(Clone, PartialEq)]
-struct Stamp {
-    length: u64,
-    modified: Option<SystemTime>,
-    /// The inode and its change time, which copying tools cannot set.
-    identity: (u64, i64, i64),
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let metadata = path.metadata().ok()?;
-    #[cfg(unix)]
-    let identity = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let identity = (0, 0, 0);
-    Some(Stamp { length: metadata.len(), modified: metadata.modified().ok(), identity })
 }
 
 type Stamps = Vec<(PathBuf, Option<Stamp>)>;

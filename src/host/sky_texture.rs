@@ -1,6 +1,7 @@
 //! The sky on the driver's side. A new one goes up a face at a time, so that a window can keep drawing the old.
 
 use gl::types::GLuint;
+use image::RgbImage;
 
 use crate::assets::sky::Sky;
 use crate::book::gl_objects::Texture;
@@ -9,6 +10,8 @@ use crate::book::soil2;
 #[derive(Default)]
 pub struct SkyTexture {
     current: Option<Texture>,
+    /// A small level of each face.
+    thumbnails: Vec<RgbImage>,
     upload: Option<Upload>,
 }
 
@@ -22,6 +25,10 @@ impl SkyTexture {
     /// 0 until a sky has been uploaded.
     pub fn id(&self) -> GLuint {
         self.current.as_ref().map_or(0, Texture::id)
+    }
+
+    pub fn thumbnails(&self) -> &[RgbImage] {
+        &self.thumbnails
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -38,6 +45,8 @@ impl SkyTexture {
     }
 
     pub fn start_upload(&mut self, sky: Sky) {
+        let small = |levels: &Vec<RgbImage>| levels.iter().find(|level| level.width() <= 128).cloned();
+        self.thumbnails = sky.faces.iter().filter_map(small).collect();
         self.upload = Some(Upload { sky, texture: Texture::generate(), faces_done: 0 });
     }
 

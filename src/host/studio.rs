@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -10,13 +11,14 @@ use image::RgbImage;
 
 use super::sky_texture::SkyTexture;
 use super::terminal::say;
+use super::textures::Textures;
 use super::uniforms::Uniforms;
 use super::{Request, context, framebuffer, memory};
-use crate::assets::shader::{Diagnostic, Severity, ShaderFolder};
+use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, instrument};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
 use crate::gl_query::check_errors;
-use crate::program::Programs;
+use crate::program::{Build, Program, Programs, Variants};
 use crate::scenes::{Frame, Instance, Readout, SceneInfo};
 use crate::settings::closest;
 
@@ -71,7 +73,13 @@ pub struct Studio {
     /// What the user had set in the other scenes.
     parked: HashMap<&'static str, (Instance, Uniforms, Programs)>,
     pub shaders: ShaderFolder,
+    pub textures: Textures,
     pub sky: SkyTexture,
+    /// Loaded when it is first asked for.
+    labelled_sky: SkyTexture,
+    with_loud_nan: Variants<Option<Rc<Build>>>,
+    /// What a reset returns to.
+    request: Request,
     model: Option<Mesh>,
 }
 
@@ -87,7 +95,22 @@ impl Studio {
         let (instance, chosen) = request.instance()?;
         let programs = Programs::build(request.scene.programs, &shaders);
         let uniforms = Uniforms { chosen, ..Uniforms::default() };
-        let mut studio = Self { instance, uniforms, programs, parked: HashMap::new(), shaders, sky, model };
+        let textures = Textures { chosen: request.textures.iter().cloned().collect(), slots: Vec::new() };
+        let (parked, labelled_sky, with_loud_nan) = Default::default();
+        let mut studio = Self {
+            instance,
+            uniforms,
+            programs,
+            parked,
+            shaders,
+            textures,
+            sky,
+            labelled_sky,
+            with_loud_nan,
+            request: request.clone(),
+            model,
+        };
+        studio.textures.refresh(&studio.programs)?;
         studio.find_controls();
         check_errors("loading the scene")?;
         if request.glsl.is_some() {
@@ -95,6 +118,7 @@ impl Studio {
         }
         if !studio.has_errors() {
             studio.check_chosen_uniforms()?;
+            studio.textures.check_chosen()?;
         }
         Ok(studio)
     }
@@ -129,7 +153,44 @@ impl Studio {
         Ok(())
     }
 
-    pub fn find_controls(&mut self) {
+    /// Builds again each program that has read such a file.
+    pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) {
+        for program in self.programs.iter_mut().filter(|program| program.attempt.seen.iter().any(&is_changed)) {
+            program.rebuild(&self.shaders);
+        }
+        self.find_controls();
+    }
+
+    pub fn use_shaders(&mut self, shaders: ShaderFolder) {
+        self.programs = Programs::build(self.info().programs, &shaders);
+        self.shaders = shaders;
+        self.find_controls();
+    }
+
+    /// Back to the command line's values.
+    pub fn reset(&mut self) {
+        self.instance.reset();
+        self.uniforms.chosen.clear();
+        self.textures.chosen = self.request.textures.iter().cloned().collect();
+        if let Some(mut given) = self.request.instance().ok().filter(|given| given.0.info.name == self.info().name) {
+            for (setting, given) in self.instance.settings().into_iter().zip(given.0.settings()) {
+                setting.field.assign(&given.field.value());
+            }
+            self.uniforms.chosen = given.1;
+        }
+    }
+
+    /// For uniforms whose values are their initialisers from now on, after a reset too.
+    pub fn forget_chosen(&mut self, keys: &[String]) {
+        self.uniforms.chosen.retain(|key, _| !keys.contains(key));
+        self.request.set.retain(|(key, _)| !keys.contains(key));
+    }
+
+    pub fn sky_in_use(&self) -> &SkyTexture {
+        if self.instance.sky.is_labelled { &self.labelled_sky } else { &self.sky }
+    }
+
+    fn find_controls(&mut self) {
         self.uniforms.find_controls(&self.programs, &self.instance.setting_names());
     }
 
@@ -170,7 +231,12 @@ impl Studio {
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = Vec::new();
-        for diagnostic in self.programs.iter().flat_map(|program| &program.attempt.diagnostics) {
+        for diagnostic in self
+            .programs
+            .iter()
+            .flat_map(|program| &program.attempt.diagnostics)
+            .chain(self.textures.slots.iter().flat_map(|slot| &slot.remark))
+        {
             let is_fed_by_now = diagnostic.unfed_uniform.as_ref().is_some_and(|name| self.uniforms.is_chosen(name));
             if !all.contains(diagnostic) && !is_fed_by_now {
                 all.push(diagnostic.clone());
@@ -184,12 +250,33 @@ impl Studio {
     }
 
     /// The picture does not depend on what the context was used for before.
-    pub fn draw(&mut self, number: u32, (width, height): (u32, u32)) -> Result<Readout> {
-        let Instance { scene, orbit, fill, .. } = &mut self.instance;
-        let (programs, sky, model) = (&self.programs, self.sky.id(), self.model.as_ref());
-        let frame = Frame { number, width, height, orbit, wireframe: fill.wireframe, programs, sky, model };
-        framebuffer::begin_frame((width, height));
+    pub fn draw(&mut self, number: u32, size: (u32, u32)) -> Result<Readout> {
+        let programs = self.programs.with_builds(|program| {
+            let loud = self.instance.aids.shows_nan.then(|| self.with_loud_nan.of(program, with_loud_nan).clone());
+            loud.flatten().unwrap_or_else(|| program.build.clone())
+        });
+        self.draw_with(&programs, number, size, None)
+    }
+
+    /// `only` is the left, bottom, width and height of the part to draw, if not all.
+    pub fn draw_with(
+        &mut self,
+        programs: &Programs,
+        number: u32,
+        size: (u32, u32),
+        only: Option<[i32; 4]>,
+    ) -> Result<Readout> {
+        if self.instance.sky.is_labelled && !self.labelled_sky.is_loaded() {
+            self.labelled_sky.replace(Sky::labelled()?);
+        }
+        let (sky, model, light_position) =
+            (self.sky_in_use().id(), self.model.as_ref(), self.uniforms.light_position());
+        let (Instance { scene, orbit, fill, aids, .. }, (width, height)) = (&mut self.instance, size);
+        let frame =
+            Frame { number, width, height, orbit, wireframe: fill.wireframe, light_position, programs, sky, model };
+        framebuffer::begin_frame(size, aids.zoom, only);
         self.uniforms.send(&frame);
+        self.textures.bind(programs);
         let readout = scene.display(&frame)?;
         check_errors("drawing")?;
         Ok(readout)
@@ -197,8 +284,17 @@ impl Studio {
 
     pub fn picture(&mut self, number: u32, size: (u32, u32)) -> Result<RgbImage> {
         self.draw(number, size)?;
-        let picture = framebuffer::read_colour(size);
-        check_errors("reading it").context("the driver could not make the picture; try a smaller --size")?;
-        Ok(picture)
+        read_picture(size)
     }
+}
+
+pub fn read_picture(size: (u32, u32)) -> Result<RgbImage> {
+    let picture = framebuffer::read_colour(size);
+    check_errors("reading it").context("the driver could not make the picture; try a smaller --size")?;
+    Ok(picture)
+}
+
+fn with_loud_nan(program: &Program) -> Option<Rc<Build>> {
+    let fragment = instrument::with_loud_nan(&program.build.sources.last()?.1)?;
+    program.variant(&[(ShaderStage::Fragment, fragment)]).ok().map(Rc::new)
 }

@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use nalgebra_glm::Vec3;
+
 use crate::assets::shader::declarations::Declaration;
-use crate::program::Programs;
+use crate::assets::shader::instrument::SLOT_UNIFORM;
 use crate::program::inputs::{CONTROLLABLE, SUPPLIED};
 use crate::program::linked::Variable;
+use crate::program::{Build, Programs, lighting};
 use crate::scenes::{FRAMES_PER_SECOND, Frame};
 use crate::settings::{Domain, Numbers, Value};
 
 pub struct Control {
-    name: String,
+    pub name: String,
     /// What `--set` calls it: its name, or `uniform.NAME` if a setting has that name.
     pub key: String,
     pub domain: Domain,
-    /// The GLSL initialiser's value.
+    /// The GLSL initialiser's value, or else chapter 7's.
     pub initial: Value,
     /// False while the shader declares it but does not read it.
     pub in_use: bool,
@@ -27,9 +30,14 @@ pub struct Uniforms {
     pub chosen: BTreeMap<String, String>,
 }
 
+fn is_named_as_a_colour(name: &str) -> bool {
+    ["color", "colour", "tint", "ambient", "diffuse", "specular"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
 impl Control {
-    fn new(name: &str, used: Option<&Variable>, declarations: &[Declaration], setting_names: &[&str]) -> Option<Self> {
-        let declarations: Vec<&Declaration> = declarations.iter().filter(|declared| declared.name == name).collect();
+    fn new(name: &str, used: Option<&Variable>, build: &Build, setting_names: &[&str]) -> Option<Self> {
+        let declarations: Vec<&Declaration> =
+            build.declarations.iter().filter(|declared| declared.name == name).collect();
         let is_its_type = |&(type_name, gl_type): &(&str, u32)| {
             used.map_or_else(|| declarations[0].type_name == type_name, |used| used.gl_type == gl_type)
         };
@@ -37,9 +45,12 @@ impl Control {
         let (family, count) = (CONTROLLABLE[index / 4][0].0, index % 4 + 1);
         let literal =
             || declarations.iter().find_map(|declared| declared.literal(count)).unwrap_or_else(|| vec![0.0; count]);
-        let initial = used.map_or_else(literal, |used| used.initial.clone());
+        let initial =
+            used.map_or_else(literal, |used| build.lighting_default(used).unwrap_or_else(|| used.initial.clone()));
 
-        let colour = family == "float" && count >= 3 && declarations.iter().any(|declared| declared.is_colour);
+        let colour = family == "float"
+            && count >= 3
+            && (is_named_as_a_colour(name) || declarations.iter().any(|declared| declared.is_colour));
         let hint = declarations.iter().find_map(|declared| declared.range);
         let (min, max) = hint.unwrap_or(match family {
             "int" => (i32::MIN as f32, i32::MAX as f32),
@@ -78,8 +89,7 @@ impl Uniforms {
             for name in
                 declared.chain(used).filter(|name| !program.spec.sends(name) && !SUPPLIED.contains(&name.as_str()))
             {
-                let Some(control) = Control::new(name, build.linked.uniform(name), &build.declarations, setting_names)
-                else {
+                let Some(control) = Control::new(name, build.linked.uniform(name), build, setting_names) else {
                     continue;
                 };
                 match self.controls.iter_mut().find(|known| known.name == *name) {
@@ -100,17 +110,25 @@ impl Uniforms {
         self.controls.iter().any(|control| control.name == name && self.chosen_for(control).is_some())
     }
 
+    pub fn light_position(&self) -> Vec3 {
+        let control = self.controls.iter().find(|control| control.name == lighting::LIGHT_POSITION);
+        let value = control.map(|control| self.chosen_for(control).unwrap_or_else(|| control.initial.clone()));
+        let numbers = value.map(|value| value.numbers()).unwrap_or_default();
+        Vec3::from_fn(|axis, _| numbers.get(axis).map_or(0.0, |&number| number as f32))
+    }
+
     pub fn send(&self, frame: &Frame) {
         for program in frame.programs.iter() {
             let build = &program.build;
             for uniform in build.linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
                 let control = self.controls.iter().find(|control| control.name == uniform.name);
                 let numbers = match (uniform.name.as_str(), control.and_then(|control| self.chosen_for(control))) {
+                    (SLOT_UNIFORM, _) => continue,
                     ("time", _) => vec![f64::from(frame.number) / FRAMES_PER_SECOND],
                     ("frame", _) => vec![frame.number.into()],
                     ("resolution", _) => vec![frame.width.into(), frame.height.into(), 1.0],
                     (_, Some(chosen)) => chosen.numbers(),
-                    _ => uniform.initial.clone(),
+                    _ => build.lighting_default(uniform).unwrap_or_else(|| uniform.initial.clone()),
                 };
                 build.linked.set_uniform(uniform, &numbers);
             }

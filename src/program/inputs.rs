@@ -1,9 +1,9 @@
 //! What a scene sends to a program, and where a user's shader expects something else.
 
-use gl::types::{GLenum, GLint};
+use gl::types::GLenum;
 
-use super::Build;
 use super::linked::{Linked, Variable};
+use super::{Attribute, Build};
 use crate::assets::shader::{Diagnostic, ShaderStage};
 use crate::settings::closest;
 
@@ -34,8 +34,8 @@ pub struct ProgramSpec {
 
     /// `GL_TRIANGLES` or `GL_LINES`.
     pub primitive: GLenum,
-    /// What each attribute location holds, from 0.
-    pub attributes: &'static [&'static str],
+    /// What it can feed, by the locations that our own shaders use.
+    pub attributes: &'static [Attribute],
     /// Each uniform's name and GLSL type.
     pub uniforms: &'static [(&'static str, &'static str)],
     /// Whether texture unit 0 holds the sky.
@@ -69,22 +69,17 @@ impl ProgramSpec {
     }
 
     /// Errors for what GL would refuse to draw, and warnings for what nothing feeds.
-    pub fn check(&self, build: &Build, files: &str) -> Vec<Diagnostic> {
+    pub fn check(&self, build: &Build) -> Vec<Diagnostic> {
+        let files = build.sources.iter().map(|(_, source)| source.name.as_str()).collect::<Vec<_>>().join(", ");
         let mut found: Vec<Diagnostic> =
             build.linked.uniforms.iter().filter_map(|uniform| self.check_uniform(build, uniform)).collect();
-        for attribute in
-            build.linked.attributes.iter().filter(|attribute| attribute.location >= self.attributes.len() as GLint)
-        {
-            let offered: Vec<String> =
-                self.attributes.iter().enumerate().map(|(location, name)| format!("{location} {name}")).collect();
-            let Variable { name, location, .. } = attribute;
-            found.push(Diagnostic::warning(
-                None,
-                format!(
-                    "{files}: nothing feeds the attribute `{name}` at location {location}; there are {}",
-                    offered.join(", ")
-                ),
-            ));
+        for Variable { name, location, .. } in &build.linked.attributes {
+            if build.feeds.iter().all(|feed| feed.0 != *location as u32) {
+                let offered = self.attributes.iter().map(|attribute| attribute.noun()).collect::<Vec<_>>().join(", ");
+                let message =
+                    format!("nothing feeds the attribute `{name}` at location {location}; there are {offered}");
+                found.push(Diagnostic::warning(None, format!("{files}: {message}")));
+            }
         }
         let objection = self.stage_mismatch(&build.linked).or_else(|| build.linked.sampler_clash());
         found.extend(objection.map(|cause| Diagnostic::error(None, format!("{files}: {}", cause.trim()))));
@@ -93,8 +88,7 @@ impl ProgramSpec {
 
     fn check_uniform(&self, build: &Build, uniform: &Variable) -> Option<Diagnostic> {
         let name = &uniform.name;
-        let bare_name = |name: &str| name.split(['[', '.']).next().unwrap_or_default().trim().to_owned();
-        let declarations = || build.declarations.iter().filter(|declared| bare_name(&declared.name) == bare_name(name));
+        let declarations = || build.declarations_of(name);
         let place = declarations().next().map(|declared| declared.place.clone());
         let is_this = |sent: &str| find(&build.linked, sent).is_some_and(|found| found.name == *name);
         if let Some((_, sent_type)) = self.uniforms.iter().find(|(sent, _)| is_this(sent)) {
@@ -103,8 +97,11 @@ impl ProgramSpec {
         }
         let is_fed = match uniform.gl_type {
             gl::SAMPLER_CUBE => self.sky && uniform.initial == [0.0],
+            // The host gives each an image, and its own hint.
+            gl::SAMPLER_2D if !name.ends_with(']') => true,
             _ => {
                 declarations().any(|declared| declared.initialiser.is_some())
+                    || build.lighting_default(uniform).is_some()
                     || (SUPPLIED.contains(&name.as_str()) && uniform.can_have_a_control())
             }
         };
@@ -114,9 +111,7 @@ impl ProgramSpec {
             _ if uniform.can_have_a_control() => {
                 "it is zero until you give it an initialiser, move its control or --set it".into()
             }
-            _ if self.sky && uniform.initial.len() < 9 => {
-                "the only texture is the sky, a samplerCube at binding 0".into()
-            }
+            _ if self.sky && uniform.initial.len() < 9 => "the sky is a samplerCube at binding 0".into(),
             _ => format!("this program is sent {}", known.collect::<Vec<_>>().join(", ")),
         };
         let mut warning = Diagnostic::warning(place, format!("nothing feeds the uniform `{name}`; {advice}"));

@@ -22,6 +22,9 @@ pub struct Variable {
     pub initial: Vec<f64>,
 }
 
+/// The texture unit of the first `sampler2D`. The book puts one at 0, where the sky is.
+pub const FIRST_IMAGE_UNIT: u32 = 4;
+
 /// `glGetActiveUniform` or `glGetActiveAttrib`.
 type Describe = unsafe fn(GLuint, GLuint, GLsizei, *mut GLsizei, *mut GLint, *mut GLenum, *mut GLchar);
 
@@ -83,6 +86,9 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     }
     program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
     program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
+    for sampler in program.image_samplers() {
+        program.set_uniform(sampler, &[FIRST_IMAGE_UNIT.into()]);
+    }
     (Some(program), diagnostics)
 }
 
@@ -129,6 +135,10 @@ impl Linked {
 
     pub fn uniform(&self, name: &str) -> Option<&Variable> {
         self.uniforms.iter().find(|uniform| uniform.name == name)
+    }
+
+    pub fn image_samplers(&self) -> impl Iterator<Item = &Variable> {
+        self.uniforms.iter().filter(|uniform| uniform.gl_type == gl::SAMPLER_2D)
     }
 
     /// What `layout (binding = N)` does. An array takes the units from N on.

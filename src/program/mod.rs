@@ -3,21 +3,60 @@
 
 pub mod attributes;
 pub mod inputs;
+pub mod lighting;
 pub mod linked;
 
+use std::rc::{Rc, Weak};
+
 use gl::types::{GLenum, GLint, GLuint};
-use nalgebra_glm::Mat4;
+use nalgebra_glm::{Mat4, Vec3};
 
 use crate::assets::shader::declarations::{self, Declaration};
-use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, Source};
+use crate::assets::shader::{BUILT_IN, Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, Source};
+use crate::book::gl_objects::Buffer;
+pub use attributes::Attribute;
 pub use inputs::ProgramSpec;
-use linked::Linked;
+use linked::{Linked, Variable};
 
 pub struct Build {
     pub linked: Linked,
+    /// In the order of the stages.
+    pub sources: Vec<(ShaderStage, Source)>,
     pub declarations: Vec<Declaration>,
-    /// True for the program that draws nothing, which serves until the user's first builds.
-    pub is_stand_in: bool,
+    /// What goes to each attribute location that the vertex shader reads.
+    feeds: Vec<(GLuint, Attribute)>,
+}
+
+impl Build {
+    /// A program that draws nothing. It serves until the user's first builds.
+    pub fn stand_in() -> Self {
+        let sources = [
+            (ShaderStage::Vertex, "#version 430\nvoid main() { gl_Position = vec4(2.0, 2.0, 2.0, 1.0); }"),
+            (ShaderStage::Fragment, "#version 430\nvoid main() {}"),
+        ];
+        let linked = linked::link(&sources.map(|(stage, text)| (stage, Source::from_text(BUILT_IN, text)))).0;
+        let linked = linked.expect("any driver links this");
+        Self { linked, sources: Vec::new(), declarations: Vec::new(), feeds: Vec::new() }
+    }
+
+    pub fn is_stand_in(&self) -> bool {
+        self.sources.is_empty()
+    }
+
+    /// Those of a uniform, or of the struct or array that it is part of: one for each stage that declares it.
+    pub fn declarations_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Declaration> {
+        fn bare(name: &str) -> &str {
+            name.split(['[', '.']).next().unwrap_or_default().trim()
+        }
+        self.declarations.iter().filter(move |declared| bare(&declared.name) == bare(name))
+    }
+
+    /// Chapter 7's value for a uniform that has its name, and no initialiser.
+    pub fn lighting_default(&self, uniform: &Variable) -> Option<Vec<f64>> {
+        let has_its_own = self.declarations_of(&uniform.name).any(|declared| declared.initialiser.is_some());
+        lighting::default_of(&uniform.name, uniform.initial.len())
+            .filter(|_| !has_its_own && uniform.can_have_a_control())
+    }
 }
 
 /// The latest attempt to build, whether or not it worked.
@@ -29,21 +68,54 @@ pub struct Attempt {
 
 pub struct Program {
     pub spec: &'static ProgramSpec,
-    pub build: Build,
+    pub build: Rc<Build>,
     pub attempt: Attempt,
 }
 
 impl Program {
     fn new(spec: &'static ProgramSpec, folder: &ShaderFolder) -> Self {
         let mut attempt = Attempt::default();
-        let build = build(spec, folder, &mut attempt).unwrap_or_else(stand_in);
+        let build = Rc::new(build(spec, folder, &mut attempt).unwrap_or_else(Build::stand_in));
         Self { spec, build, attempt }
     }
 
     pub fn rebuild(&mut self, folder: &ShaderFolder) {
         self.attempt = Attempt::default();
         if let Some(build) = build(self.spec, folder, &mut self.attempt) {
-            self.build = build;
+            self.build = Rc::new(build);
+        }
+    }
+
+    /// Its build, with some stages' text changed.
+    pub fn variant(&self, changed: &[(ShaderStage, Source)]) -> Result<Build, Vec<Diagnostic>> {
+        let latest = |own: &(ShaderStage, Source)| changed.iter().find(|new| new.0 == own.0).unwrap_or(own).clone();
+        let sources: Vec<_> = self.build.sources.iter().map(latest).collect();
+        let (linked, said) = linked::link(&sources);
+        let (linked, declarations) = (linked.ok_or(said)?, self.build.declarations.clone());
+        Ok(Build { feeds: attributes::feeds(&linked.attributes, self.spec.attributes), linked, sources, declarations })
+    }
+
+    /// Points each of the vertex shader's inputs at the buffer of its kind, wherever the shader has put it.
+    pub fn feed(&self, buffers: &[(Attribute, &Buffer)]) {
+        unsafe {
+            for location in 0..8 {
+                gl::DisableVertexAttribArray(location);
+            }
+            for &(location, attribute) in &self.build.feeds {
+                let Some((_, buffer)) = buffers.iter().find(|(kind, _)| *kind == attribute) else { continue };
+                gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
+                let components = if attribute == Attribute::TexCoord { 2 } else { 3 };
+                gl::VertexAttribPointer(location, components, gl::FLOAT, gl::FALSE, 0, std::ptr::null());
+                gl::EnableVertexAttribArray(location);
+            }
+        }
+    }
+
+    /// Carries chapter 7's light from world space into view space, as that chapter does.
+    pub fn send_light(&self, position: Vec3, view: &Mat4) {
+        let supplied = self.build.linked.uniform(lighting::LIGHT_POSITION);
+        if let Some(uniform) = supplied.filter(|uniform| self.build.lighting_default(uniform).is_some()) {
+            self.build.linked.set_uniform(uniform, (view * position.push(1.0)).cast().as_slice());
         }
     }
 
@@ -85,6 +157,13 @@ impl Programs {
         found.expect("a scene lists its programs in its SceneInfo")
     }
 
+    /// The same programs with other builds, for a drawing that must not disturb these.
+    pub fn with_builds(&self, mut build_for: impl FnMut(&Program) -> Rc<Build>) -> Self {
+        let rebuilt =
+            |program: &Program| Program { spec: program.spec, build: build_for(program), attempt: Attempt::default() };
+        Self(self.0.iter().map(rebuilt).collect())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Program> {
         self.0.iter()
     }
@@ -124,18 +203,30 @@ fn build(spec: &ProgramSpec, folder: &ShaderFolder, attempt: &mut Attempt) -> Op
     let sources = load_sources(spec, folder, attempt)?;
     let (linked, said) = linked::link(&sources);
     attempt.diagnostics = said;
-    let declarations = sources.iter().flat_map(|(_, source)| declarations::uniforms(source)).collect();
-    let build = Build { linked: linked?, declarations, is_stand_in: false };
-    let names: Vec<&str> = sources.iter().map(|(_, source)| source.name.as_str()).collect();
-    attempt.diagnostics.extend(spec.check(&build, &names.join(", ")));
+    let (linked, declarations) =
+        (linked?, sources.iter().flat_map(|(_, source)| declarations::uniforms(source)).collect());
+    let build = Build { feeds: attributes::feeds(&linked.attributes, spec.attributes), linked, sources, declarations };
+    attempt.diagnostics.extend(spec.check(&build));
     attempt.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error).then_some(build)
 }
 
-fn stand_in() -> Build {
-    let sources = [
-        (ShaderStage::Vertex, "#version 430\nvoid main() { gl_Position = vec4(2.0, 2.0, 2.0, 1.0); }"),
-        (ShaderStage::Fragment, "#version 430\nvoid main() {}"),
-    ];
-    let linked = linked::link(&sources.map(|(stage, text)| (stage, Source::from_text("stand-in", text)))).0;
-    Build { linked: linked.expect("any driver links this"), declarations: Vec::new(), is_stand_in: true }
+/// Something that is made from each program's build, and made again when that is.
+pub struct Variants<T>(Vec<(Weak<Build>, T)>);
+
+impl<T> Default for Variants<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Variants<T> {
+    pub fn of(&mut self, program: &Program, make: impl FnOnce(&Program) -> T) -> &T {
+        self.0.retain(|(build, _)| build.strong_count() > 0);
+        let known = self.0.iter().position(|(build, _)| build.as_ptr() == Rc::as_ptr(&program.build));
+        let index = known.unwrap_or_else(|| {
+            self.0.push((Rc::downgrade(&program.build), make(program)));
+            self.0.len() - 1
+        });
+        &self.0[index].1
+    }
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use anyhow::Result;
 
-use super::view::{Fill, Orbit};
+use super::view::{Aids, Fill, Orbit, SkyChoice};
 use super::{Frame, Readout, Scene, SceneInfo};
 use crate::settings::{Setting, Settings, Value};
 
@@ -66,11 +66,14 @@ pub struct Instance {
     pub scene: Box<dyn AnyScene>,
     pub orbit: Orbit,
     pub fill: Fill,
+    pub sky: SkyChoice,
+    pub aids: Aids,
 }
 
 impl Instance {
     pub fn new(info: &'static SceneInfo) -> Self {
-        Self { info, scene: (info.new)(), orbit: Orbit::default(), fill: Fill::default() }
+        let (orbit, fill, sky, aids) = Default::default();
+        Self { info, scene: (info.new)(), orbit, fill, sky, aids }
     }
 
     /// The scene's own, and then the ways of looking that it has.
@@ -82,6 +85,10 @@ impl Instance {
         if self.info.has_wireframe {
             all.extend(self.fill.list());
         }
+        if self.info.needs_cube_map {
+            all.extend(self.sky.list());
+        }
+        all.extend(self.aids.list());
         all
     }
 

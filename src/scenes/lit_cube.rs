@@ -5,7 +5,7 @@
 use std::ptr::null;
 
 use anyhow::Result;
-use gl::types::{GLint, GLsizei, GLuint};
+use gl::types::GLsizei;
 use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
 
 use super::view::{self, Orbit};
@@ -13,7 +13,7 @@ use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed};
 use crate::assets::Mesh;
 use crate::book::gl_objects::{Buffer, VertexArray, count_of, pointer_to, size_of_data};
 use crate::math::{normal_matrix, rotation_degrees};
-use crate::program::ProgramSpec;
+use crate::program::{Attribute, ProgramSpec};
 use crate::settings::{Domain, choices, settings};
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -62,7 +62,8 @@ settings! {
     }
 }
 
-const ATTRIBUTES: &[&str] = &["position", "colour", "normal", "texture coordinates", "tangent"];
+const ATTRIBUTES: &[Attribute] =
+    &[Attribute::Position, Attribute::Colour, Attribute::Normal, Attribute::TexCoord, Attribute::Tangent];
 
 static SURFACE: ProgramSpec = ProgramSpec {
     vertex_file: "lit-cube/vertShader.glsl",
@@ -109,13 +110,11 @@ fn cube() -> Mesh {
     mesh
 }
 
-fn init_array_buffer<const N: usize>(location: GLuint, data: &[[f32; N]]) -> Buffer {
+fn init_array_buffer<const N: usize>(data: &[[f32; N]]) -> Buffer {
     let buffer = Buffer::generate();
     unsafe {
         gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
         gl::BufferData(gl::ARRAY_BUFFER, size_of_data(data), pointer_to(data), gl::STATIC_DRAW);
-        gl::VertexAttribPointer(location, N as GLint, gl::FLOAT, gl::FALSE, 0, null());
-        gl::EnableVertexAttribArray(location);
     }
     buffer
 }
@@ -134,12 +133,12 @@ fn init_vertex_buffers(mesh: &Mesh) -> (VertexArray, [Buffer; 6]) {
         );
     }
     let buffers = [
-        init_array_buffer(0, &mesh.positions),
-        init_array_buffer(1, &vec![[1.0, 0.0, 0.0]; mesh.positions.len()]),
-        init_array_buffer(2, &mesh.normals),
+        init_array_buffer(&mesh.positions),
+        init_array_buffer(&vec![[1.0, 0.0, 0.0]; mesh.positions.len()]),
+        init_array_buffer(&mesh.normals),
         // Port: two more attributes, for the reader's own shaders.
-        init_array_buffer(3, &mesh.tex_coords),
-        init_array_buffer(4, &mesh.tangents),
+        init_array_buffer(&mesh.tex_coords),
+        init_array_buffer(&mesh.tangents),
         index_buffer,
     ];
     (vao, buffers)
@@ -147,7 +146,8 @@ fn init_vertex_buffers(mesh: &Mesh) -> (VertexArray, [Buffer; 6]) {
 
 struct LitCube {
     vao: VertexArray,
-    _buffers: [Buffer; 6],
+    /// One for each of `ATTRIBUTES`, and then the indices.
+    buffers: [Buffer; 6],
     n: GLsizei,
 }
 
@@ -182,7 +182,7 @@ impl Scene for LitCube {
         // Port: a model takes the cube's place. The cube's own corners only just fit the picture.
         let mesh = frame.model.map_or_else(cube, |model| model.scaled(1.15));
         let (vao, buffers) = init_vertex_buffers(&mesh);
-        Ok(Self { vao, _buffers: buffers, n: count_of(&mesh.indices) })
+        Ok(Self { vao, buffers, n: count_of(&mesh.indices) })
     }
 
     fn display(&mut self, settings: &LitCubeSettings, frame: &Frame) -> Readout {
@@ -200,6 +200,7 @@ impl Scene for LitCube {
         let view_proj_matrix = projection * view_matrix;
         let mvp_matrix = view_proj_matrix * model_matrix;
 
+        let arrays: Vec<(Attribute, &Buffer)> = ATTRIBUTES.iter().copied().zip(&self.buffers).collect();
         let mut readout = Readout::of(&[("model", model_matrix), ("view", view_matrix), ("projection", projection)]);
         unsafe {
             gl::BindVertexArray(self.vao.id());
@@ -215,6 +216,8 @@ impl Scene for LitCube {
                 readout.matrices.push((format!("normal ({})", method.name()), normal_matrix));
 
                 gl::UseProgram(program.id());
+                program.feed(&arrays);
+                program.send_light(frame.light_position, &view_matrix);
                 gl::Uniform3fv(program.uniform_location("u_LightColor"), 1, settings.light_color.as_ptr());
                 gl::Uniform3fv(program.uniform_location("u_LightDirection"), 1, light_direction.as_ptr());
                 gl::Uniform3fv(program.uniform_location("u_AmbientLight"), 1, settings.ambient_light.as_ptr());
@@ -225,6 +228,7 @@ impl Scene for LitCube {
 
                 if settings.show_normals {
                     gl::UseProgram(normal_lines.id());
+                    normal_lines.feed(&arrays);
                     normal_lines.send_matrix("u_ModelMatrix", &model_matrix);
                     normal_lines.send_matrix("u_ViewProjMatrix", &view_proj_matrix);
                     normal_lines.send_matrix("u_NormalMatrix", &normal_matrix);
@@ -235,7 +239,7 @@ impl Scene for LitCube {
         if methods.len() > 1 {
             readout.captions = methods.iter().map(|method| method.name()).collect();
         }
-        readout.notes = notes(settings);
+        (readout.featured, readout.notes) = (1, notes(settings));
         readout
     }
 

@@ -10,7 +10,7 @@ pub mod view;
 
 use anyhow::Result;
 use gl::types::GLuint;
-use nalgebra_glm::Mat4;
+use nalgebra_glm::{Mat4, Vec3};
 
 use crate::assets::Mesh;
 use crate::program::{ProgramSpec, Programs};
@@ -51,6 +51,8 @@ pub struct Frame<'a> {
     pub height: u32,
     pub orbit: &'a Orbit,
     pub wireframe: bool,
+    /// Where chapter 7's light is, in world space.
+    pub light_position: Vec3,
     pub programs: &'a Programs,
     /// The cube map texture.
     pub sky: GLuint,
@@ -97,8 +99,10 @@ impl<S> Preset<S> {
 #[derive(Clone, Default)]
 pub struct Readout {
     pub matrices: Vec<(String, Mat4)>,
-    /// How many of the first matrices belong beside the picture too.
+    /// How many of the first matrices are the lesson's point, and come first.
     pub featured: usize,
+    /// The view and the projection, where the probe can draw its vectors with them.
+    pub camera: Option<(Mat4, Mat4)>,
     /// One for each column, when the picture is split.
     pub captions: Vec<&'static str>,
     /// Why the picture may not be what the user expects.

@@ -8,7 +8,7 @@ use nalgebra_glm::{self as glm, Mat4};
 
 use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed, view};
 use crate::book::gl_objects::{Buffer, VertexArray, pointer_to, size_of_data};
-use crate::program::ProgramSpec;
+use crate::program::{Attribute, ProgramSpec};
 use crate::settings::{Domain, Numbers, choices, settings};
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -55,7 +55,7 @@ static PROGRAM: ProgramSpec = ProgramSpec {
     vertex_file: "square/vertShader.glsl",
     fragment_file: "square/fragShader.glsl",
     primitive: gl::TRIANGLES,
-    attributes: &["position"],
+    attributes: &[Attribute::Position],
     uniforms: &[("u_matrix", "mat4"), ("u_color", "vec4")],
     sky: false,
 };
@@ -117,7 +117,7 @@ impl Scene for Square {
             gl::BindVertexArray(self.vao.id());
             gl::DrawArrays(program.mode(gl::TRIANGLES), 0, 6);
         }
-        let mut readout = Readout::of(&[("u_matrix", matrix)]);
+        let mut readout = Readout { featured: 1, ..Readout::of(&[("u_matrix", matrix)]) };
         if matrix != library_matrix(settings) {
             let note = "The hand-written matrix only translates. Set approach=library to rotate and scale.";
             readout.notes.push(note.into());

@@ -1,8 +1,6 @@
 //! Gives the port, `book::prog9_3`, its settings. All drawing is the port's own.
 #![allow(unsafe_code)]
 
-use std::ptr::null;
-
 use anyhow::{Error, Result};
 use gl::types::{GLenum, GLuint};
 use nalgebra_glm::Vec3;
@@ -14,7 +12,7 @@ use crate::book::prog9_3::{Part, Prog9_3};
 use crate::book::torus::Torus;
 use crate::book::utils::Loader;
 use crate::math::{FRAMES_A_TURN, rot_amt};
-use crate::program::ProgramSpec;
+use crate::program::{Attribute, ProgramSpec};
 use crate::settings::{Domain, settings};
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -66,7 +64,7 @@ pub static TORUS: ProgramSpec = ProgramSpec {
     vertex_file: "vertShader.glsl",
     fragment_file: "fragShader.glsl",
     primitive: gl::TRIANGLES,
-    attributes: &["position", "normal", "texture coordinates", "tangent"],
+    attributes: &[Attribute::Position, Attribute::Normal, Attribute::TexCoord, Attribute::Tangent],
     uniforms: &[("mv_matrix", "mat4"), ("proj_matrix", "mat4"), ("normalMat", "mat4"), ("v_matrix", "mat4")],
     sky: true,
 };
@@ -75,7 +73,7 @@ pub static SKYBOX: ProgramSpec = ProgramSpec {
     vertex_file: "vertCShader.glsl",
     fragment_file: "fragCShader.glsl",
     primitive: gl::TRIANGLES,
-    attributes: &["position"],
+    attributes: &[Attribute::Position],
     uniforms: &[("v_matrix", "mat4"), ("p_matrix", "mat4")],
     sky: true,
 };
@@ -139,18 +137,18 @@ impl Scene for ChromeTorus {
             switch(gl::TEXTURE_CUBE_MAP_SEAMLESS);
         }
 
-        let extras = [(2, 2, &self.tex_coords), (3, 3, &self.tangents)];
         self.port.display(|port, part| match part {
             Part::Skybox => before_skybox(port, frame),
-            Part::Torus => before_torus(port, frame, extras),
+            Part::Torus => before_torus(port, frame, &self.tex_coords, &self.tangents),
         });
 
-        Readout::of(&[
+        let readout = Readout::of(&[
             ("model (mMat)", self.port.m_mat),
             ("view (vMat)", self.port.v_mat),
             ("projection (pMat)", self.port.p_mat),
             ("normal (invTrMat)", self.port.inv_tr_mat),
-        ])
+        ]);
+        Readout { camera: Some((self.port.v_mat, self.port.p_mat)), ..readout }
     }
 
     fn period(settings: &TorusSettings) -> Option<u32> {
@@ -200,23 +198,23 @@ fn before_skybox(port: &Prog9_3, frame: &Frame) -> GLenum {
     let program = frame.programs.get(&SKYBOX);
     // Sent again, in case the shader has another edition's name for it.
     program.send_matrix("p_matrix", &port.p_mat);
-    for location in 1..4 {
-        unsafe { gl::DisableVertexAttribArray(location) };
-    }
+    program.feed(&[(Attribute::Position, &port.vbo[0])]);
     program.mode(gl::TRIANGLES)
 }
 
-fn before_torus(port: &Prog9_3, frame: &Frame, extras: [(GLuint, i32, &Buffer); 2]) -> GLenum {
+fn before_torus(port: &Prog9_3, frame: &Frame, tex_coords: &Buffer, tangents: &Buffer) -> GLenum {
     let program = frame.programs.get(&TORUS);
     program.send_matrix("proj_matrix", &port.p_mat);
     program.send_matrix("normalMat", &port.inv_tr_mat);
     program.send_matrix("v_matrix", &port.v_mat);
+    program.send_light(frame.light_position, &port.v_mat);
+    program.feed(&[
+        (Attribute::Position, &port.vbo[1]),
+        (Attribute::Normal, &port.vbo[2]),
+        (Attribute::TexCoord, tex_coords),
+        (Attribute::Tangent, tangents),
+    ]);
     unsafe {
-        for (location, components, buffer) in extras {
-            gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
-            gl::VertexAttribPointer(location, components, gl::FLOAT, gl::FALSE, 0, null());
-            gl::EnableVertexAttribArray(location);
-        }
         gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame));
         // A model may be open, and then its inside shows.
         if frame.model.is_some() {

@@ -28,6 +28,30 @@ settings! {
     }
 }
 
+settings! {
+    pub struct SkyChoice {
+        /// show a sky whose faces bear their names
+        is_labelled: bool = false, "labelledSky", Domain::SWITCH;
+    }
+}
+
+settings! {
+    pub struct Aids {
+        /// paint magenta where a shader's output is NaN or infinite
+        shows_nan: bool = false, "showNaN", Domain::SWITCH;
+        /// how many times larger text and lines are, for a projector
+        zoom: f32 = 1.0, "projectorZoom", Domain::float(1.0, Aids::MOST_ZOOM);
+    }
+}
+
+impl Aids {
+    const MOST_ZOOM: f32 = 4.0;
+
+    pub fn zoom_by(&mut self, steps: f32) {
+        self.zoom = (self.zoom + steps / 4.0).clamp(1.0, Self::MOST_ZOOM);
+    }
+}
+
 impl Orbit {
     /// Swings the world about its origin. `right` is the camera's own.
     pub fn turn(&self, right: &Vec3) -> Mat4 {

@@ -1,5 +1,6 @@
 //! A private Xvfb, and an envmap window on it that can be looked at, typed into and dropped on.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use image::{Rgb, RgbImage};
+use serde_json::{Value, json};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt, EventMask, PropMode};
@@ -14,6 +16,9 @@ use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::support::{Sandbox, assert_mentions};
+
+/// The file in which the panel says where its widgets are.
+pub const WIDGETS: &str = "widgets.json";
 
 /// Only a guard against hanging: no test depends on how long something takes.
 #[track_caller]
@@ -122,6 +127,7 @@ impl Desktop {
 
     /// `search` is how xdotool is to find its window.
     pub fn open_found(&self, mut command: Command, search: &str, log: PathBuf) -> Window<'_> {
+        command.env("ENVMAP_WIDGETS", log.with_file_name(WIDGETS));
         let mut process =
             Running(command.env("DISPLAY", &self.name).stderr(File::create(&log).unwrap()).spawn().unwrap());
         let id = wait_for("the window opens", || {
@@ -132,7 +138,7 @@ impl Desktop {
             );
             self.tool("xdotool", &format!("search --onlyvisible {search}")).parse().ok()
         });
-        let window = Window { desktop: self, id, process, log };
+        let window = Window { desktop: self, id, process, log, origin: (0, 0).into() };
         window.xdotool("windowfocus --sync WINDOW mousemove --window WINDOW 5 5");
         window
     }
@@ -143,6 +149,8 @@ pub struct Window<'a> {
     id: u32,
     process: Running,
     log: PathBuf,
+    /// Where envmap's picture starts, if this is a compositor's window.
+    pub origin: Cell<(u32, u32)>,
 }
 
 impl Window<'_> {
@@ -154,16 +162,88 @@ impl Window<'_> {
         self.xdotool(&format!("key {keys}"));
     }
 
-    pub fn click(&self, x: u32, y: u32) {
-        self.xdotool(&format!("mousemove --window WINDOW {x} {y} sleep 0.2 click 1 sleep 0.2"));
+    /// In the picture's pixels.
+    pub fn point_at(&self, (x, y): (u32, u32)) {
+        let (left, top) = self.origin.get();
+        self.xdotool(&format!("mousemove --window WINDOW {} {}", left + x, top + y));
     }
 
-    pub fn drag(&self, from: (u32, u32), to: (u32, u32)) {
-        self.xdotool(&format!(
-            "mousemove --window WINDOW {} {} sleep 0.2 mousedown 1 sleep 0.2 mousemove --window \
-            WINDOW {} {} sleep 0.2 mouseup 1",
-            from.0, from.1, to.0, to.1
-        ));
+    pub fn click_scene(&self, place: (u32, u32)) {
+        self.point_at(place);
+        self.xdotool("click 1");
+    }
+
+    pub fn drag_scene(&self, from: (u32, u32), to: (u32, u32)) {
+        self.point_at(from);
+        self.xdotool("mousedown 1");
+        self.point_at(to);
+        self.xdotool("mouseup 1");
+    }
+
+    #[track_caller]
+    fn panel<T>(&self, what: &str, check: impl Fn(&Value) -> Option<T>) -> T {
+        wait_for(what, || check(&serde_json::from_slice(&fs::read(self.log.with_file_name(WIDGETS)).ok()?).ok()?))
+    }
+
+    /// The left, top, right and bottom of the topmost widget whose name starts so.
+    #[track_caller]
+    pub fn widget(&self, name: &str) -> [u32; 4] {
+        self.panel(name, |panel| {
+            let widgets: Vec<(String, [f32; 4])> = serde_json::from_value(panel["widgets"].clone()).unwrap();
+            let named = widgets.into_iter().filter(|(label, _)| label.starts_with(name));
+            named
+                .map(|(label, place)| (label.len(), place.map(|edge| edge as u32)))
+                .min_by_key(|it| (it.0, it.1[1]))
+                .map(|it| it.1)
+        })
+    }
+
+    fn move_over_panel(&self, place: (u32, u32)) {
+        self.point_at(place);
+        self.panel("the panel sees the pointer", |panel| (panel["pointer"] == json!(place)).then_some(()));
+    }
+
+    fn hold_button(&self, is_pressed: bool) {
+        self.xdotool(if is_pressed { "mousedown 1" } else { "mouseup 1" });
+        self.panel("the panel sees the button", |panel| (panel["pressed"] == is_pressed).then_some(()));
+    }
+
+    /// Returns where it is. A widget may move as the panel settles, so the pointer follows it.
+    #[track_caller]
+    pub fn hover(&self, name: &str) -> (u32, u32) {
+        wait_for(&format!("{name} stays in its place"), || {
+            let place @ [left, top, right, bottom] = self.widget(name);
+            let middle = ((left + right) / 4 * 2, (top + bottom) / 4 * 2);
+            self.move_over_panel((middle.0 + 2, middle.1));
+            self.move_over_panel(middle);
+            (self.widget(name) == place).then_some(middle)
+        })
+    }
+
+    #[track_caller]
+    pub fn click(&self, name: &str) {
+        self.hover(name);
+        // In one go, since a press that is held for long is no click.
+        self.xdotool("click 1");
+        self.move_over_panel((self.widget("lit-cube")[0] / 2 * 2, 2));
+    }
+
+    /// Drags from its middle, by this many pixels to the right.
+    #[track_caller]
+    pub fn drag(&self, name: &str, distance: i32) {
+        let (x, y) = self.hover(name);
+        self.hold_button(true);
+        self.move_over_panel((x.saturating_add_signed(distance), y));
+        self.hold_button(false);
+    }
+
+    #[track_caller]
+    pub fn type_into(&self, name: &str, text: &str) {
+        self.click(name);
+        self.panel("the field takes the keys", |panel| (panel["typing"] == true).then_some(()));
+        self.xdotool(&format!("type -- '{text}'"));
+        self.press("Return");
+        self.panel("the field lets go of the keys", |panel| (panel["typing"] == false).then_some(()));
     }
 
     fn picture(&self) -> Option<RgbImage> {
@@ -230,15 +310,10 @@ impl Window<'_> {
         assert_mentions(&self.terminal(), expected);
     }
 
-    /// Does what `act` says, and returns the render command that it copies.
+    /// Does what `act` says, and returns the command that it copies.
     pub fn copied_by(&self, act: impl FnOnce()) -> String {
-        let commands = || {
-            self.terminal()
-                .lines()
-                .filter(|line| line.starts_with("envmap render"))
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
+        let commands =
+            || self.terminal().lines().filter(|line| line.starts_with("envmap ")).map(String::from).collect::<Vec<_>>();
         let before = commands().len();
         act();
         let command = wait_for("a command is printed", || commands().get(before).cloned());

@@ -11,8 +11,9 @@ fn like_a_mac(sandbox: Sandbox) -> Sandbox {
 #[test]
 fn every_scene_and_shader_set_has_the_same_pixels_and_the_fallback_is_told() {
     let (new, old) = (sandbox(), like_a_mac(sandbox()));
-    let sets = ["glass", "dispersion", "rough-metal", "normal-colours", "normal-lines"]
-        .map(|set| format!("--glsl sets/{set}"));
+    let sets =
+        ["glass", "dispersion", "rough-metal", "normal-colours", "normal-lines", "brick", "lit-chrome", "normal-map"]
+            .map(|set| format!("--glsl sets/{set}"));
     let scenes =
         ["torus", "lit-cube --set showNormals=true", "transforms", "square", "torus --samples 4"].map(String::from);
     for options in scenes.iter().chain(&sets).map(|options| format!("{options} --size 120x90 --frames 100")) {
@@ -37,10 +38,11 @@ fn bindings_still_choose_the_texture_unit() {
         assert!(pictures[0] == pictures[1] && (centre(&pictures[1]) != [0; 3]) == is_the_sky, "{declaration}");
     }
     let clash = "layout (binding = 0) uniform samplerCube t; layout (binding = 0) uniform sampler2D u;";
-    for sandbox in [new, old] {
-        sandbox.write("mine/fragShader.glsl", fragment(clash, "(texture(t, vec3(1)) + texture(u, vec2(1))).rgb"));
-        sandbox.render_fails("--glsl mine", &["fragShader.glsl", "sampler"]);
-    }
+    let pictures = [new, old].map(|sandbox| {
+        sandbox.write("mine/fragShader.glsl", fragment(clash, "(texture(t, vec3(1)) * texture(u, vec2(1))).rgb"));
+        sandbox.render("--glsl mine --size 40x40")
+    });
+    assert!(pictures[0] == pictures[1] && centre(&pictures[0]) != [0; 3]);
 }
 
 #[test]

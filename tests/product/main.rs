@@ -1,6 +1,7 @@
 //! The product as its users meet it: the real binary, real files, and a real window under Xvfb.
 //! A GL error makes envmap fail, and so fails any of these.
 
+mod chapters;
 #[path = "../common/desktop.rs"]
 mod desktop;
 mod diff_pictures;
@@ -14,6 +15,7 @@ mod models;
 mod output;
 mod panel;
 mod port;
+mod probe;
 mod reference;
 mod shaders;
 mod skies;

@@ -1,5 +1,3 @@
-//! These click where the widgets are. The panel is 310 points wide, at the window's right.
-
 use image::RgbImage;
 
 use crate::desktop::{Desktop, Window, wait_for};
@@ -8,10 +6,9 @@ use crate::window::sandbox;
 
 pub const PANEL_GREY: [u8; 3] = [27, 27, 27];
 
-/// Returns the x of the panel's left edge.
-fn open_panel(window: &Window) -> u32 {
+pub fn open_panel(window: &Window) {
     window.press("Tab");
-    window.shows("the panel", |picture| picture.width() > 700 && count(picture, PANEL_GREY) > 50_000).width() - 310
+    window.shows("the panel", |picture| picture.width() > 700 && count(picture, PANEL_GREY) > 50_000);
 }
 
 fn reproduce(sandbox: &Sandbox, command: &str) -> RgbImage {
@@ -46,13 +43,13 @@ fn a_new_uniform_gets_a_control_that_outranks_its_initialiser_once_moved() {
         )
     };
     sandbox.write("mine/fragShader.glsl", fragment("", "0, 1, 0"));
-    let window = desktop.open(&sandbox, "--glsl mine --pause-at 1 --cube-map data/skies/probe");
-    let panel = open_panel(&window);
+    let window = desktop.open(&sandbox, "--glsl mine --size 800x800 --pause-at 1 --cube-map data/skies/probe");
+    open_panel(&window);
     save(0.2, 0);
     window.shows_in_centre([51, 0, 0]);
     save(0.4, 0);
     window.shows_in_centre([102, 0, 0]);
-    window.drag((panel + 150, 147), (panel + 290, 147));
+    window.drag("k slider", 80);
     window.shows_in_centre([255, 0, 0]);
     save(0.6, 1);
     window.shows_in_centre([255, 0, 255]);
@@ -66,15 +63,14 @@ fn the_copied_command_and_the_screenshot_reproduce_an_orbited_view() {
     sandbox.link(project("glsl/glass"), "my 'glass' $set");
     let window = desktop
         .open(&sandbox, "--glsl \"my 'glass' \\$set\" --cube-map data/skies/probe --pause-at 40 --set tint=1,0.5,0.25");
-    let panel = open_panel(&window);
-    window.drag((100, 300), (180, 340));
+    open_panel(&window);
+    window.drag_scene((100, 300), (180, 340));
     window.xdotool("click 4 click 4");
-    window.click(panel + 117, 50);
+    window.click("+1");
     // Typing in a field must not set off the window's keys.
-    window.click(panel + 128, 219);
-    window.xdotool("type 0.5sr");
-    window.press("BackSpace BackSpace Return");
-    let command = window.copied_by(|| window.click(panel + 80, 99));
+    window.type_into("cameraX value", "0.5");
+    window.type_into("cameraY value", "sr");
+    let command = window.copied_by(|| window.click("Copy render command"));
     assert_mentions(
         &command,
         &["--frames 41", "cameraX=0.5", "orbitYaw=32", "orbitPitch=16", "orbitZoom=1.18", "tint=1,0.5,0.25"],
@@ -96,15 +92,15 @@ fn the_panel_switches_scenes_scrubs_and_applies_presets() {
     let (desktop, sandbox) = (Desktop::new(), sandbox());
     sandbox.link(sandbox.path("data/skies/probe"), "cubeMap");
     let window = desktop.open(&sandbox, "square --pause-at 1");
-    let panel = open_panel(&window);
-    window.click(panel + 80, 14);
-    window.click(panel + 80, 171);
+    open_panel(&window);
+    window.click("lit-cube");
+    window.click("Turned 45");
     assert_mentions(
         &window.copied_by(|| window.press("c")),
         &["render lit-cube", "--size 400x400", "angle=45", "scale=1,2,1", "normals=side-by-side"],
     );
-    window.click(panel + 25, 14);
-    window.drag((panel + 100, 75), (panel + 300, 75));
+    window.click("torus");
+    window.drag("frame slider", 150);
     window.press("Tab");
     window.shows_exactly(&sandbox.render("torus --size 400x400 --frames 629"));
     window.close();
@@ -114,13 +110,92 @@ fn the_panel_switches_scenes_scrubs_and_applies_presets() {
 fn a_chain_is_added_to_reordered_and_scrubbed() {
     let (desktop, sandbox) = (Desktop::new(), sandbox());
     let window = desktop.open(&sandbox, "transforms --size 800x800 --pause-at 1 --set 'chain=translate(0.4)'");
-    let panel = open_panel(&window);
-    window.click(panel + 175, 339);
-    window.click(panel + 18, 339);
-    window.drag((panel + 200, 267), (panel + 20, 267));
+    open_panel(&window);
+    window.click("rotate");
+    window.widget("2. rotate");
+    window.click("down");
+    window.drag("progress slider", -80);
     let command = window.copied_by(|| window.press("c"));
     assert_mentions(&command, &["chain=rotate(45,0,0,1) translate(0.4,0,0)", "progress=0"]);
     window.press("Tab");
     window.shows_exactly(&reproduce(&sandbox, &command));
+    window.close();
+}
+
+#[test]
+fn typed_values_are_kept_or_refused_and_written_into_the_shader_and_nothing_else_is() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    let shader = |a: &str, b: &str| {
+        let declarations = format!("uniform float a = {a};\t// 0..1, caf\u{e9}\nuniform float b{b}, c = 1.0 / 4.0;");
+        format!("\u{feff}{}", fragment(&declarations, "a, b, c").replace('\n', "\r\n"))
+    };
+    sandbox.write("mine/fragShader.glsl", shader("0.5", ""));
+    let window = desktop.open(&sandbox, "--glsl mine --pause-at 1 --cube-map data/skies/probe");
+    open_panel(&window);
+    window.type_into("a value", "0.123456");
+    window.type_into("b value", "0.00002");
+    for refused in ["0,5", "nan", "7"] {
+        window.type_into("a value", refused);
+        window.says(&[&format!("`{refused}` was not taken")]);
+    }
+    window.click("Write values into the shader");
+    window.says(&["Wrote a, b"]);
+    assert_eq!(std::fs::read_to_string(sandbox.path("mine/fragShader.glsl")).unwrap(), shader("0.123456", " = 2e-5"));
+    window.press("r");
+    window.shows_in_centre([31, 0, 64]);
+    window.close();
+}
+
+#[test]
+fn the_window_command_reopens_the_view_and_reset_returns_to_it() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    let window = desktop.open(&sandbox, "--cube-map data/skies/probe --pause-at 1 --set outer=0.3");
+    open_panel(&window);
+    window.click("brick");
+    window.click("Labelled sky");
+    window.type_into("brickShare value", "0.25");
+    let command = window.copied_by(|| window.press("shift+c"));
+    assert_mentions(&command, &["envmap run torus", "--cube-map data/skies/probe", "--glsl brick"]);
+    window.close();
+
+    let view = sandbox.render("--glsl brick --set outer=0.3 --set brickShare=0.25 --set labelledSky=true");
+    let window = desktop.open(&sandbox, &format!("{} --no-panel", command.strip_prefix("envmap ").unwrap()));
+    window.shows_exactly(&view);
+    window.drag_scene((100, 300), (180, 340));
+    window.shows("an orbited view", |picture| *picture != view);
+    window.press("r");
+    window.shows_exactly(&view);
+    window.close();
+}
+
+#[test]
+fn a_texture_is_dropped_on_its_control_and_follows_saves() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    let save = |colour: [u8; 3]| sandbox.save("paint.png", &RgbImage::from_pixel(3, 3, colour.into()));
+    save([0, 200, 0]);
+    sandbox.write("mine/fragShader.glsl", fragment("uniform sampler2D paint;", "texture(paint, vec2(0.5)).rgb"));
+    let window = desktop.open(&sandbox, "--glsl mine --pause-at 1 --cube-map data/skies/probe");
+    open_panel(&window);
+    window.hover("paint image");
+    window.drop_file(&sandbox.path("paint.png"));
+    window.shows_in_centre([0, 200, 0]);
+    save([0, 0, 100]);
+    window.shows_in_centre([0, 0, 100]);
+    window.close();
+}
+
+#[test]
+fn the_panel_never_covers_the_scene_and_full_screen_fills_the_screen() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    let _manager = desktop.start_window_manager();
+    let window = desktop.open(&sandbox, "square --pause-at 1");
+    window.press("f");
+    window.shows_exactly(&sandbox.render("square --size 1800x1700"));
+    window.press("Tab");
+    let left_part = |picture: &RgbImage| image::imageops::crop_imm(picture, 0, 0, 1480, 1700).to_image();
+    let scene = left_part(&sandbox.render("square --size 1490x1700"));
+    window.shows("the whole scene beside the panel", |picture| left_part(picture) == scene);
+    window.press("Escape");
+    window.shows("a window again", |picture| picture.height() == 400);
     window.close();
 }

@@ -122,6 +122,12 @@ fn wrong_recordings_in_other_styles_have_their_causes_and_no_other() {
 
 #[test]
 #[ignore = "needs ENVMAP_REFERENCE"]
+fn the_brick_exercise_matches_its_solution_in_every_pixel() {
+    sandbox().diff("identical", "cases/recordings/brick-solution.trace --glsl brick --cube-map book/skies/probe");
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
 fn a_recording_that_is_cut_short_says_so() {
     let sandbox = sandbox();
     sandbox.tool("apitrace").args(["repack", "book/traces/probe-640x360.trace", "plain.trace"]).output().unwrap();

@@ -171,7 +171,9 @@ fn each_shader_set_changes_the_torus_and_leaves_the_sky() {
     let sandbox = Sandbox::new();
     let options = "--size 160x160 --frames 100 --cube-map data/skies/probe";
     let mut seen = vec![sandbox.render(options)];
-    for set in ["glass", "dispersion", "rough-metal", "normal-colours", "normal-lines"] {
+    for set in
+        ["glass", "dispersion", "rough-metal", "normal-colours", "normal-lines", "brick", "lit-chrome", "normal-map"]
+    {
         assert_eq!(
             sandbox.expect(0, &format!("render {options} --glsl sets/{set} --out set.png")).1,
             "",

@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use image::{GenericImageView, RgbImage};
 
-use crate::desktop::{Desktop, Running, Window, wait_for};
+use crate::desktop::{Desktop, Running, WIDGETS, Window, wait_for};
 use crate::support::*;
 
 const PROBE: &str = "--cube-map data/skies/probe";
@@ -26,6 +26,7 @@ fn start_weston<'a>(desktop: &'a Desktop, sandbox: &Sandbox) -> Window<'a> {
 fn open_window(sandbox: &Sandbox, arguments: &str) -> Running {
     let mut command = sandbox.command(arguments);
     command.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "weston");
+    command.env("ENVMAP_WIDGETS", sandbox.path(WIDGETS));
     Running(command.stderr(File::create(sandbox.path("terminal.log")).unwrap()).spawn().unwrap())
 }
 
@@ -56,21 +57,21 @@ fn at_scale_2_the_picture_is_exact_and_the_pointer_lands_where_it_points() {
     let screen = start_weston(&desktop, &sandbox);
     let mut envmap = open_window(&sandbox, &format!("{PROBE} --pause-at 1"));
     let (left, top) = shows(&screen, &sandbox.render(&format!("{PROBE} --size 1600x1600")));
-    let at = |x: u32, y: u32| (left + 2 * x, top + 2 * y);
+    screen.origin.set((left, top));
+    let at = |x: u32, y: u32| (2 * x, 2 * y);
 
     // The pointer enters and is pressed without moving, so the window may not know where it is.
-    screen.drag(at(101, 300), at(101, 301));
+    screen.drag_scene(at(101, 300), at(101, 301));
     let command = copied_command(&screen, &sandbox);
     assert!(!command.contains("orbitYaw"), "{command}");
     screen.press("r");
 
-    screen.drag(at(100, 300), at(180, 340));
+    screen.drag_scene(at(100, 300), at(180, 340));
     screen.press("Tab");
     screen.shows("a panel twice as large", |screen| count(screen, crate::panel::PANEL_GREY) > 500_000);
-    let (x, y) = at(490 + 117, 50);
-    screen.click(x, y);
+    screen.click("+1");
     let view = "--frames 2 --size 1600x1600";
-    assert_mentions(&copied_command(&screen, &sandbox), &[view, "orbitYaw=32", "orbitPitch=16"]);
+    assert_mentions(&copied_command(&screen, &sandbox), &["--frames 2", "orbitYaw=32", "orbitPitch=16"]);
     screen.press("Tab");
     shows(&screen, &sandbox.render(&format!("{PROBE} {view} --set orbitYaw=32 --set orbitPitch=16")));
     screen.press("Escape");

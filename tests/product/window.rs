@@ -82,7 +82,7 @@ fn the_window_and_the_panel_scale_on_hidpi() {
                 &imageops::crop_imm(&scene, 0, 0, 790, 800).to_image(),
             ) == 0
     });
-    window.click(800 + 2 * 80, 2 * 14);
+    window.click("lit-cube");
     window.is_titled("envmap: lit-cube");
     window.close();
 }

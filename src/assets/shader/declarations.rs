@@ -14,7 +14,20 @@ pub struct Declaration {
     pub initialiser: Option<String>,
     pub range: Option<(f32, f32)>,
     pub is_colour: bool,
+    /// A file name in its comment.
+    pub image: Option<String>,
+    /// The type and name of each, if it is a struct.
+    pub members: Vec<(String, String)>,
     pub place: Place,
+    /// Its initialiser, or where one would go.
+    span: Span,
+}
+
+/// From one line and column of a file up to another, all counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub from: (usize, usize),
+    pub to: (usize, usize),
 }
 
 const NUMBER: &str = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?";
@@ -27,6 +40,21 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     let dotted = format!(r"({NUMBER})\s*\.\.\s*({NUMBER})");
     Regex::new(&format!("{spelled}|{bracketed}|{dotted}")).expect("valid")
 });
+
+static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let extension = r"\.(?i-u:png|jpe?g|tiff?|tga|bmp|webp|gif)";
+    Regex::new(&format!(r#""([^"]+{extension})"|([^\s"(*:]+{extension})\b"#)).expect("valid")
+});
+
+fn members_of(type_name: &str, code: &str) -> Vec<(String, String)> {
+    static STRUCT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bstruct\s+(\w+)\s*\{([^}]*)\}").expect("valid"));
+    let Some(found) = STRUCT.captures_iter(code).find(|found| &found[1] == type_name) else { return Vec::new() };
+    let mut members = Vec::new();
+    for (type_name, names) in found[2].split(';').filter_map(|member| member.trim().split_once(char::is_whitespace)) {
+        members.extend(names.split(',').map(|name| (type_name.to_owned(), name.trim().to_owned())));
+    }
+    members
+}
 
 pub fn uniforms(source: &Source) -> Vec<Declaration> {
     let code = source.code();
@@ -46,18 +74,28 @@ pub fn uniforms(source: &Source) -> Vec<Declaration> {
             line_index += code[counted_to..start].matches('\n').count();
             counted_to = start;
             let line = &source.lines[line_index];
-            let comment: String =
-                line.written.chars().skip(line.code.trim_end().len()).collect::<String>().to_lowercase();
+            let written: String = line.written.chars().skip(line.code.trim_end().len()).collect();
+            let comment = written.to_lowercase();
+            let position = |at: usize| {
+                let line = &source.lines[line_index + code[start..at].matches('\n').count()];
+                (line.number, at - code[..at].rfind('\n').map_or(0, |newline| newline + 1) + 1)
+            };
+            let end = start + declarator.trim().len();
             let (name, initialiser) = declarator
                 .split_once('=')
                 .map_or((declarator, None), |(name, value)| (name, Some(value.trim().to_owned())));
             found.push(Declaration {
                 name: name.trim().to_owned(),
                 type_name: statement[1].to_owned(),
+                span: Span { from: position(end - initialiser.as_ref().map_or(0, String::len)), to: position(end) },
                 initialiser,
+                image: IMAGE
+                    .captures(written.trim_start_matches([' ', '\t', '/']))
+                    .map(|found| found.extract::<1>().1[0].replace('\\', "/")),
+                members: members_of(&statement[1], &code),
                 range: range_in(&comment),
                 is_colour: comment.split(|c: char| !c.is_alphabetic()).any(|word| word == "colour" || word == "color"),
-                place: line.place(start - code[..start].rfind('\n').map_or(0, |newline| newline + 1) + 1),
+                place: line.place(position(start).1),
             });
         }
     }
@@ -71,6 +109,11 @@ fn range_in(comment: &str) -> Option<(f32, f32)> {
 }
 
 impl Declaration {
+    /// The edit to its file that gives it this initialiser.
+    pub fn change_to(&self, value: &str) -> (Span, String) {
+        (self.span, if self.initialiser.is_some() { value.to_owned() } else { format!(" = {value}") })
+    }
+
     /// The initialiser's value, where it is written with plain literals.
     pub fn literal(&self, count: usize) -> Option<Vec<f64>> {
         let text = self.initialiser.as_ref()?;

@@ -112,26 +112,51 @@ pub struct ShaderFolder {
     root: Option<PathBuf>,
     /// Set when `root` is one lesson's own subfolder.
     lesson: Option<&'static str>,
+    /// A built-in set, whose files come before the other built-in ones.
+    set: Option<&'static str>,
+}
+
+/// The subfolders of the built-in `glsl/`.
+pub fn built_in_sets() -> Vec<&'static str> {
+    let folder_of = |name: &'static str| Some(name.strip_prefix("glsl/")?.split_once('/')?.0);
+    let mut sets: Vec<&str> = embedded::FILES.iter().filter_map(|(name, _)| folder_of(name)).collect();
+    sets.dedup();
+    sets
 }
 
 impl ShaderFolder {
     /// The folder that the user named, for a scene whose shaders live in `subfolder` of `glsl/`.
     pub fn named(root: &Path, subfolder: &'static str) -> Result<Self> {
+        let set = built_in_sets().into_iter().find(|set| root == Path::new(set) && !root.exists());
+        if set.is_some() && subfolder.is_empty() {
+            return Ok(Self { set, ..Self::default() });
+        }
         fs::read_dir(root).with_context(|| {
             format!("cannot read the shader folder {} (`envmap init DIR` writes one to edit)", root.display())
         })?;
         let is_lesson_itself = !subfolder.is_empty() && !root.join(subfolder).is_dir() && !Self::is_ours(root);
-        Ok(Self { root: Some(root.to_owned()), lesson: is_lesson_itself.then_some(subfolder) })
+        Ok(Self { root: Some(root.to_owned()), lesson: is_lesson_itself.then_some(subfolder), set: None })
     }
 
     /// `./glsl`, unless it belongs to some other program.
     pub fn in_working_folder() -> Self {
-        Self { root: Some(PathBuf::from("glsl")).filter(|root| Self::is_ours(root)), lesson: None }
+        Self { root: Some(PathBuf::from("glsl")).filter(|root| Self::is_ours(root)), ..Self::default() }
     }
 
     /// Most of the book's programs have a `vertShader.glsl`, but few have a skybox's shaders.
     fn is_ours(root: &Path) -> bool {
         ["vertCShader.glsl", "fragCShader.glsl", "lit-cube"].iter().any(|name| root.join(name).exists())
+    }
+
+    /// A set of that name: the user's own copy, if there is one in or beside this folder.
+    pub fn sibling_set(&self, name: &'static str) -> Self {
+        let homes = self.root.iter().flat_map(|root| root.ancestors().take(2)).filter(|home| Self::is_ours(home));
+        let root = homes.map(|home| home.join(name)).find(|folder| folder.is_dir());
+        Self { set: root.is_none().then_some(name), root, lesson: None }
+    }
+
+    pub fn built_in_set(&self) -> Option<&'static str> {
+        self.set
     }
 
     pub fn root(&self) -> Option<&Path> {
@@ -144,9 +169,12 @@ impl ShaderFolder {
             Some(lesson) => Path::new(name).strip_prefix(lesson).ok(),
             None => Some(Path::new(name)),
         };
+        let in_set = self.set.map(|set| Path::new("glsl").join(set).join(name));
         Location {
             on_disk: self.root.as_ref().zip(within_root).map(|(root, name)| root.join(name)),
-            built_in: Path::new("glsl").join(name),
+            built_in: in_set
+                .filter(|path| embedded::get(path).is_some())
+                .unwrap_or_else(|| Path::new("glsl").join(name)),
         }
     }
 

@@ -3,10 +3,12 @@
 pub mod declarations;
 mod folder;
 pub mod glsl_410;
+pub mod instrument;
 mod log;
+pub mod rewrite;
 mod source;
 
-pub use folder::{Seen, ShaderFolder, read_file};
+pub use folder::{BUILT_IN, Seen, ShaderFolder, built_in_sets, read_file};
 pub use log::{Diagnostic, Place, Severity, parse_link_log, parse_log};
 pub use source::Source;
 

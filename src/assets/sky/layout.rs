@@ -15,7 +15,7 @@ struct Grid {
     cells: [(u32, u32); 6],
 }
 
-const HORIZONTAL_CROSS: Grid = Grid { columns: 4, rows: 3, cells: [(2, 1), (0, 1), (1, 0), (1, 2), (1, 1), (3, 1)] };
+const HORIZONTAL_CROSS: Grid = Grid { columns: 4, rows: 3, cells: super::CROSS_CELLS };
 /// The same, with the top and bottom one column further right.
 const LATE_CROSS: Grid = Grid { columns: 4, rows: 3, cells: [(3, 1), (1, 1), (2, 0), (2, 2), (2, 1), (0, 1)] };
 const VERTICAL_CROSS: Grid = Grid { columns: 3, rows: 4, cells: [(2, 1), (0, 1), (1, 0), (1, 2), (1, 1), (1, 3)] };

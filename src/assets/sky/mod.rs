@@ -17,6 +17,9 @@ use super::{embedded, picture};
 pub use crate::book::soil2::FACE_NAMES;
 use crate::book::soil2::mipmap;
 
+pub const TARGETS: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
+/// The column and row of each face on a cube that is unfolded.
+pub const CROSS_CELLS: [(u32, u32); 6] = [(2, 1), (0, 1), (1, 0), (1, 2), (1, 1), (3, 1)];
 pub const MAX_FACE_SIDE: u32 = 8192;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,15 +38,23 @@ impl Sky {
     pub fn load(path: Option<&Path>) -> Result<Self> {
         let faces = match path {
             Some(path) => faces_at(path).with_context(|| format!("cannot use the sky {}", path.display()))?,
-            None => FACE_NAMES.into_par_iter().map(built_in_face).collect::<Result<_>>()?,
+            None => built_in_faces("cubeMap")?,
         };
         Ok(Self::from_faces(faces))
     }
+
+    /// One whose faces bear their names.
+    pub fn labelled() -> Result<Self> {
+        built_in_faces("cubeMap/labelled").map(Self::from_faces)
+    }
 }
 
-fn built_in_face(name: &str) -> Result<RgbImage> {
-    let path = format!("cubeMap/{name}.jpg");
-    let image = embedded::get(Path::new(&path)).context("it was missing").and_then(picture::from_bytes);
+fn built_in_faces(folder: &str) -> Result<Vec<RgbImage>> {
+    FACE_NAMES.into_par_iter().map(|name| built_in_face(&format!("{folder}/{name}.jpg"))).collect()
+}
+
+fn built_in_face(path: &str) -> Result<RgbImage> {
+    let image = embedded::get(Path::new(path)).context("it was missing").and_then(picture::from_bytes);
     Ok(image.with_context(|| format!("{path} was not usable when envmap was built; pass --cube-map"))?.into_rgb8())
 }
 
@@ -83,6 +94,14 @@ pub fn direction(face: usize, s: f32, t: f32) -> Vec3 {
         4 => vec3(s, -t, 1.0),
         _ => vec3(-s, -t, -1.0),
     }
+}
+
+/// The face, `s` and `t` that a direction leads to. `None` if it has no length, or is not finite.
+pub fn face_at(way: Vec3) -> Option<(usize, f32, f32)> {
+    let axis = way.iamax();
+    let (face, on_cube) = (2 * axis + usize::from(way[axis] < 0.0), way / way[axis].abs());
+    let along = |s: f32, t: f32| (direction(face, s, t) - direction(face, 0.0, 0.0)).dot(&on_cube);
+    on_cube.iter().all(|coordinate| coordinate.is_finite()).then(|| (face, along(1.0, 0.0), along(0.0, 1.0)))
 }
 
 /// Paints a face by asking `colour` what lies in each texel's direction.

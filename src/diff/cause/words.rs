@@ -5,13 +5,12 @@ use nalgebra_glm::{Mat4, Vec3};
 use serde::Serialize;
 
 use super::{ArrayFlaw, Cause, DepthFlaw, FaceFlaw, Fault, MatrixFlaw, Meaning, TextureFlaw, ValuesFlaw};
-use crate::assets::sky::FACE_NAMES;
+use crate::assets::sky::{FACE_NAMES, TARGETS};
 use crate::diff::draws::state::Switch;
-use crate::diff::draws::textures::MAX_ANISOTROPY;
 use crate::diff::draws::{Array, Failure};
 use crate::diff::motion::Motion;
+use crate::host::textures::MAX_ANISOTROPY;
 
-const TARGETS: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
 const BLACK: &str = "so it is incomplete, and samples as black";
 
 #[derive(Clone, Serialize)]

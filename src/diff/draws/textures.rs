@@ -9,8 +9,8 @@ use image::RgbaImage;
 
 use crate::book::gl_objects::{Texture, pointer_to};
 use crate::gl_query::{answer, integer};
+use crate::host::textures::MAX_ANISOTROPY;
 
-pub const MAX_ANISOTROPY: GLenum = 0x84FE;
 /// A sampler object overrides these.
 const FILTERING: [GLenum; 9] = [
     gl::TEXTURE_MIN_FILTER,

@@ -13,6 +13,8 @@ pub struct GlWindow {
     events: GlfwReceiver<(f64, WindowEvent)>,
     /// Kept from events, since asking X11 is a round trip in every frame.
     framebuffer_size: (u32, u32),
+    /// Its place and size before it filled the screen.
+    windowed: Option<[i32; 4]>,
     pub glfw: Glfw,
 }
 
@@ -37,6 +39,8 @@ impl GlWindow {
         let mut glfw = init_glfw().map_err(|cause| anyhow!("{cause}. {WAY_OUT}"))?;
         let common = [
             WindowHint::Visible(false),
+            // The editor takes the keyboard while a projector shows the window.
+            WindowHint::AutoIconify(false),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
             // No scene uses one, and a pbuffer is not asked for one either.
             WindowHint::StencilBits(Some(0)),
@@ -55,7 +59,7 @@ impl GlWindow {
         let (mut window, events) =
             created.with_context(|| format!("cannot open a window ({}). {NO_GL}", last_error()))?;
         window.make_current();
-        let mut opened = Self { window, events, framebuffer_size: (0, 0), glfw };
+        let mut opened = Self { window, events, framebuffer_size: (0, 0), windowed: None, glfw };
         if sizing == Sizing::Points {
             opened.fit_work_area();
         }
@@ -103,6 +107,54 @@ impl GlWindow {
     pub fn resize(&mut self, width: i32, height: i32) {
         self.window.set_size(width, height);
         self.measure();
+    }
+
+    /// By up to this many screen coordinates, keeping it on the screen. Returns by how many.
+    pub fn widen(&mut self, wanted: i32) -> i32 {
+        if self.windowed.is_some() || self.window.is_maximized() {
+            return 0;
+        }
+        let ((width, height), room) = (self.window.get_size(), self.room());
+        let by = room.map_or(wanted, |(_, _, across, _)| wanted.min((across - width).max(0)));
+        self.resize((width + by).max(1), height);
+        if let Some((left, _, across, _)) = room.filter(|_| by > 0) {
+            let (x, y) = self.window.get_pos();
+            // One that lies on another monitor is left there.
+            if x < left + across && x + width + by > left + across {
+                self.window.set_pos(left + across - width - by, y);
+            }
+        }
+        by
+    }
+
+    /// On the monitor that holds the window's middle.
+    pub fn toggle_full_screen(&mut self) {
+        let window = &mut self.window;
+        if let Some([x, y, width, height]) = self.windowed.take() {
+            return window.set_monitor(glfw::WindowMode::Windowed, x, y, width as u32, height as u32, None);
+        }
+        let ((x, y), (width, height)) = (window.get_pos(), window.get_size());
+        self.windowed = self.glfw.with_connected_monitors(|_, monitors| {
+            let holds_it = |monitor: &&&mut glfw::Monitor| {
+                let (left, top, across, down) = monitor.get_workarea();
+                (left..left + across).contains(&(x + width / 2)) && (top..top + down).contains(&(y + height / 2))
+            };
+            let monitor = monitors.iter().find(holds_it).or(monitors.first())?;
+            let mode = monitor.get_video_mode()?;
+            window.set_monitor(
+                glfw::WindowMode::FullScreen(monitor),
+                0,
+                0,
+                mode.width,
+                mode.height,
+                Some(mode.refresh_rate),
+            );
+            Some([x, y, width, height])
+        });
+    }
+
+    pub fn is_full_screen(&self) -> bool {
+        self.windowed.is_some()
     }
 
     /// Those that have arrived since the last call.

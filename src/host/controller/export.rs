@@ -1,5 +1,6 @@
-//! Takes the view out of the window: as a picture, or as the command that draws it.
+//! Takes the view out of the window: as a picture, or as a command that draws it or opens it again.
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Controller;
@@ -7,36 +8,62 @@ use crate::host::output::{numbered_names, save_without_overwriting};
 use crate::host::terminal::say;
 use crate::host::{command_line, context};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum CommandForm {
+    /// It works from any folder.
+    Render,
+    /// Its paths are relative where they can be, so that it can be handed out with the files.
+    Window,
+}
+
+fn path_for(form: CommandForm, path: &Path) -> String {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let within = std::env::current_dir().ok().and_then(|here| absolute.strip_prefix(here).ok().map(PathBuf::from));
+    match within.filter(|_| form == CommandForm::Window) {
+        Some(within) if within.as_os_str().is_empty() => ".".into(),
+        Some(within) => within.display().to_string(),
+        None => absolute.display().to_string(),
+    }
+}
+
 impl Controller {
     fn file_stem(&self) -> String {
         format!("envmap-{}-{:04}", self.studio.info().name, self.frame)
     }
 
     pub fn save_screenshot(&mut self) {
-        let saved = self
-            .studio
-            .picture(self.frame, self.size)
-            .and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
+        let picture = self.studio.picture(self.frame, self.size);
+        let saved = picture.and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
         self.announce(
             saved.map_or_else(|error| format!("error: {error:#}"), |path| format!("Saved {}", path.display())),
         );
     }
 
-    pub fn copy_render_command(&mut self) {
+    pub fn copy_command(&mut self, form: CommandForm) {
         let changed = self.studio.instance.changed();
-        let studio = &self.studio;
-        let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
-        let mut words: Vec<String> = ["envmap", "render", studio.info().name].map(String::from).into();
+        let (studio, is_render) = (&self.studio, form == CommandForm::Render);
+        let mut words: Vec<String> =
+            ["envmap", if is_render { "render" } else { "run" }, studio.info().name].map(String::from).into();
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
-        option("--frames", self.frame.to_string());
+        if is_render || !self.clock.is_playing() {
+            option(if is_render { "--frames" } else { "--pause-at" }, self.frame.to_string());
+        }
         option("--size", format!("{}x{}", self.size.0, self.size.1));
         if context::samples() > 1 {
             option("--samples", context::samples().to_string());
         }
+        if let Some(set) = studio.shaders.built_in_set().filter(|_| studio.info().has_backdrop) {
+            option("--glsl", set.into());
+        }
         let shaders = studio.shaders.root().filter(|_| !studio.shader_files().is_empty());
         for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
             if let Some(path) = path {
-                option(name, std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string());
+                option(name, path_for(form, path));
+            }
+        }
+        for (sampler, path) in &studio.textures.chosen {
+            if studio.textures.slots.iter().any(|slot| slot.sampler == *sampler && slot.remark.is_none()) {
+                option("--texture", format!("{sampler}={}", path_for(form, path)));
             }
         }
         for (name, value) in changed {
@@ -47,10 +74,13 @@ impl Controller {
                 option("--set", format!("{}={value}", control.key));
             }
         }
-        option("--out", out.display().to_string());
+        if is_render {
+            let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
+            option("--out", out.display().to_string());
+        }
         let command = command_line::join(&words);
         say(&command);
         self.to_copy = Some(command);
-        self.toast = Some(("Copied the render command".into(), Instant::now()));
+        self.toast = Some(("Copied the command".into(), Instant::now()));
     }
 }

@@ -1,6 +1,8 @@
 //! What the window shows and what the user can do to it, apart from any key or widget.
 
 mod export;
+mod keep;
+mod pick;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -13,9 +15,13 @@ use super::reload::{AssetWatch, ShaderWatch};
 use super::studio::Studio;
 use super::terminal::say;
 use super::{Request, memory};
+use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
 use crate::scenes::{Readout, SceneInfo};
+
+pub use export::CommandForm;
+use pick::Pick;
 
 /// How often files are looked at while none has changed.
 pub const IDLE_POLL: Duration = Duration::from_millis(33);
@@ -54,6 +60,10 @@ pub struct Controller {
     /// Of the frame on show.
     pub readout: Readout,
     pub problems: Problems,
+    pub pick: Option<Pick>,
+    /// The set that has taken the place of the shaders that the window started with.
+    pub shader_set: Option<&'static str>,
+    first_shaders: ShaderFolder,
     /// For the window to put on the clipboard.
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
@@ -74,6 +84,9 @@ fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
 impl Controller {
     pub fn new(studio: Studio, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
         Self {
+            pick: None,
+            shader_set: None,
+            first_shaders: studio.shaders.clone(),
             studio,
             clock: Clock::paused_at(frame),
             frame,
@@ -88,6 +101,7 @@ impl Controller {
     }
 
     pub fn draw(&mut self) {
+        self.ask_probe();
         self.readout = record(&mut self.problems.drawing, self.studio.draw(self.frame, self.size)).unwrap_or_default();
     }
 
@@ -99,9 +113,12 @@ impl Controller {
         }
         self.polled = Instant::now();
         let was_loading = self.loading();
-        let mut changed = self.watches.shaders.poll(&mut self.studio);
+        let has_new_shaders = self.watches.shaders.poll(&mut self.studio);
+        let mut changed = self.refresh_textures() || has_new_shaders;
         if changed {
             self.studio.diagnostics().iter().for_each(say);
+        }
+        if has_new_shaders {
             say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
         }
         if self.studio.sky.continue_upload() {
@@ -122,6 +139,21 @@ impl Controller {
             | (self.loading() != was_loading)
     }
 
+    fn refresh_textures(&mut self) -> bool {
+        self.studio.textures.refresh(&self.studio.programs).unwrap_or_else(|error| {
+            self.problems.drawing = Some(format!("error: {error:#}"));
+            false
+        })
+    }
+
+    pub fn use_shader_set(&mut self, set: Option<&'static str>) {
+        self.shader_set = set;
+        self.studio
+            .use_shaders(set.map_or_else(|| self.first_shaders.clone(), |set| self.first_shaders.sibling_set(set)));
+        self.refresh_textures();
+        self.studio.diagnostics().iter().for_each(say);
+    }
+
     /// Whether a save has been seen that is not yet on show.
     pub fn is_reloading(&self) -> bool {
         let Watches { shaders, sky, model } = &self.watches;
@@ -137,7 +169,7 @@ impl Controller {
         self.loading().or_else(|| self.toast.as_ref().map(|(text, _)| text.clone()))
     }
 
-    fn announce(&mut self, text: String) {
+    pub fn announce(&mut self, text: String) {
         say(&text);
         self.toast = Some((text, Instant::now()));
     }
@@ -152,11 +184,21 @@ impl Controller {
 
     pub fn watched(&self) -> Vec<String> {
         let shaders = self.studio.shader_files();
-        let paths = shaders.iter().map(PathBuf::as_path).chain(self.sky_path()).chain(self.model_path());
+        let paths = shaders
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(self.studio.textures.files())
+            .chain(self.sky_path())
+            .chain(self.model_path());
         paths.map(|path| path.display().to_string()).collect()
     }
 
-    pub fn open_dropped(&mut self, paths: Vec<PathBuf>) {
+    /// `sampler` is the one whose control they were dropped on.
+    pub fn open_dropped(&mut self, paths: Vec<PathBuf>, sampler: Option<&str>) {
+        if let Some((sampler, path)) = sampler.zip(paths.first()) {
+            self.studio.textures.chosen.insert(sampler.to_owned(), path.clone());
+            return;
+        }
         for path in paths {
             let is_model = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
             match (is_model, self.studio.info()) {
@@ -182,7 +224,12 @@ impl Controller {
                 self.watches.sky.switch_to(path);
             }
         }
+        if self.shader_set.is_some() {
+            self.use_shader_set(None);
+        }
+        self.pick = None;
         self.studio.switch_to(info);
+        self.refresh_textures();
         self.studio.diagnostics().iter().for_each(say);
     }
 
@@ -199,10 +246,10 @@ impl Controller {
         self.pause_at(self.frame.saturating_add_signed(frames));
     }
 
-    /// Back to the source's own picture, at its first frame.
+    /// Back to the command line's values, at the first frame.
     pub fn reset(&mut self) {
-        self.studio.instance.reset();
-        self.studio.uniforms.chosen.clear();
+        self.studio.reset();
+        self.pick = None;
         let was_playing = self.clock.is_playing();
         self.pause_at(1);
         if was_playing {

@@ -52,7 +52,7 @@ fn arguments(ui: &mut Ui, step: &mut Step) {
     let mut fields: Vec<_> = step.operation.parameters().iter().zip(&mut step.arguments).collect();
     for row in fields.rchunks_mut(3).rev() {
         let is_angle = row.len() == 1;
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             for (parameter, argument) in row {
                 ui.label(parameter.name);
                 let mut number = f64::from(**argument);
@@ -61,7 +61,7 @@ fn arguments(ui: &mut Ui, step: &mut Step) {
                     step: if is_angle { 1.0 } else { 0.0 },
                     ..Numbers::new(1, parameter.min, parameter.max)
                 };
-                widgets::number(ui, &range, &mut number);
+                widgets::number(ui, parameter.name, &range, &mut number);
                 **argument = number as f32;
             }
         });

@@ -11,6 +11,7 @@ pub struct Input {
     events: Vec<Event>,
     /// In points.
     pub cursor: Pos2,
+    pub zoom: f32,
     started: Instant,
 }
 
@@ -19,29 +20,31 @@ pub fn pixels_per_screen_unit(window: &GlWindow) -> f32 {
     window.window.get_framebuffer_size().0.max(1) as f32 / window.window.get_size().0.max(1) as f32
 }
 
-pub fn pixels_per_point(window: &GlWindow) -> f32 {
-    // macOS reports the monitor's scale even for a window that is sized in pixels.
-    if cfg!(target_os = "macos") {
-        pixels_per_screen_unit(window)
-    } else {
-        window.window.get_content_scale().0.max(0.5)
-    }
-}
-
-pub fn points_per_screen_unit(window: &GlWindow) -> f32 {
-    pixels_per_screen_unit(window) / pixels_per_point(window)
+/// For a framebuffer of this size, with this many pixels to a point.
+pub fn for_screen((width, height): (u32, u32), scale: f32) -> RawInput {
+    let screen = egui::Rect::from_min_size(Pos2::ZERO, egui::vec2(width as f32, height as f32) / scale);
+    let mut input = RawInput { screen_rect: Some(screen), ..RawInput::default() };
+    input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
+    input
 }
 
 impl Input {
     pub fn new() -> Self {
-        Self { events: Vec::new(), cursor: Pos2::ZERO, started: Instant::now() }
+        Self { events: Vec::new(), cursor: Pos2::ZERO, zoom: 1.0, started: Instant::now() }
+    }
+
+    pub fn pixels_per_point(&self, window: &GlWindow) -> f32 {
+        // macOS reports the monitor's scale even for a window that is sized in pixels.
+        let is_a_mac = cfg!(target_os = "macos");
+        self.zoom * if is_a_mac { pixels_per_screen_unit(window) } else { window.window.get_content_scale().0.max(0.5) }
     }
 
     /// Keys reach egui only while a field is being typed in. Otherwise they are the window's.
     pub fn feed(&mut self, event: &WindowEvent, window: &GlWindow, is_typing: bool) {
         let translated = match *event {
             WindowEvent::CursorPos(x, y) => {
-                self.cursor = Pos2::new(x as f32, y as f32) * points_per_screen_unit(window);
+                self.cursor =
+                    Pos2::new(x as f32, y as f32) * pixels_per_screen_unit(window) / self.pixels_per_point(window);
                 Some(Event::PointerMoved(self.cursor))
             }
             WindowEvent::CursorEnter(false) => Some(Event::PointerGone),
@@ -77,16 +80,8 @@ impl Input {
     }
 
     pub fn take(&mut self, window: &GlWindow) -> RawInput {
-        let (width, height) = window.framebuffer_size();
-        let scale = pixels_per_point(window);
-        let mut input = RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, egui::vec2(width as f32, height as f32) / scale)),
-            time: Some(self.started.elapsed().as_secs_f64()),
-            events: std::mem::take(&mut self.events),
-            ..RawInput::default()
-        };
-        input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
-        input
+        let (time, events) = (Some(self.started.elapsed().as_secs_f64()), std::mem::take(&mut self.events));
+        RawInput { time, events, ..for_screen(window.framebuffer_size(), self.pixels_per_point(window)) }
     }
 }
 

@@ -3,14 +3,15 @@
 use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, Ui};
 
+use super::{labels, probe};
 use crate::assets::listing::list_some;
 use crate::assets::shader::{Diagnostic, Severity};
 use crate::host::context;
 use crate::host::controller::{Controller, Problems};
 
 const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
-const WARNING: Color32 = Color32::from_rgb(255, 210, 100);
-const PLAIN: Color32 = Color32::from_gray(225);
+pub const WARNING: Color32 = Color32::from_rgb(255, 210, 100);
+pub const PLAIN: Color32 = Color32::from_gray(225);
 const MARGIN: f32 = 8.0;
 
 /// A driver's chatter is left to the terminal.
@@ -24,21 +25,33 @@ fn worth_showing(controller: &Controller) -> Vec<Diagnostic> {
 pub fn has_any(controller: &Controller) -> bool {
     let Problems { sky, model, drawing } = &controller.problems;
     let readout = &controller.readout;
-    [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
+    controller.pick.is_some()
+        || [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
         || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
 }
 
-pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices: bool) {
+pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open: bool) {
     let free = ui.available_rect_before_wrap();
     let readout = controller.readout.clone();
 
-    let mut lines: Vec<LayoutJob> = worth_showing(controller).iter().take(50).map(diagnostic).collect();
+    let painter = ui.painter().with_clip_rect(free);
+    labels::draw_captions(&painter, free, &readout);
+    let answer = controller.pick.as_ref().map(|pick| &pick.answer);
+    if let Some(Ok(answer)) = answer {
+        probe::draw_vectors(&painter, free, answer, readout.camera);
+    }
+    let picked =
+        answer.filter(|_| !is_panel_open).map(|answer| answer.as_ref().map_or_else(String::clone, probe::summary));
+
+    let (warnings, rest): (Vec<_>, Vec<_>) =
+        worth_showing(controller).into_iter().partition(|it| it.severity == Severity::Warning);
+    let mut lines: Vec<LayoutJob> = rest.iter().take(50).map(diagnostic).collect();
     lines.extend(controller.problems.drawing.iter().map(|message| plain(message, ERROR)));
     lines.extend(readout.notes.iter().map(|note| plain(note, PLAIN)));
     let file_problems: Vec<&String> = controller.problems.sky.iter().chain(&controller.problems.model).collect();
     let can_dismiss = !file_problems.is_empty();
     lines.extend(file_problems.into_iter().map(|message| plain(message, ERROR)));
-    if !lines.is_empty() {
+    if !lines.is_empty() || !warnings.is_empty() {
         boxed(ui, "problems", free, Align2::LEFT_TOP, true, |ui| {
             egui::ScrollArea::vertical()
                 .max_height(free.height() * 0.45)
@@ -47,6 +60,9 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices
                     for line in lines {
                         ui.label(line);
                     }
+                    if !warnings.is_empty() {
+                        fold(ui, &warnings);
+                    }
                 });
             if can_dismiss && ui.button("Dismiss").clicked() {
                 (controller.problems.sky, controller.problems.model) = (None, None);
@@ -54,37 +70,20 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, with_matrices
         });
     }
 
-    // The scrubber's numbers must be in sight while it is dragged, however short the panel is.
-    for (index, (name, matrix)) in
-        readout.matrices.iter().take(if with_matrices { readout.featured } else { 0 }).enumerate()
-    {
-        let (corner, text) = (
-            [Align2::LEFT_BOTTOM, Align2::RIGHT_BOTTOM][index % 2],
-            format!("{name}\n{}", super::widgets::matrix_text(matrix, 2)),
-        );
-        ui.painter().with_clip_rect(free).text(
-            corner.pos_in_rect(&free.shrink(MARGIN)),
-            corner,
-            text,
-            FontId::monospace(10.0),
-            PLAIN,
-        );
-    }
-    let scene_width = controller.size.0 as f32 / ui.pixels_per_point();
-    for (column, caption) in readout.captions.iter().enumerate() {
-        let centre =
-            egui::pos2(scene_width * (column as f32 + 0.5) / readout.captions.len() as f32, free.height() * 0.08);
-        ui.painter().with_clip_rect(free).text(
-            centre,
-            Align2::CENTER_CENTER,
-            caption,
-            FontId::proportional(13.0),
-            PLAIN,
-        );
-    }
-    if let Some(text) = controller.status().or_else(|| with_hint.then(|| hint(controller))) {
+    if let Some(text) = controller.status().or(picked).or_else(|| with_hint.then(|| hint(controller))) {
         boxed(ui, "status", free, Align2::LEFT_BOTTOM, false, |ui| drop(ui.colored_label(PLAIN, text)));
     }
+}
+
+/// One line, which opens on a click.
+fn fold(ui: &mut Ui, warnings: &[Diagnostic]) {
+    let count = if warnings.len() == 1 { "1 warning".into() } else { format!("{} warnings", warnings.len()) };
+    let heading = egui::CollapsingHeader::new(egui::RichText::new(count).color(WARNING)).id_salt("warnings");
+    heading.show_unindented(ui, |ui| {
+        for warning in warnings.iter().take(50) {
+            ui.label(diagnostic(warning));
+        }
+    });
 }
 
 fn hint(controller: &Controller) -> String {
@@ -93,7 +92,7 @@ fn hint(controller: &Controller) -> String {
         files => format!("Watching {}", list_some(&files)),
     };
     let fallback = context::fallback_note().map(|note| format!("\n{note}")).unwrap_or_default();
-    format!("Tab: panel    Space: pause    Esc: close\n{watching}{fallback}")
+    format!("Press Tab for the panel    Click: probe a pixel    Space: pause\n{watching}{fallback}")
 }
 
 fn boxed(ui: &Ui, name: &str, within: Rect, corner: Align2, interactable: bool, contents: impl FnOnce(&mut Ui)) {

@@ -1,12 +1,16 @@
-//! Everything drawn over the scene, with egui: the side panel, the hint and the messages.
+//! Everything drawn over or beside the scene, with egui: the side panel, the hint and the messages.
 
 mod chain_editor;
 mod input;
+mod labels;
 mod messages;
 mod painter;
+mod places;
+mod probe;
 mod side;
 mod widgets;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,17 +19,19 @@ use glfw::WindowEvent;
 use super::context::GlWindow;
 use super::controller::Controller;
 use input::Input;
+pub use labels::Labeller;
 use painter::Painter;
+use side::Side;
 
 /// In points.
 const WIDTH: f32 = 310.0;
-/// A narrower window grows to make room, since the panel would hide its picture.
-const OVERLAY_FROM_WIDTH: f32 = 700.0;
 const HINT_TIME: Duration = Duration::from_secs(4);
+const REMINDER_TIME: Duration = Duration::from_secs(2);
 
 pub struct Panel {
     context: egui::Context,
     input: Input,
+    side: Side,
     /// Made when there is first something to show.
     painter: Option<Painter>,
     /// Whether anything lay over the last frame.
@@ -33,33 +39,42 @@ pub struct Panel {
     /// With `--no-panel`.
     is_disabled: bool,
     is_open: bool,
+    was_ever_open: bool,
     /// How much the window was widened by, in screen coordinates.
     widened_by: i32,
     hint_until: Option<Instant>,
     repaint_at: Option<Instant>,
-    frame_time: Duration,
+    places_file: Option<PathBuf>,
 }
 
 impl Panel {
     pub fn new(is_disabled: bool) -> Self {
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
+        context.options_mut(|options| options.zoom_with_keyboard = false);
         context.global_style_mut(|style| {
             style.animation_time = 0.0;
             style.interaction.selectable_labels = false;
+            style.spacing.item_spacing.x = 5.0;
             style.visuals.override_text_color = Some(egui::Color32::from_gray(215));
         });
+        let places_file = std::env::var_os("ENVMAP_WIDGETS").map(PathBuf::from);
+        if places_file.is_some() {
+            context.enable_accesskit();
+        }
         Self {
+            places_file,
             context,
             input: Input::new(),
+            side: Side::default(),
             painter: None,
             is_showing: false,
             is_disabled,
             is_open: false,
+            was_ever_open: false,
             widened_by: 0,
             hint_until: (!is_disabled).then(|| Instant::now() + HINT_TIME),
             repaint_at: None,
-            frame_time: Duration::ZERO,
         }
     }
 
@@ -68,39 +83,36 @@ impl Panel {
     }
 
     pub fn is_showing(&self) -> bool {
-        self.is_showing
+        self.is_showing || self.hint_until.is_some()
     }
 
+    /// The window widens to make room, as far as the screen allows. The scene gives up the rest.
     pub fn toggle(&mut self, window: &mut GlWindow) {
         if self.is_disabled {
             return;
         }
-        self.is_open ^= true;
-        self.hint_until = None;
+        (self.is_open, self.was_ever_open, self.hint_until) = (!self.is_open, true, None);
         self.context.memory_mut(|memory| memory.stop_text_input());
-        let (width, height) = window.window.get_size();
-        let points = input::points_per_screen_unit(window);
-        let widening = if self.is_open && width as f32 * points < OVERLAY_FROM_WIDTH {
-            (WIDTH / points).round() as i32
-        } else {
-            0
-        };
-        if widening != self.widened_by {
-            window.resize((width - self.widened_by + widening).max(1), height);
-            self.widened_by = widening;
-        }
+        let wanted = WIDTH * self.input.pixels_per_point(window) / input::pixels_per_screen_unit(window);
+        self.widened_by = window.widen(if self.is_open { wanted.round() as i32 } else { -self.widened_by }).max(0);
     }
 
-    /// The part of the framebuffer's width that is the panel's alone.
+    /// The part of the framebuffer's width that is the panel's.
     pub fn docked_pixels(&self, window: &GlWindow) -> u32 {
-        match self.widened_by {
-            0 => 0,
-            units => (units as f32 * input::pixels_per_screen_unit(window)).round() as u32,
+        let wanted = (WIDTH * self.input.pixels_per_point(window)).round() as u32;
+        if self.is_open { wanted.min(window.framebuffer_size().0.saturating_sub(1)) } else { 0 }
+    }
+
+    pub fn set_zoom(&mut self, zoom: f32) {
+        // A slider that moved from under the pointer as it was dragged would run away.
+        if !self.context.input(|input| input.pointer.any_down()) {
+            self.input.zoom = zoom;
         }
     }
 
     pub fn note_frame_time(&mut self, time: Duration) {
-        self.frame_time = if self.frame_time.is_zero() { time } else { (self.frame_time * 7 + time) / 8 };
+        let mean = &mut self.side.frame_time;
+        *mean = if mean.is_zero() { time } else { (*mean * 7 + time) / 8 };
     }
 
     pub fn feed(&mut self, event: &WindowEvent, window: &GlWindow) {
@@ -108,11 +120,26 @@ impl Panel {
         if !self.is_showing && !self.is_open {
             self.input.keep_only_releases();
         }
+        // Until the user has found the panel, reaching for the mouse brings the hint back.
+        if matches!(event, WindowEvent::CursorPos(..)) && !self.was_ever_open && !self.is_disabled {
+            self.hint_until = self.hint_until.max(Some(Instant::now() + REMINDER_TIME));
+        }
     }
 
     /// In points.
     pub fn cursor(&self) -> egui::Pos2 {
         self.input.cursor
+    }
+
+    pub fn cursor_pixel(&self, window: &GlWindow) -> (u32, u32) {
+        let pixel = self.cursor() * self.input.pixels_per_point(window);
+        ((pixel.x + 0.01) as u32, (pixel.y + 0.01) as u32)
+    }
+
+    /// The sampler whose control is under the pointer.
+    pub fn sampler_at_cursor(&self) -> Option<&str> {
+        let target = self.side.drop_targets.iter().find(|(place, _)| self.is_open && place.contains(self.cursor()));
+        target.map(|(_, sampler)| sampler.as_str())
     }
 
     pub fn has_keyboard(&self) -> bool {
@@ -140,7 +167,7 @@ impl Panel {
         self.hint_until.take_if(|until| *until <= Instant::now());
         self.is_showing = match self.is_disabled {
             // Without its shaders there is no scene, and a black window would explain nothing.
-            true => controller.studio.programs.iter().any(|program| program.build.is_stand_in),
+            true => controller.studio.programs.iter().any(|program| program.build.is_stand_in()),
             false => self.is_open || self.hint_until.is_some() || messages::has_any(controller),
         };
         if !self.is_showing {
@@ -153,14 +180,17 @@ impl Panel {
         let mut output = self.context.run_ui(input, |ui| {
             if self.is_open {
                 let panel = egui::Panel::right("panel").exact_size(WIDTH).resizable(false);
-                panel.show(ui, |ui| {
-                    egui::ScrollArea::vertical()
-                        .auto_shrink(false)
-                        .show(ui, |ui| side::show(ui, controller, self.frame_time))
-                });
+                let scrolled = egui::ScrollArea::vertical().auto_shrink(false);
+                panel.show(ui, |ui| scrolled.show(ui, |ui| self.side.show(ui, controller)));
             }
             messages::show(ui, controller, self.hint_until.is_some(), self.is_open);
         });
+        if let Some(refusal) = widgets::take_refusal(&self.context) {
+            controller.announce(refusal);
+        }
+        if let Some((file, tree)) = self.places_file.as_ref().zip(output.platform_output.accesskit_update.take()) {
+            places::write(file, &self.context, &tree)?;
+        }
         // A widget may have changed a setting after the scene was drawn.
         let delay =
             if had_input { Duration::ZERO } else { output.viewport_output[&egui::ViewportId::ROOT].repaint_delay };
@@ -170,12 +200,11 @@ impl Panel {
                 controller.to_copy = Some(text);
             }
         }
-        let primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
         let painter = match &mut self.painter {
             Some(painter) => painter,
-            unmade => unmade.insert(Painter::new(window)?),
+            unmade => unmade.insert(Painter::new(|name| window.function(name))?),
         };
-        painter.paint(window.framebuffer_size(), output.pixels_per_point, &primitives, &mut output.textures_delta);
+        painter.paint(&self.context, window.framebuffer_size(), output);
         Ok(())
     }
 }

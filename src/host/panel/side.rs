@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use egui::{CollapsingHeader, Grid, RichText, Ui};
+use egui::{Button, CollapsingHeader, Grid, Rect, RichText, Ui};
+use nalgebra_glm::Mat4;
 
-use super::{chain_editor, widgets};
-use crate::host::controller::Controller;
+use super::{chain_editor, probe, widgets};
+use crate::assets::shader::built_in_sets;
+use crate::host::controller::{CommandForm, Controller};
 use crate::host::frames::LAST_FRAME;
 use crate::math::FRAMES_A_TURN;
 use crate::scenes::SCENES;
@@ -13,70 +15,175 @@ use crate::settings::Value;
 
 pub const NOTHING_WATCHED: &str = "Built-in files only. `envmap init DIR` gives you copies to edit.";
 
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 14] = [
     ("Tab", "show or hide this panel"),
+    ("Click", "probe a pixel"),
+    ("Right click", "clear the probe"),
+    ("Drag, wheel", "orbit and zoom"),
     ("Space", "play or pause"),
     ("Left, Right", "step a frame; 10 with Shift"),
     ("R", "reset"),
     ("W", "wireframe"),
     ("S", "save a screenshot"),
-    ("C", "copy the render command"),
-    ("Drag, wheel", "orbit and zoom"),
-    ("Drop a file", "use it as sky or model"),
+    ("C, Shift+C", "copy a command"),
+    ("F", "full screen"),
+    ("+, -", "larger or smaller text and lines"),
+    ("Drop a file", "use it as sky, model or texture"),
     ("Esc", "close"),
 ];
 
-pub fn show(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
-    ui.add_space(4.0);
-    ui.horizontal_wrapped(|ui| {
-        for info in SCENES {
-            if ui
-                .selectable_label(info.name == controller.studio.info().name, info.name)
-                .on_hover_text(info.summary)
-                .clicked()
-            {
-                controller.switch_scene(info);
-            }
-        }
-    });
-    ui.separator();
-    transport(ui, controller, frame_time);
-    if !controller.studio.uniforms.controls.is_empty() {
-        section(ui, "Your uniforms", |ui| uniforms(ui, controller));
-    }
-    if !controller.studio.instance.scene.preset_names().is_empty() {
-        section(ui, "Things to try", |ui| presets(ui, controller));
-    }
-    section(ui, "Settings", |ui| settings(ui, controller));
-    section(ui, "Matrices", |ui| {
-        for (name, matrix) in &controller.readout.matrices {
-            ui.label(name);
-            ui.monospace(widgets::matrix_text(matrix, 4));
-        }
-    });
-    section(ui, "Watching", |ui| {
-        let files = controller.watched();
-        ui.label(if files.is_empty() { NOTHING_WATCHED.to_owned() } else { files.join("\n") });
-    });
-    section(ui, "Keys", |ui| {
-        Grid::new("keys").show(ui, |ui| {
-            for (key, effect) in KEYS {
-                ui.strong(key);
-                ui.label(effect);
-                ui.end_row();
-            }
-        });
-    });
+/// What the side panel keeps between frames.
+#[derive(Default)]
+pub struct Side {
+    pub frame_time: Duration,
+    /// Each sampler's control, for a file that is dropped there.
+    pub drop_targets: Vec<(Rect, String)>,
+    faces: probe::Faces,
 }
 
 fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(RichText::new(title).strong()).default_open(true).show_unindented(ui, contents);
 }
 
+fn button(ui: &mut Ui, text: &str, is_selected: bool) -> bool {
+    ui.add(Button::new(text).selected(is_selected).wrap_mode(egui::TextWrapMode::Extend)).clicked()
+}
+
+fn matrices(ui: &mut Ui, matrices: &[(String, Mat4)]) {
+    for (name, matrix) in matrices {
+        ui.label(name);
+        ui.monospace(widgets::matrix_text(matrix, 4));
+    }
+}
+
+impl Side {
+    pub fn show(&mut self, ui: &mut Ui, controller: &mut Controller) {
+        ui.add_space(4.0);
+        ui.horizontal_wrapped(|ui| {
+            for info in SCENES {
+                if ui
+                    .selectable_label(info.name == controller.studio.info().name, info.name)
+                    .on_hover_text(info.summary)
+                    .clicked()
+                {
+                    controller.switch_scene(info);
+                }
+            }
+        });
+        ui.separator();
+        self.drop_targets.clear();
+        if !controller.studio.uniforms.controls.is_empty() || !controller.studio.textures.slots.is_empty() {
+            section(ui, "Your uniforms", |ui| self.uniforms(ui, controller));
+        }
+        let readout = controller.readout.clone();
+        let (featured, others) = readout.matrices.split_at(readout.featured.min(readout.matrices.len()));
+        matrices(ui, featured);
+        if controller.pick.is_some() {
+            section(ui, "Probe", |ui| self.probe(ui, controller));
+        }
+        section(ui, "Things to try", |ui| things_to_try(ui, controller));
+        let is_animated = controller.studio.instance.scene.period().is_some();
+        if is_animated {
+            section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
+        }
+        section(ui, "Settings", |ui| settings(ui, controller));
+        if !is_animated {
+            section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
+        }
+        section(ui, "Take it with you", |ui| exports(ui, controller));
+        if !others.is_empty() {
+            section(ui, "Matrices", |ui| matrices(ui, others));
+        }
+        section(ui, "Watching", |ui| {
+            let files = controller.watched();
+            ui.label(if files.is_empty() { NOTHING_WATCHED.to_owned() } else { files.join("\n") });
+        });
+        section(ui, "Keys", |ui| {
+            Grid::new("keys").show(ui, |ui| {
+                for (key, effect) in KEYS {
+                    ui.strong(key);
+                    ui.label(effect);
+                    ui.end_row();
+                }
+            });
+        });
+    }
+
+    fn uniforms(&mut self, ui: &mut Ui, controller: &mut Controller) {
+        let uniforms = &mut controller.studio.uniforms;
+        let mut has_tuned = false;
+        for control in &uniforms.controls {
+            let chosen = uniforms.chosen_for(control);
+            let (was_moved, mut value) = (chosen.is_some(), chosen.unwrap_or_else(|| control.initial.clone()));
+            let (label, help) = match control.in_use {
+                true => (RichText::new(&control.key), "a uniform of your shader"),
+                false => (RichText::new(&control.key).italics(), "your shader does not use it yet"),
+            };
+            has_tuned |= was_moved;
+            widgets::row(ui, label, help, &control.domain, |ui| {
+                if widgets::edit(ui, &control.key, &control.domain, &mut value) {
+                    uniforms.chosen.insert(control.key.clone(), value.to_string());
+                }
+                if was_moved && ui.small_button("x").on_hover_text("follow the initialiser again").clicked() {
+                    uniforms.chosen.remove(&control.key);
+                }
+            });
+        }
+        for slot in &controller.studio.textures.slots {
+            let frame = egui::Frame::group(ui.style()).show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                widgets::name(
+                    &ui.label(format!("{}: {}", slot.sampler, slot.shown)),
+                    &format!("{} image", slot.sampler),
+                );
+                ui.weak("Drop an image here");
+            });
+            self.drop_targets.push((frame.response.rect, slot.sampler.clone()));
+        }
+        let keep = Button::new("Write values into the shader");
+        if !controller.studio.uniforms.controls.is_empty() && ui.add_enabled(has_tuned, keep).clicked() {
+            controller.keep_values();
+        }
+    }
+
+    fn probe(&mut self, ui: &mut Ui, controller: &mut Controller) {
+        match controller.pick.as_ref().map(|pick| &pick.answer) {
+            Some(Ok(answer)) => probe::show(ui, answer, &mut self.faces, controller.studio.sky_in_use().thumbnails()),
+            Some(Err(why)) => _ = ui.label(why),
+            None => {}
+        }
+        if ui.button("Clear").clicked() {
+            controller.pick = None;
+        }
+    }
+}
+
+fn things_to_try(ui: &mut Ui, controller: &mut Controller) {
+    ui.horizontal_wrapped(|ui| {
+        for (index, name) in controller.studio.instance.scene.preset_names().into_iter().enumerate() {
+            if button(ui, name, false) {
+                controller.studio.instance.apply_preset(index);
+            }
+        }
+        if !controller.studio.info().needs_cube_map {
+            return;
+        }
+        let lessons: Vec<&str> = SCENES.iter().map(|info| info.shader_folder).collect();
+        let sets = built_in_sets().into_iter().filter(|set| !lessons.contains(set));
+        for set in [None].into_iter().chain(sets.map(Some)) {
+            if button(ui, set.unwrap_or("as started"), controller.shader_set == set) {
+                controller.use_shader_set(set);
+            }
+        }
+        let sky = &mut controller.studio.instance.sky;
+        sky.is_labelled ^= button(ui, "Labelled sky", sky.is_labelled);
+    });
+}
+
 fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
     ui.horizontal(|ui| {
         if ui
-            .add_sized([48.0, 18.0], egui::Button::new(if controller.clock.is_playing() { "Pause" } else { "Play" }))
+            .add_sized([48.0, 18.0], Button::new(if controller.clock.is_playing() { "Pause" } else { "Play" }))
             .clicked()
         {
             controller.toggle_play();
@@ -92,56 +199,31 @@ fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
         ui.label(format!("{:.1} ms a frame", frame_time.as_secs_f64() * 1000.0));
     });
     ui.horizontal(|ui| {
-        ui.label("frame");
         let mut frame = controller.frame;
         // The slider spans the turn that is under way; any frame can be typed beside it.
         let turn_starts = (frame - 1) / FRAMES_A_TURN * FRAMES_A_TURN + 1;
-        ui.spacing_mut().slider_width = 175.0;
-        let scrubbed = ui.add(
-            egui::Slider::new(&mut frame, turn_starts..=turn_starts + FRAMES_A_TURN - 1)
-                .show_value(false)
-                .smart_aim(false),
-        );
-        if (scrubbed | ui.add(egui::DragValue::new(&mut frame).range(1..=LAST_FRAME))).changed() {
+        ui.spacing_mut().slider_width = 200.0;
+        let turn = turn_starts..=turn_starts + FRAMES_A_TURN - 1;
+        let scrubbed = ui.add(egui::Slider::new(&mut frame, turn).show_value(false).smart_aim(false));
+        widgets::name(&scrubbed, "frame slider");
+        let typed = egui::DragValue::new(&mut frame).range(1..=LAST_FRAME).update_while_editing(false);
+        let parse = |text: &str| crate::host::frames::parse_frame(text).ok().map(f64::from);
+        if (scrubbed | ui.add(typed.custom_parser(parse))).changed() {
             controller.pause_at(frame);
         }
     });
-    ui.horizontal(|ui| {
-        if ui.button("Copy render command").clicked() {
-            controller.copy_render_command();
-        }
-        if ui.button("Save screenshot").clicked() {
-            controller.save_screenshot();
-        }
-    });
 }
 
-fn uniforms(ui: &mut Ui, controller: &mut Controller) {
-    let uniforms = &mut controller.studio.uniforms;
-    for control in &uniforms.controls {
-        let chosen = uniforms.chosen_for(control);
-        let (was_moved, mut value) = (chosen.is_some(), chosen.unwrap_or_else(|| control.initial.clone()));
-        let (label, help) = match control.in_use {
-            true => (RichText::new(&control.key), "a uniform of your shader"),
-            false => (RichText::new(&control.key).italics(), "your shader does not use it yet"),
-        };
-        widgets::row(ui, label, help, |ui| {
-            if widgets::edit(ui, &control.domain, &mut value) {
-                uniforms.chosen.insert(control.key.clone(), value.to_string());
-            }
-            if was_moved && ui.small_button("x").on_hover_text("follow the initialiser again").clicked() {
-                uniforms.chosen.remove(&control.key);
-            }
-        });
-    }
-}
-
-fn presets(ui: &mut Ui, controller: &mut Controller) {
+fn exports(ui: &mut Ui, controller: &mut Controller) {
     ui.horizontal_wrapped(|ui| {
-        for (index, name) in controller.studio.instance.scene.preset_names().into_iter().enumerate() {
-            if ui.add(egui::Button::new(name).wrap_mode(egui::TextWrapMode::Extend)).clicked() {
-                controller.studio.instance.apply_preset(index);
+        for (text, form) in [("Copy render command", CommandForm::Render), ("Copy window command", CommandForm::Window)]
+        {
+            if button(ui, text, false) {
+                controller.copy_command(form);
             }
+        }
+        if button(ui, "Save screenshot", false) {
+            controller.save_screenshot();
         }
     });
 }
@@ -151,8 +233,8 @@ fn settings(ui: &mut Ui, controller: &mut Controller) {
         let mut value = setting.field.value();
         match &mut value {
             Value::Chain(steps) => chain_editor::show(ui, steps),
-            value => widgets::row(ui, setting.name.into(), setting.help, |ui| {
-                widgets::edit(ui, &setting.domain, value);
+            value => widgets::row(ui, setting.name.into(), setting.help, &setting.domain, |ui| {
+                widgets::edit(ui, setting.name, &setting.domain, value);
             }),
         }
         setting.field.assign(&value);

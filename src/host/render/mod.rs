@@ -11,7 +11,8 @@ use anyhow::{Result, bail, ensure};
 use super::context::Offscreen;
 use super::frames::FrameList;
 use super::output::Draft;
-use super::studio::{Assets, Studio};
+use super::panel::Labeller;
+use super::studio::{Assets, Studio, read_picture};
 use super::terminal::{Progress, say};
 use super::{Request, interrupt};
 use crate::assets::{picture, sky};
@@ -43,7 +44,7 @@ fn a_turn() -> Vec<u32> {
     (1..FRAMES_A_TURN).step_by(2).collect()
 }
 
-pub fn render(request: &Request, frames: Option<FrameList>, out: &Path) -> Result<()> {
+pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, out: &Path) -> Result<()> {
     let target = target_of(out)?;
     let frames = frames.map_or_else(|| if target == Target::Gif { a_turn() } else { vec![1] }, |list| list.0);
     ensure!(
@@ -57,17 +58,22 @@ pub fn render(request: &Request, frames: Option<FrameList>, out: &Path) -> Resul
     ensure!(!sky_files.iter().any(|file| is_out(file)), "{} is part of the sky; choose another --out", out.display());
 
     let size = request.size();
-    let (_context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
+    let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
     let mut studio = Studio::new(request, assets)?;
     studio.require_working_shaders()?;
     for note in studio.draw(frames[0], (1, 1))?.notes {
         say(format_args!("note: {note}"));
     }
 
+    let mut labeller = with_labels.then(|| Labeller::new(|name| context.function(name))).transpose()?;
     let (mut progress, depth) = (Progress::new("drawing", frames.len()), pipeline::depth_for(size));
     let mut draw = |frame: u32| {
         interrupt::check()?;
-        studio.picture(frame, size).inspect(|_| progress.advance())
+        let readout = studio.draw(frame, size)?;
+        if let Some(labeller) = &mut labeller {
+            labeller.draw(&readout, size, studio.instance.aids.zoom);
+        }
+        read_picture(size).inspect(|_| progress.advance())
     };
     if target == Target::Gif {
         let mut before = None;

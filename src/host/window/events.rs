@@ -3,11 +3,25 @@
 use glfw::{Action, Key, MouseButton, WindowEvent};
 
 use super::Session;
+use crate::host::controller::CommandForm;
+
+/// A press that moves by less than this many points is a click.
+const CLICK_SLACK: f32 = 3.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Press {
+    Click,
+    Drag,
+}
 
 /// What is printed on the key. On a layout with no Latin letters, that of its place on a US keyboard.
 fn letter(key: Key) -> Option<String> {
     let printed = key.get_name()?;
     Some(if printed.is_ascii() { printed } else { format!("{key:?}") }.to_lowercase())
+}
+
+fn is_sign(key: Key, on_the_keypad: Key, signs: &[&str]) -> bool {
+    key == on_the_keypad || key.get_name().is_some_and(|name| signs.contains(&name.as_str()))
 }
 
 impl Session {
@@ -18,13 +32,18 @@ impl Session {
         match event {
             WindowEvent::Key(Key::Tab, _, Action::Press, _) => self.panel.toggle(&mut self.gl_window),
             WindowEvent::Key(key, _, action @ (Action::Press | Action::Repeat), modifiers) if !is_typing => {
-                let stride = if modifiers.contains(glfw::Modifiers::Shift) { 10 } else { 1 };
+                let is_shifted = modifiers.contains(glfw::Modifiers::Shift);
+                let stride = if is_shifted { 10 } else { 1 };
                 match key {
                     Key::Left => controller.step(-stride),
                     Key::Right => controller.step(stride),
+                    _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.studio.instance.aids.zoom_by(1.0),
+                    _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.studio.instance.aids.zoom_by(-1.0),
                     // Ctrl+S, meant for the editor, must not leave a screenshot behind.
                     _ if action == Action::Repeat
                         || modifiers.intersects(glfw::Modifiers::Control | glfw::Modifiers::Super) => {}
+                    Key::F11 => self.gl_window.toggle_full_screen(),
+                    Key::Escape if self.gl_window.is_full_screen() => self.gl_window.toggle_full_screen(),
                     Key::Escape => self.gl_window.window.set_should_close(true),
                     Key::Space => controller.toggle_play(),
                     _ => match letter(key).as_deref() {
@@ -33,26 +52,45 @@ impl Session {
                             controller.studio.instance.fill.wireframe ^= controller.studio.info().has_wireframe
                         }
                         Some("s") => controller.save_screenshot(),
-                        Some("c") => controller.copy_render_command(),
+                        Some("c") if is_shifted => controller.copy_command(CommandForm::Window),
+                        Some("c") => controller.copy_command(CommandForm::Render),
+                        Some("f") => self.gl_window.toggle_full_screen(),
                         _ => {}
                     },
                 }
             }
-            WindowEvent::MouseButton(MouseButton::Button1, action, _) => {
-                self.is_dragging = action == Action::Press && !is_over_panel;
+            WindowEvent::MouseButton(MouseButton::Button1, Action::Press, _) => {
+                // The first click beside an open menu or field only closes that.
+                self.press = (!is_over_panel).then_some(if is_typing { Press::Drag } else { Press::Click });
+            }
+            WindowEvent::MouseButton(MouseButton::Button1, ..) => {
+                let pixel = self.panel.cursor_pixel(&self.gl_window);
+                if self.press.take() == Some(Press::Click) && pixel.0 < controller.size.0 && pixel.1 < controller.size.1
+                {
+                    controller.pick(pixel);
+                }
+            }
+            WindowEvent::MouseButton(MouseButton::Button2, Action::Press, _) if !is_over_panel => {
+                controller.pick = None
             }
             WindowEvent::CursorPos(..) => {
                 let to = self.panel.cursor();
-                if let Some(from) = self.pointer.replace(to).filter(|_| self.is_dragging) {
-                    controller.studio.instance.orbit.drag(to.x - from.x, to.y - from.y);
+                match (self.press, self.pointer) {
+                    (Some(Press::Click), Some(from)) if from.distance(to) < CLICK_SLACK => return,
+                    (Some(_), Some(from)) => {
+                        self.press = Some(Press::Drag);
+                        controller.studio.instance.orbit.drag(to.x - from.x, to.y - from.y);
+                    }
+                    _ => {}
                 }
+                self.pointer = Some(to);
             }
-            WindowEvent::CursorEnter(_) if !self.is_dragging => self.pointer = None,
+            WindowEvent::CursorEnter(_) if self.press.is_none() => self.pointer = None,
             WindowEvent::Scroll(_, notches) if !is_over_panel => {
                 controller.studio.instance.orbit.scroll(notches as f32)
             }
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
-            WindowEvent::FileDrop(paths) => controller.open_dropped(paths),
+            WindowEvent::FileDrop(paths) => controller.open_dropped(paths, self.panel.sampler_at_cursor()),
             _ => {}
         }
     }

@@ -68,7 +68,8 @@ pub struct Session {
     pub gl_window: GlWindow,
     /// Kept from events, since asking X11 is a round trip at every turn of the loop.
     is_minimised: bool,
-    is_dragging: bool,
+    /// While the button is held down on the scene.
+    press: Option<events::Press>,
     /// In points. On Wayland it is unknown from when the pointer enters until it moves.
     pointer: Option<egui::Pos2>,
     title: String,
@@ -93,7 +94,7 @@ impl Session {
             panel,
             gl_window,
             is_minimised: false,
-            is_dragging: false,
+            press: None,
             pointer: None,
             title: String::new(),
         };
@@ -130,9 +131,9 @@ impl Session {
     pub fn catch_up(&mut self) -> bool {
         let mut is_stale = self.panel.wants_repaint();
         for event in self.gl_window.take_events() {
-            let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && !self.is_dragging;
-            is_stale |= !is_idle_move || self.panel.is_showing();
+            let is_idle_move = matches!(event, WindowEvent::CursorPos(..)) && self.press.is_none();
             self.handle(event);
+            is_stale |= !is_idle_move || self.panel.is_showing();
         }
         is_stale |= self.controller.reload();
         let frame = self.controller.clock.frame(Instant::now());
@@ -144,6 +145,7 @@ impl Session {
         if width == 0 || height == 0 {
             return Ok(());
         }
+        self.panel.set_zoom(self.controller.studio.instance.aids.zoom);
         self.controller.size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
         let started = Instant::now();
         self.controller.draw();

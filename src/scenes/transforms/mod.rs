@@ -14,7 +14,7 @@ use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed, view};
 use crate::book::gl_objects::{Buffer, VertexArray, pointer_to, size_of_data};
 use crate::chain::{self, Step};
 use crate::math::rotation_degrees;
-use crate::program::{Program, ProgramSpec};
+use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, choices, settings};
 use playback::Playback;
 
@@ -63,7 +63,7 @@ static PROGRAM: ProgramSpec = ProgramSpec {
     vertex_file: "transforms/vertShader.glsl",
     fragment_file: "transforms/fragShader.glsl",
     primitive: gl::LINES,
-    attributes: &["position"],
+    attributes: &[Attribute::Position],
     uniforms: &[("modelView", "mat4"), ("projection", "mat4"), ("vColor", "vec4")],
     sky: false,
 };
@@ -129,7 +129,7 @@ impl Scene for Transforms {
             program.send_matrix("projection", &Mat4::identity());
             draw(program, gl::LINE_LOOP, TRIANGLE, &first, WHITE);
             draw(program, gl::LINE_LOOP, TRIANGLE, &second, WHITE);
-            return Readout::of(&[("first mvMatrix", first), ("second mvMatrix", second)]);
+            return Readout { featured: 2, ..Readout::of(&[("first mvMatrix", first), ("second mvMatrix", second)]) };
         }
         let playbacks = Playback::columns(settings, frame.number);
         let column = view::column_of(frame, playbacks.len());

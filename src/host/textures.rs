@@ -1,0 +1,173 @@
+//! The image that each `sampler2D` reads.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use gl::types::{GLenum, GLint};
+use image::DynamicImage;
+
+use super::stamp::{Stamp, stamp};
+use crate::assets::shader::{BUILT_IN, Diagnostic};
+use crate::assets::{embedded, picture};
+use crate::book::gl_objects::{Texture, pointer_to};
+use crate::gl_query::{check_errors, floats, integer};
+use crate::program::Programs;
+
+pub const MAX_ANISOTROPY: GLenum = 0x84FE;
+const LARGEST_ANISOTROPY: GLenum = 0x84FF;
+
+#[derive(Clone, PartialEq)]
+pub enum Origin {
+    File(PathBuf),
+    BuiltIn(PathBuf),
+}
+
+pub struct Slot {
+    pub sampler: String,
+    /// What it should show, and that file as it was when it was last tried.
+    wanted: (Option<Origin>, Option<Stamp>),
+    pub shown: Origin,
+    texture: Texture,
+    /// Why it does not show what was asked for, or how to ask.
+    pub remark: Option<Diagnostic>,
+}
+
+#[derive(Default)]
+pub struct Textures {
+    /// By `--texture` or a drop. They outrank a file name in a comment.
+    pub chosen: BTreeMap<String, PathBuf>,
+    pub slots: Vec<Slot>,
+}
+
+/// As the book's `loadTexture`, and then set to repeat.
+fn load_texture(origin: &Origin) -> Result<Texture> {
+    let image = match origin {
+        Origin::File(path) => picture::open(path)?,
+        Origin::BuiltIn(path) => picture::from_bytes(embedded::get(path).context("that image is not built in")?)?,
+    };
+    let (width, height, limit) = (image.width() as GLint, image.height() as GLint, integer(gl::MAX_TEXTURE_SIZE));
+    ensure!(width.max(height) <= limit, "{origin} is {width}x{height}, and the driver's limit is {limit} a side");
+    // t = 0 is the bottom row.
+    let (format, texels) = match DynamicImage::flipv(&image) {
+        image if image.has_alpha() => (gl::RGBA, image.into_rgba8().into_raw()),
+        image => (gl::RGB, image.into_rgb8().into_raw()),
+    };
+    let (texture, target) = (Texture::generate(), gl::TEXTURE_2D);
+    unsafe {
+        gl::BindTexture(target, texture.id());
+        gl::PixelStorei(gl::UNPACK_ALIGNMENT, 1);
+        gl::TexImage2D(target, 0, format as GLint, width, height, 0, format, gl::UNSIGNED_BYTE, pointer_to(&texels));
+        gl::TexParameteri(target, gl::TEXTURE_MIN_FILTER, gl::LINEAR_MIPMAP_LINEAR as GLint);
+        gl::GenerateMipmap(target);
+        check_errors("loading a texture")?;
+        gl::TexParameterf(target, MAX_ANISOTROPY, floats::<1>(LARGEST_ANISOTROPY)[0]);
+    }
+    // A driver need not have anisotropic filtering.
+    let _ = check_errors("");
+    Ok(texture)
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::File(path) => write!(formatter, "{}", path.display()),
+            Self::BuiltIn(path) => write!(formatter, "{BUILT_IN} {}", path.display()),
+        }
+    }
+}
+
+fn stand_in_for(sampler: &str) -> Origin {
+    let is_for_normals = ["norm", "bump"].iter().any(|word| sampler.to_lowercase().contains(word));
+    Origin::BuiltIn(if is_for_normals { "glsl/normal-map/bumps.png" } else { "glsl/brick/brick.png" }.into())
+}
+
+impl Textures {
+    /// Loads what the shaders now ask for, and what has been saved since. True if anything changed.
+    pub fn refresh(&mut self, programs: &Programs) -> Result<bool> {
+        let (mut before, mut changed) = (std::mem::take(&mut self.slots), false);
+        for build in programs.iter().map(|program| &program.build) {
+            for sampler in build.linked.image_samplers().map(|sampler| &sampler.name) {
+                if self.slots.iter().any(|slot| slot.sampler == *sampler) {
+                    continue;
+                }
+                let named = build.declarations_of(sampler).find_map(|declared| {
+                    let (image, file) = (declared.image.as_ref()?, &declared.place.file);
+                    Some(match file.strip_prefix(BUILT_IN) {
+                        Some(file) => Origin::BuiltIn(Path::new(file.trim()).with_file_name(image)),
+                        None => Origin::File(Path::new(file).with_file_name("").join(image)),
+                    })
+                });
+                let origin = self.chosen.get(sampler).cloned().map(Origin::File).or(named);
+                let wanted = (origin.clone(), if let Some(Origin::File(path)) = &origin { stamp(path) } else { None });
+                let old = before.iter().position(|slot| slot.sampler == *sampler).map(|index| before.remove(index));
+                if old.as_ref().is_some_and(|old| old.wanted == wanted) {
+                    self.slots.extend(old);
+                    continue;
+                }
+                changed = true;
+                let loaded = match origin {
+                    Some(origin) => {
+                        load_texture(&origin).map(|texture| (origin, texture)).map_err(|error| format!("{error:#}"))
+                    }
+                    None => Err(format!(
+                        "give it one with a file name in its comment, `--texture {sampler}=FILE`, or a drop on its control"
+                    )),
+                };
+                let place = build.declarations_of(sampler).next().map(|declared| declared.place.clone());
+                let remark = loaded
+                    .as_ref()
+                    .err()
+                    .map(|why| Diagnostic::warning(place, format!("`{sampler}` has no image of its own; {why}")));
+                // A file that is halfway through being saved leaves the last good one in place.
+                let (shown, texture) = match (loaded, old.filter(|_| wanted.0.is_some())) {
+                    (Ok(loaded), _) => loaded,
+                    (Err(_), Some(old)) => (old.shown, old.texture),
+                    (Err(_), None) => (stand_in_for(sampler), load_texture(&stand_in_for(sampler))?),
+                };
+                self.slots.push(Slot { sampler: sampler.clone(), wanted, shown, texture, remark });
+            }
+        }
+        Ok(changed || !before.is_empty())
+    }
+
+    /// Fails if `--texture` has named a sampler that is not there, or a file that cannot be used.
+    pub fn check_chosen(&self) -> Result<()> {
+        for sampler in self.chosen.keys() {
+            let Some(slot) = self.slots.iter().find(|slot| slot.sampler == *sampler) else {
+                let known: Vec<String> = self.slots.iter().map(|slot| slot.sampler.clone()).collect();
+                bail!(
+                    "the shaders read no sampler2D `{sampler}`; they read {}",
+                    crate::assets::listing::list_some(&known)
+                );
+            };
+            if let Some(remark) = &slot.remark {
+                bail!("{}", remark.message);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.slots
+            .iter()
+            .filter_map(|slot| if let Origin::File(path) = &slot.shown { Some(path.as_path()) } else { None })
+    }
+
+    /// Each slot has a unit of its own, whatever binding the shaders gave.
+    pub fn bind(&self, programs: &Programs) {
+        for (unit, slot) in (crate::program::linked::FIRST_IMAGE_UNIT..).zip(&self.slots) {
+            unsafe {
+                gl::ActiveTexture(gl::TEXTURE0 + unit);
+                gl::BindTexture(gl::TEXTURE_2D, slot.texture.id());
+                gl::ActiveTexture(gl::TEXTURE0);
+            }
+            for linked in programs.iter().map(|program| &program.build.linked) {
+                if let Some(sampler) = linked.uniform(&slot.sampler).filter(|found| found.gl_type == gl::SAMPLER_2D) {
+                    linked.set_uniform(sampler, &[unit.into()]);
+                }
+            }
+        }
+    }
+}
