@@ -17,9 +17,9 @@ fn vertex(inputs: &str, position: &str, value: &str) -> String {
 #[test]
 fn a_sampler_takes_its_image_from_an_option_or_its_comment_with_t_running_up() {
     let sandbox = Sandbox::new();
-    let two_rows = |top: [u8; 3]| RgbImage::from_fn(5, 2, |_, y| Rgb(if y == 0 { top } else { [9; 3] }));
-    sandbox.save("mine/my wall.png", &two_rows([200, 0, 0]));
-    sandbox.save("other.png", &two_rows([0, 200, 0]));
+    let two_halves = |top: [u8; 3]| RgbImage::from_fn(5, 32, |_, y| Rgb(if y < 16 { top } else { [9; 3] }));
+    sandbox.save("mine/my wall.png", &two_halves([200, 0, 0]));
+    sandbox.save("other.png", &two_halves([0, 200, 0]));
     let declaration = "layout (binding = 0) uniform sampler2D wall; // \"my wall.png\"";
     // Past 1, it repeats.
     sandbox.write("mine/fragShader.glsl", fragment(declaration, "texture(wall, vec2(0.5, 3.75)).rgb"));

@@ -61,8 +61,10 @@ fn a_new_uniform_gets_a_control_that_outranks_its_initialiser_once_moved() {
 fn the_copied_command_and_the_screenshot_reproduce_an_orbited_view() {
     let (desktop, sandbox) = (Desktop::new(), sandbox());
     sandbox.link(project("glsl/glass"), "my 'glass' $set");
-    let window = desktop
-        .open(&sandbox, "--glsl \"my 'glass' \\$set\" --cube-map data/skies/probe --pause-at 40 --set tint=1,0.5,0.25");
+    let window = desktop.open(
+        &sandbox,
+        "--glsl \"my 'glass' \\$set\" --cube-map data/skies/probe --size 600x1400 --pause-at 40 --set tint=1,0.5,0.25",
+    );
     open_panel(&window);
     window.drag_scene((100, 300), (180, 340));
     window.xdotool("click 4 click 4");

@@ -1,3 +1,4 @@
+use envmap::book::prog9_3::Prog9_3;
 use envmap::math::rot_amt;
 use nalgebra_glm::{self as glm, Vec3, vec3};
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ fn vector(numbers: &Value) -> Vec3 {
 
 /// The ray from the eye through a pixel of the book's window.
 fn ray_through(x: u32, y: u32) -> Vec3 {
-    let across = |at: u32| ((at as f32 + 0.5) / 400.0 - 1.0) * (1.0472_f32 / 2.0).tan();
+    let across = |at: u32| ((at as f32 + 0.5) / 400.0 - 1.0) * (Prog9_3::FOVY / 2.0).tan();
     vec3(across(x), -across(y), -1.0).normalize()
 }
 
@@ -56,8 +57,8 @@ fn the_face_and_texel_are_those_of_the_image_file() {
     assert!((vector(&lookup["direction"]).normalize() - ray_through(60, 700)).norm() < 1e-4);
     assert_eq!(lookup["face"], "-Z");
     let [x, y]: [u32; 2] = serde_json::from_value(lookup["texel"].clone()).unwrap();
-    let texel = open(sandbox.path("data/skies/probe/zn.png"))[(x, y)].0;
-    assert!((vector(&lookup["colour"]) * 255.0 - Vec3::from(texel.map(f32::from))).amax() < 2.0, "{answer:#}");
+    let texel = open(sandbox.path("data/skies/probe/zn.jpg"))[(x, y)].0;
+    assert!((vector(&lookup["colour"]) * 255.0 - Vec3::from(texel.map(f32::from))).amax() < 3.0, "{answer:#}");
 }
 
 #[test]

@@ -115,7 +115,9 @@ impl GlWindow {
             return 0;
         }
         let ((width, height), room) = (self.window.get_size(), self.room());
-        let by = room.map_or(wanted, |(_, _, across, _)| wanted.min((across - width).max(0)));
+        // Wayland does not tell where the window is, so there only a narrow one grows.
+        let unseen = if wanted < 0 || width < 2 * wanted { wanted } else { 0 };
+        let by = room.map_or(unseen, |(_, _, across, _)| wanted.min((across - width).max(0)));
         self.resize((width + by).max(1), height);
         if let Some((left, _, across, _)) = room.filter(|_| by > 0) {
             let (x, y) = self.window.get_pos();

@@ -53,17 +53,16 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open
     lines.extend(file_problems.into_iter().map(|message| plain(message, ERROR)));
     if !lines.is_empty() || !warnings.is_empty() {
         boxed(ui, "problems", free, Align2::LEFT_TOP, true, |ui| {
-            egui::ScrollArea::vertical()
-                .max_height(free.height() * 0.45)
-                .min_scrolled_height(free.height() * 0.45)
-                .show(ui, |ui| {
-                    for line in lines {
-                        ui.label(line);
-                    }
-                    if !warnings.is_empty() {
-                        fold(ui, &warnings);
-                    }
-                });
+            // egui panics if a scroll bar has no room for its handle.
+            let height = (free.height() * 0.45).max(64.0);
+            egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+                for line in lines {
+                    ui.label(line);
+                }
+                if !warnings.is_empty() {
+                    fold(ui, &warnings);
+                }
+            });
             if can_dismiss && ui.button("Dismiss").clicked() {
                 (controller.problems.sky, controller.problems.model) = (None, None);
             }
