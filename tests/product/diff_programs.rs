@@ -24,7 +24,7 @@ static READER: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn reader(mistakes: &str) -> Sandbox {
-    let sandbox = crate::window::sandbox().with("MISTAKES", mistakes).with("RUST_BACKTRACE", "0");
+    let sandbox = crate::window::sandbox().with("MISTAKES", mistakes);
     sandbox.link(&*READER, "reader");
     sandbox
 }

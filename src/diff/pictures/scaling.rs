@@ -12,6 +12,8 @@ use crate::diff::symptoms::capped_error;
 /// Those that desktops offer, and some between.
 const PERCENTS: [f32; 14] =
     [50.0, 60.0, 66.667, 75.0, 80.0, 90.0, 100.0, 110.0, 125.0, 133.333, 150.0, 160.0, 175.0, 200.0];
+/// In pixels from where an edge was seen. Any farther, and a wrong field of view would pass for it.
+const FARTHEST_EDGE: f32 = 1.25;
 const BOOKS_SIZE: (u32, u32) = (800, 800);
 
 /// `frame` is how the scene lies in `whole` to the nearest pixel, and `inner` the part that is clear of its borders.
@@ -52,7 +54,9 @@ pub fn measure(
             for (edge, change) in (0..4).flat_map(|edge| [(edge, stride), (edge, -stride)]) {
                 let mut moved = best;
                 moved.edges[edge] += change;
-                consider(&mut best, moved, &drawn);
+                if (moved.edges[edge] - edges[edge]).abs() <= FARTHEST_EDGE {
+                    consider(&mut best, moved, &drawn);
+                }
             }
         }
         if round == 0 {
@@ -78,6 +82,18 @@ pub fn measure(
         for filter in Filter::ALL {
             let other = Scaling { filter, ..best };
             consider(&mut best, other, &drawn);
+        }
+    }
+    // A field of view that is a little off also moves the sky, and is no scaling.
+    if let Some(fovy) = standard.torus_settings().map(|settings| settings.fovy) {
+        let exact = Scaling { drawn: (frame.width, frame.height), edges, filter: Filter::Nearest };
+        let zoom = frame.height as f32 / (best.edges[3] - best.edges[1]);
+        for times in [1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0] {
+            let set = |standard: &mut Standard, fovy: f32| standard.torus_settings().map(|it| it.fovy = fovy);
+            set(standard, 2.0 * ((fovy / 2.0).tan() * zoom.powf(times)).atan());
+            let picture = standard.picture(number, exact.drawn);
+            set(standard, fovy);
+            unscaled = unscaled.min(error(&picture?, &exact));
         }
     }
     let is_scaled = best.drawn.1.abs_diff(frame.height) > frame.height / 25;

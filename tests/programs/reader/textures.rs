@@ -52,7 +52,8 @@ pub fn load(ring_program: GLuint) {
         gl::PixelStorei(gl::UNPACK_ALIGNMENT, 1);
         for (target, name) in (gl::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(&names[..choose("face-missing", 5, 6)]) {
             let LoadResult::ImageU8(face) = load_with_depth(format!("{folder}/{name}.jpg"), 3, false) else {
-                panic!("no {name}.jpg")
+                eprintln!("no {name}.jpg");
+                std::process::exit(1)
             };
             for level in 0..if has_own_mipmaps { 9 } else { 1 } {
                 upload(target, level, SIDE >> level, &shrunk(&face.data, level));
