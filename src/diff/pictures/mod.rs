@@ -141,7 +141,8 @@ fn find_treatment<'a>(
     let scene = shot.rect;
     let radius = (scene.width.min(scene.height) / 20).min(40);
     let is_in_a_window = scene != Rect::all_of(shot.whole);
-    if is_in_a_corner || shot.has_rounded_corners(&standard.picture(frame, shot.drawn_size())?) {
+    let ours = standard.picture(frame, shot.drawn_size())?;
+    if shot.has_rounded_corners(&ours) || (is_in_a_corner && ours != shot.theirs()) {
         shot.corner_radius = radius;
     }
     if shot.jpeg.is_none() && look(standard, frame, &shot)?.0 == shot.theirs() {
