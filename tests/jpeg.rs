@@ -39,3 +39,26 @@ fn jpeg_decodes_to_the_same_bytes_as_stb_image() {
         }
     }
 }
+
+#[test]
+fn data_that_ends_early_is_refused_and_a_missing_end_marker_is_not() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let samples: Vec<u8> = (0..64 * 64 * 3).map(|_| random.u8(..)).collect();
+    for (progressive, restarts) in [(false, 0), (true, 0), (false, 4)] {
+        let mut whole = Vec::new();
+        let mut encoder = Encoder::new(&mut whole, 90);
+        encoder.set_progressive(progressive);
+        encoder.set_restart_interval(restarts);
+        encoder.encode(&samples, 64, 64, ColorType::Rgb).unwrap();
+        let (image, end) = (jpeg::decode(&whole).unwrap().0, whole.len() - 2);
+        assert!(jpeg::decode(&whole[..end]).unwrap().0 == image);
+        assert!(jpeg::decode(&[&whole[..], b"a camera's own notes"].concat()).unwrap().0 == image);
+        for tail in [&[][..], &[0xff, 0xd9], &[0; 9000]] {
+            assert!(
+                jpeg::decode(&[&whole[..end - 400], tail].concat()).is_err(),
+                "{progressive} {restarts} {}",
+                tail.len()
+            );
+        }
+    }
+}

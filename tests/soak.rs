@@ -126,7 +126,7 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
         // Counted in one scene, with nothing picked and no sky on its way in.
         session.controller.switch_scene(SCENES[0]);
         session.controller.reset();
-        while session.controller.studio.sky.continue_upload() {}
+        session.controller.studio.sky.finish_upload();
         session.draw().unwrap();
         memory::release_freed();
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Seek};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use super::listing::visible_entries;
 use crate::book::soil2::jpeg;
@@ -31,6 +31,13 @@ fn reader(path: &Path) -> Result<ImageReader<BufReader<File>>> {
     Ok(reader)
 }
 
+fn with_a_way_out(error: ImageError) -> anyhow::Error {
+    match error {
+        ImageError::Unsupported(what) => anyhow!("{what}; save it as an RGB PNG, as `magick FILE new.png` does"),
+        error => error.into(),
+    }
+}
+
 fn within_limit((width, height): (u32, u32)) -> Result<(u32, u32)> {
     ensure!(width > 0 && height > 0, "it has no pixels");
     ensure!(
@@ -43,7 +50,7 @@ fn within_limit((width, height): (u32, u32)) -> Result<(u32, u32)> {
 
 /// The stored width and height, from the header alone.
 pub fn dimensions(path: &Path) -> Result<(u32, u32)> {
-    let read = || within_limit(reader(path)?.into_dimensions()?);
+    let read = || within_limit(reader(path)?.into_dimensions().map_err(with_a_way_out)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -62,9 +69,9 @@ fn decode(reader: ImageReader<impl BufRead + Seek>) -> Result<DynamicImage> {
         reader.into_inner().read_to_end(&mut bytes)?;
         jpeg::decode(&bytes).map_err(anyhow::Error::from_boxed)?
     } else {
-        let mut decoder = reader.into_decoder()?;
+        let mut decoder = reader.into_decoder().map_err(with_a_way_out)?;
         let orientation = decoder.orientation().ok();
-        (DynamicImage::from_decoder(decoder)?, orientation)
+        (DynamicImage::from_decoder(decoder).map_err(with_a_way_out)?, orientation)
     };
     image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
     Ok(image)

@@ -20,7 +20,7 @@ mod symptoms;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::host::output::Draft;
 pub use outcome::{Outcome, Verdict};
@@ -37,9 +37,7 @@ pub enum Reference {
 /// The summary has a result for each reference: one that cannot be compared does not stop the rest.
 pub fn compare(references: &[Reference], options: &Options, report: Option<&Path>) -> Result<Summary> {
     if let Some(path) = report {
-        let is_html =
-            path.extension().is_some_and(|found| ["html", "htm"].iter().any(|html| found.eq_ignore_ascii_case(html)));
-        ensure!(is_html, "--report writes a page, so its name must end in .html");
+        report::check_place(path)?;
         // Find out now, not after a long comparison.
         Draft::new(path)?;
     }
@@ -65,6 +63,7 @@ pub fn compare(references: &[Reference], options: &Options, report: Option<&Path
         summary.results.push((path.display().to_string(), compared));
     }
     if let Some(path) = report {
+        report::check_place(path)?;
         Draft::new(path)?.write(|out| Ok(out.write_all(report::page(&summary, &sections).as_bytes())?))?.finish()?;
     }
     Ok(summary)

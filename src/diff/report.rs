@@ -2,7 +2,11 @@
 
 use std::io::Cursor;
 
-use anyhow::Result;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::encode_safe as escape;
 use image::{ImageFormat, RgbImage};
@@ -12,6 +16,10 @@ use super::outcome::{FrameResult, Outcome, Worst};
 use super::pixels::heat_map;
 use super::summary::{Summary, gist, word};
 
+const START: &str = r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="generator" content="envmap">"#;
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = "for (const wipe of document.querySelectorAll('input'))
   wipe.addEventListener('input', () => wipe.previousElementSibling.style.setProperty('--wipe', wipe.value + '%'));";
@@ -122,6 +130,19 @@ pub fn section(outcome: &Outcome, worst: &Worst) -> Result<String> {
 }
 
 /// `sections` are by their places among the summary's results.
+/// A report may replace only another report.
+pub fn check_place(path: &Path) -> Result<()> {
+    let is_html = path.extension().is_some_and(|found| ["html", "htm"].iter().any(|it| found.eq_ignore_ascii_case(it)));
+    ensure!(is_html, "--report writes a page, so its name must end in .html");
+    if path.is_file() {
+        let mut start = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(START.len() as u64).read_to_end(&mut start));
+        let is_free = read.is_ok() && (start.is_empty() || start == START.as_bytes());
+        ensure!(is_free, "{} is not a report of envmap's; move it away, or choose another --report", path.display());
+    }
+    Ok(())
+}
+
 pub fn page(summary: &Summary, sections: &[(usize, String)]) -> String {
     let (mut title, mut body) = (format!("{} programs", summary.results.len()), String::new());
     if let [(name, result)] = &summary.results[..] {
@@ -144,9 +165,7 @@ pub fn page(summary: &Summary, sections: &[(usize, String)]) -> String {
     }
     body.extend(sections.iter().map(|(index, section)| format!("<section id=\"s{index}\">{section}</section>\n")));
     format!(
-        r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
+        r#"{START}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <style>{STYLE}</style>

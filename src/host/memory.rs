@@ -1,6 +1,23 @@
-//! Gives freed memory back to the system. glibc otherwise keeps what a sky's decoders used, which
-//! is a tenth of all that the window needs.
+//! Asks the system for memory before a large picture needs it, and gives freed memory back.
 #![allow(unsafe_code)]
+
+use anyhow::{Result, ensure};
+
+/// A failed allocation later on would abort the process, or crash the driver.
+pub fn check_room_for((width, height): (u32, u32), samples: u32) -> Result<()> {
+    // The driver's colour and depth for each sample, then our copies and their encodings.
+    let bytes = width as usize * height as usize * (8 * samples.max(1) as usize + 16);
+    let mut room = Vec::<u8>::new();
+    let is_granted = room.try_reserve_exact(bytes).is_ok();
+    // Or the optimiser would assume that it worked.
+    std::hint::black_box(room);
+    ensure!(
+        is_granted,
+        "a {width}x{height} picture needs {} MB, and there is not that much memory; try a smaller --size",
+        bytes / 1_000_000
+    );
+    Ok(())
+}
 
 /// To be called before any thread starts, since glibc cannot be asked to trim a thread's own heap.
 pub fn use_one_heap() {
@@ -10,6 +27,7 @@ pub fn use_one_heap() {
     }
 }
 
+/// glibc otherwise keeps what a sky's decoders used, which is a tenth of all that the window needs.
 pub fn release_freed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {

@@ -19,6 +19,7 @@ mod stamp;
 pub mod studio;
 pub mod terminal;
 pub mod textures;
+mod trial;
 mod uniforms;
 pub mod window;
 

@@ -1,18 +1,27 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
 use image::RgbImage;
-use image::codecs::png::PngEncoder;
 use tempfile::NamedTempFile;
 
 use super::interrupt;
 
-/// A file being written under a hidden name beside its destination. Dropping it leaves nothing, and
-/// Ctrl+C waits for that.
+/// The text by which we know our own PNG files.
+const SIGNATURE: (&str, &str) = ("Software", "envmap");
+
+pub fn is_our_png(path: &Path) -> bool {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    let header = file.and_then(|file| png::Decoder::new(BufReader::new(file)).read_info().ok());
+    header.is_some_and(|header| {
+        header.info().uncompressed_latin1_text.iter().any(|it| (it.keyword.as_str(), it.text.as_str()) == SIGNATURE)
+    })
+}
+
+/// A file being written under a hidden name beside its destination. Neither dropping it nor Ctrl+C leaves anything.
 pub struct Draft {
     file: NamedTempFile,
     destination: PathBuf,
@@ -30,7 +39,7 @@ fn cannot_write(path: &Path, cause: impl Into<Error>) -> Error {
 
 impl Draft {
     pub fn new(destination: &Path) -> Result<Self> {
-        let hold = interrupt::hold();
+        let mut hold = interrupt::hold();
         // A signal that came just before the hold is already ending the process, on another thread.
         interrupt::check()?;
         // Write through a link, not over it.
@@ -47,7 +56,9 @@ impl Draft {
             let _ = existing.map(|existing| file.as_file().set_permissions(existing.permissions()));
             Ok(file)
         };
-        Ok(Self { file: start().map_err(|cause| cannot_write(&destination, cause))?, destination, _hold: hold })
+        let file = start().map_err(|cause| cannot_write(&destination, cause))?;
+        hold.is_only_for(file.path());
+        Ok(Self { file, destination, _hold: hold })
     }
 
     /// `contents` may fail for reasons of its own, and those are passed on as they are.
@@ -63,7 +74,16 @@ impl Draft {
     }
 
     pub fn write_png(self, picture: &RgbImage) -> Result<Self> {
-        self.write(|out| Ok(picture.write_with_encoder(PngEncoder::new(out))?))
+        self.write(|out| {
+            let mut encoder = png::Encoder::new(out, picture.width(), picture.height());
+            encoder.set_color(png::ColorType::Rgb);
+            encoder.set_compression(png::Compression::Fast);
+            encoder.set_filter(png::Filter::Adaptive);
+            encoder.add_text_chunk(SIGNATURE.0.into(), SIGNATURE.1.into())?;
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(picture)?;
+            Ok(writer.finish()?)
+        })
     }
 
     pub fn finish(self) -> Result<()> {

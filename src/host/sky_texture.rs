@@ -41,6 +41,10 @@ impl SkyTexture {
 
     pub fn replace(&mut self, sky: Sky) {
         self.start_upload(sky);
+        self.finish_upload();
+    }
+
+    pub fn finish_upload(&mut self) {
         while self.continue_upload() {}
     }
 

@@ -13,7 +13,7 @@ use super::sky_texture::SkyTexture;
 use super::terminal::say;
 use super::textures::Textures;
 use super::uniforms::Uniforms;
-use super::{Request, context, framebuffer, memory};
+use super::{Request, context, framebuffer, memory, trial};
 use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, instrument};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
@@ -157,6 +157,34 @@ impl Studio {
     pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) {
         for program in self.programs.iter_mut().filter(|program| program.attempt.seen.iter().any(&is_changed)) {
             program.rebuild(&self.shaders);
+        }
+        self.find_controls();
+    }
+
+    /// Takes back each build that is not in `before` and would freeze a window.
+    pub fn refuse_slow_builds(&mut self, before: Option<&Programs>, frame: u32, size: (u32, u32)) {
+        for spec in self.info().programs {
+            let (new, old) = (self.programs.get(spec).build.clone(), before.map(|it| it.get(spec).build.clone()));
+            let is_known = old.as_ref().is_some_and(|old| Rc::ptr_eq(old, &new));
+            if is_known || new.sources.iter().all(|(_, source)| source.is_as_built_in()) {
+                continue;
+            }
+            let nothing = Rc::new(Build::stand_in());
+            let alone = self
+                .programs
+                .with_builds(|it| if std::ptr::eq(it.spec, *spec) { new.clone() } else { nothing.clone() });
+            // A failure to draw is told when the frame is drawn.
+            let Ok(Some(time)) = trial::time_if_too_slow(self, &alone, frame, size) else { continue };
+            let files: Vec<&str> =
+                new.sources.iter().filter(|it| !it.1.is_as_built_in()).map(|it| it.1.name.as_str()).collect();
+            let message = format!(
+                "{}: too slow for the window, at about {} s a frame. Look for a loop that never ends",
+                files.join(", "),
+                time.as_secs()
+            );
+            let program = self.programs.iter_mut().find(|it| std::ptr::eq(it.spec, *spec)).expect("it is the scene's");
+            program.attempt.diagnostics.push(Diagnostic::error(None, message));
+            program.build = old.unwrap_or(nothing);
         }
         self.find_controls();
     }

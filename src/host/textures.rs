@@ -45,7 +45,7 @@ pub struct Textures {
 fn load_texture(origin: &Origin) -> Result<Texture> {
     let image = match origin {
         Origin::File(path) => picture::open(path)?,
-        Origin::BuiltIn(path) => picture::from_bytes(embedded::get(path).context("that image is not built in")?)?,
+        Origin::BuiltIn(path) => picture::from_bytes(&embedded::get(path).context("that image is not built in")?)?,
     };
     let (width, height, limit) = (image.width() as GLint, image.height() as GLint, integer(gl::MAX_TEXTURE_SIZE));
     ensure!(width.max(height) <= limit, "{origin} is {width}x{height}, and the driver's limit is {limit} a side");

@@ -105,14 +105,22 @@ impl ProgramSpec {
                     || (SUPPLIED.contains(&name.as_str()) && uniform.can_have_a_control())
             }
         };
-        let known = self.uniforms.iter().map(|(sent, _)| *sent).chain(SUPPLIED);
-        let advice = match closest(name, known.clone()) {
+        let is_a_texture = declarations().any(|it| it.type_name.contains("sampler") || it.type_name.contains("image"));
+        let sent = self.uniforms.iter().filter(|(_, sent_type)| *sent_type == type_name(uniform.gl_type));
+        let alike = sent.map(|(sent, _)| *sent).chain(SUPPLIED.into_iter().filter(|_| uniform.can_have_a_control()));
+        let advice = match closest(name, alike) {
             Some(likely) if likely != name => format!("did you mean `{likely}`?"),
+            _ if uniform.gl_type == gl::SAMPLER_CUBE && self.sky => "the sky is a samplerCube at binding 0".into(),
+            _ if is_a_texture => "only a single sampler2D can be given an image".into(),
             _ if uniform.can_have_a_control() => {
                 "it is zero until you give it an initialiser, move its control or --set it".into()
             }
-            _ if self.sky && uniform.initial.len() < 9 => "the sky is a samplerCube at binding 0".into(),
-            _ => format!("this program is sent {}", known.collect::<Vec<_>>().join(", ")),
+            _ if name.ends_with(']') => "an array has no control, so give it an initialiser".into(),
+            _ if uniform.location < 0 => "no buffer is bound to its block, so make it a plain uniform".into(),
+            _ => {
+                let sent: Vec<String> = self.uniforms.iter().map(|(name, kind)| format!("{kind} {name}")).collect();
+                format!("give it an initialiser, or use what this program is sent: {}", sent.join(", "))
+            }
         };
         let mut warning = Diagnostic::warning(place, format!("nothing feeds the uniform `{name}`; {advice}"));
         warning.unfed_uniform = Some(name.clone());

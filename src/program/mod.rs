@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 pub mod attributes;
+mod conditions;
 pub mod inputs;
 pub mod lighting;
 pub mod linked;
@@ -200,11 +201,12 @@ fn load_sources(
 }
 
 fn build(spec: &ProgramSpec, folder: &ShaderFolder, attempt: &mut Attempt) -> Option<Build> {
-    let sources = load_sources(spec, folder, attempt)?;
+    let mut sources = load_sources(spec, folder, attempt)?;
     let (linked, said) = linked::link(&sources);
     attempt.diagnostics = said;
-    let (linked, declarations) =
-        (linked?, sources.iter().flat_map(|(_, source)| declarations::uniforms(source)).collect());
+    let linked = linked?;
+    sources.iter_mut().for_each(|(_, source)| conditions::blank_skipped_lines(source));
+    let declarations = sources.iter().flat_map(|(_, source)| declarations::uniforms(source)).collect();
     let build = Build { feeds: attributes::feeds(&linked.attributes, spec.attributes), linked, sources, declarations };
     attempt.diagnostics.extend(spec.check(&build));
     attempt.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error).then_some(build)

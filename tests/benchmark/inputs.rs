@@ -10,6 +10,7 @@ use envmap::assets::sky::FACE_NAMES;
 use envmap::book::torus::Torus;
 use image::imageops::{Triangle, resize};
 
+use crate::screen::Watched;
 use crate::support::{ENVMAP, Sandbox, open, project};
 use crate::{desktop, median};
 
@@ -61,6 +62,7 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
         let started = Instant::now();
         sandbox.write("mine/fragShader.glsl", shader.replace("texture(sky, inSkyAxes(reflection))", &colour));
         while window.centre_pixel()[0] != red {
+            assert!(started.elapsed().as_secs() < 40, "the save never showed");
             sleep(Duration::from_millis(2));
         }
         started.elapsed().as_secs_f64() * 1000.0
@@ -68,6 +70,19 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     let times: Vec<f64> = (1..=30).map(save).collect();
     let slowest = times.iter().copied().fold(0.0, f64::max);
     println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
+}
+
+/// The longest wait between two frames of a playing window, while `save` has it load something.
+fn time_loading(sandbox: &Sandbox, label: &str, options: &str, save: impl Fn()) {
+    let desktop = desktop::Desktop::new();
+    let watched = Watched::launch(&desktop, sandbox.command(&format!("--no-panel {options}"))).unwrap();
+    save();
+    let (started, mut waits) = (Instant::now(), Vec::new());
+    while started.elapsed().as_secs() < 8 {
+        waits.push(watched.time_frames(1).unwrap()[0]);
+    }
+    let (longest, after) = (waits.iter().copied().fold(0.0, f64::max), median(waits.split_off(waits.len() - 9)));
+    println!("loading {label}: longest frame {longest:.0} ms, and {after:.0} ms a frame afterwards");
 }
 
 pub fn measure() {
@@ -78,6 +93,12 @@ pub fn measure() {
     let face = open(project("cubeMap/zn.jpg"));
     FACE_NAMES.iter().for_each(|name| sandbox.save(&format!("faces/{name}.jpg"), &resize(&face, 4096, 4096, Triangle)));
     time_render(&sandbox, "4096 faces", "--cube-map faces");
+    sandbox.link(project("cubeMap"), "sky");
+    sandbox.link(sandbox.path("faces"), "large");
+    time_loading(&sandbox, "4096 faces", "--cube-map sky", || sandbox.rename("large", "sky"));
+    write_model(&sandbox, 708, true).unwrap();
+    sandbox.write("shown.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    time_loading(&sandbox, "a million triangles", "--model shown.obj", || sandbox.rename("model.obj", "shown.obj"));
     for width in [4096, 16384] {
         sandbox.save("panorama.jpg", &resize(&face, width, width / 2, Triangle));
         time_render(&sandbox, &format!("{width} panorama"), "--cube-map panorama.jpg");

@@ -164,7 +164,14 @@ impl Sandbox {
     pub fn is_on_the_golden_renderer(&self) -> bool {
         self.save("any.png", &self.render("square"));
         let renderer = &self.diff("identical", "any.png --scene square").json["renderer"];
-        cfg!(target_arch = "x86_64") && renderer == "llvmpipe (LLVM 15.0.6, 256 bits)"
+        let is_golden = cfg!(target_arch = "x86_64") && renderer == "llvmpipe (LLVM 15.0.6, 256 bits)";
+        if !is_golden {
+            // Unlike `eprintln!`, this shows when the test passes.
+            envmap::host::terminal::say(format_args!(
+                "\nwarning: the golden frames were NOT compared exactly: {renderer} is not the renderer that made them"
+            ));
+        }
+        is_golden
     }
 
     #[track_caller]

@@ -7,6 +7,7 @@ mod desktop;
 mod diff_pictures;
 mod diff_programs;
 mod errors;
+mod files;
 mod gl_4_1;
 mod layout;
 mod lessons;

@@ -140,10 +140,16 @@ fn a_disk_that_fills_harms_no_file_and_leaves_no_part_of_one() {
         ("render --frames 1-9 --out out", "0001.png"),
         ("render --frames 1-9 --out out/kept.gif", "kept.gif"),
         ("diff data/golden/probe-640x360 --cube-map data/skies/probe --report out/kept.html", "kept.html"),
-        ("init out", "cubeMap"),
+        ("init out", "cubeMap/xp.jpg"),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.write(&format!("out/{kept}{}", if kept == "cubeMap" { "/xp.jpg" } else { "" }), "mine");
+        let kept = format!("out/{kept}");
+        match kept.rsplit('.').next() {
+            Some("png") => _ = sandbox.expect(0, &format!("render square --size 9x9 --out {kept}")),
+            Some("html") => _ = sandbox.expect(1, &format!("diff data/skies/probe/xp.jpg --frames 1 --report {kept}")),
+            _ => sandbox.write(&kept, "mine"),
+        }
+        let before = fs::read(sandbox.path(&kept)).unwrap();
         let script = format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" {arguments}");
         let output =
             sandbox.tool("sh").args(["-c", &script, ENVMAP]).env("MESA_SHADER_CACHE_DISABLE", "true").output().unwrap();
@@ -154,7 +160,7 @@ fn a_disk_that_fills_harms_no_file_and_leaves_no_part_of_one() {
             .args(["out", "-type", "f", "-exec", "cat", "{}", "+", "-printf", "."])
             .output()
             .unwrap();
-        assert_eq!(String::from_utf8_lossy(&left.stdout), ".mine", "{arguments}");
+        assert!(left.stdout == [b".", &before[..]].concat(), "{arguments}");
     }
 }
 

@@ -9,7 +9,7 @@ const GOLDEN_100: &str = "data/golden/probe-640x360/0100.png";
 const PROBE: &str = "--cube-map data/skies/probe --size 640x360";
 
 #[test]
-fn the_golden_frames_match() {
+fn the_golden_frames_match_exactly_on_their_own_renderer_and_by_the_picture_rule_on_any() {
     let sandbox = Sandbox::new();
     let is_exact = sandbox.is_on_the_golden_renderer();
     for (sky, size, frames) in [("probe", "640x360", &[1, 100, 157, 400][..]), ("probe-300", "333x517", &[100])] {

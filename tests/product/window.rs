@@ -61,7 +61,7 @@ fn keys_play_pause_step_and_reset() {
 }
 
 #[test]
-fn listed_frames_are_shown_one_a_swap_and_match_the_book_in_every_pixel() {
+fn listed_frames_are_shown_one_a_swap_with_the_pixels_of_offscreen_frames() {
     let sandbox = sandbox();
     sandbox.write_script("window.sh", &format!("exec '{ENVMAP}' run {PROBE} --size 160x120 --frames 1-30"));
     let report = sandbox.diff("identical", &format!("--run window.sh {PROBE} --frames 1-30"));

@@ -32,8 +32,10 @@ pub struct Span {
 
 const NUMBER: &str = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?";
 
-static STATEMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)\s+([^;{]+);").expect("valid"));
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)(\s*\[[^\]]*\]\s*|\s+)(\w[^;{=]*(?:=[^;]*)?);")
+        .expect("valid")
+});
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     let spelled = format!(r"range\W*?({NUMBER})\s*(?:\.\.|,|to|\s)\s*({NUMBER})");
     let bracketed = format!(r"\[\s*({NUMBER})\s*,\s*({NUMBER})\s*\]");
@@ -61,10 +63,10 @@ pub fn uniforms(source: &Source) -> Vec<Declaration> {
     let mut found = Vec::new();
     let (mut counted_to, mut line_index) = (0, 0);
     for statement in STATEMENT.captures_iter(&code) {
-        let list = statement.get(2).expect("not optional");
+        let list = statement.get(3).expect("not optional");
         let mut depth = 0;
         let between_names = |c: char| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
+            depth += i32::from("({".contains(c)) - i32::from(")}".contains(c));
             c == ',' && depth == 0
         };
         let mut offset = list.start();
@@ -84,8 +86,9 @@ pub fn uniforms(source: &Source) -> Vec<Declaration> {
             let (name, initialiser) = declarator
                 .split_once('=')
                 .map_or((declarator, None), |(name, value)| (name, Some(value.trim().to_owned())));
+            let value = initialiser.as_deref().and_then(number);
             found.push(Declaration {
-                name: name.trim().to_owned(),
+                name: name.trim().to_owned() + statement[2].trim(),
                 type_name: statement[1].to_owned(),
                 span: Span { from: position(end - initialiser.as_ref().map_or(0, String::len)), to: position(end) },
                 initialiser,
@@ -93,7 +96,7 @@ pub fn uniforms(source: &Source) -> Vec<Declaration> {
                     .captures(written.trim_start_matches([' ', '\t', '/']))
                     .map(|found| found.extract::<1>().1[0].replace('\\', "/")),
                 members: members_of(&statement[1], &code),
-                range: range_in(&comment),
+                range: range_in(&comment, value),
                 is_colour: comment.split(|c: char| !c.is_alphabetic()).any(|word| word == "colour" || word == "color"),
                 place: line.place(position(start).1),
             });
@@ -102,10 +105,30 @@ pub fn uniforms(source: &Source) -> Vec<Declaration> {
     found
 }
 
-fn range_in(comment: &str) -> Option<(f32, f32)> {
-    let (_, ends) = RANGE.captures(comment)?.extract::<2>();
-    let [min, max] = ends.map(|end| end.parse::<f32>().ok().filter(|end| end.is_finite()));
-    min.zip(max).filter(|(min, max)| min < max)
+fn number(word: &str) -> Option<f64> {
+    match word.trim() {
+        "true" => Some(1.0),
+        "false" => Some(0.0),
+        word => {
+            word.trim_end_matches(['f', 'F', 'u', 'U']).parse::<f32>().ok().filter(|it| it.is_finite()).map(f64::from)
+        }
+    }
+}
+
+/// Two numbers are prose if they are cited, or if they follow words and leave out the initialiser's value.
+fn range_in(comment: &str, value: Option<f64>) -> Option<(f32, f32)> {
+    const CITING: &str =
+        "see cf eq eqn equation ref reference fig figure table page p pp section chapter line paper al";
+    RANGE.captures_iter(comment).find_map(|found| {
+        let [min, max] = found.extract::<2>().1.map(|end| Some(number(end)? as f32));
+        let (min, max) = min.zip(max).filter(|(min, max)| min < max)?;
+        let word = comment[..found.get_match().start()].rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
+        let is_prose = word.filter(|_| !found[0].starts_with("range")).is_some_and(|word| {
+            CITING.split(' ').any(|citing| citing == word.trim_end_matches('s'))
+                || value.is_some_and(|value| !(min..=max).contains(&(value as f32)))
+        });
+        (!is_prose).then_some((min, max))
+    })
 }
 
 impl Declaration {
@@ -117,19 +140,11 @@ impl Declaration {
     /// The initialiser's value, where it is written with plain literals.
     pub fn literal(&self, count: usize) -> Option<Vec<f64>> {
         let text = self.initialiser.as_ref()?;
-        let list =
-            text.strip_prefix(&self.type_name).map_or(text.as_str(), |rest| rest.trim().trim_matches(['(', ')']));
-        let parse = |word: &str| match word.trim() {
-            "true" => Some(1.0),
-            "false" => Some(0.0),
-            number => number
-                .trim_end_matches(['f', 'F', 'u', 'U'])
-                .parse::<f32>()
-                .ok()
-                .filter(|n| n.is_finite())
-                .map(f64::from),
-        };
-        let numbers: Vec<f64> = list.split(',').map(parse).collect::<Option<_>>()?;
+        let list = text
+            .strip_prefix(&self.type_name)
+            .map_or(text.as_str(), |rest| rest.trim())
+            .trim_matches(['(', ')', '{', '}']);
+        let numbers: Vec<f64> = list.split(',').map(number).collect::<Option<_>>()?;
         match numbers[..] {
             [only] => Some(vec![only; count]),
             _ => (numbers.len() == count).then_some(numbers),
@@ -156,8 +171,20 @@ mod tests {
     #[test]
     fn ranges_are_read_in_the_usual_spellings() {
         for comment in ["// -1..2", "// range -1 2", "// range: -1 to 2", "// [-1.0, 2.0]", "/* range(-1, 2) */"] {
-            assert_eq!(range_in(comment), Some((-1.0, 2.0)), "{comment}");
+            assert_eq!(range_in(comment, Some(0.5)), Some((-1.0, 2.0)), "{comment}");
         }
-        assert_eq!(range_in("// 2..1"), None);
+        assert_eq!(range_in("// 2..1", None), None);
+    }
+
+    #[test]
+    fn prose_is_not_a_range() {
+        for comment in ["// see eq. [3, 4] of the paper", "// as in refs [0, 4]", "// lines 0..9", "// was 5..6 before"]
+        {
+            assert_eq!(range_in(comment, Some(0.4)), None, "{comment}");
+        }
+        for comment in ["// how rough, in [0, 1], where 0 is a mirror", "// fig. [3, 4]; 0..1", "// 0..1"] {
+            assert_eq!(range_in(comment, Some(0.4)), Some((0.0, 1.0)), "{comment}");
+        }
+        assert_eq!(range_in("// 1..10", Some(0.0)), Some((1.0, 10.0)));
     }
 }

@@ -78,7 +78,7 @@ impl Location {
         Ok(embedded::get(&self.built_in).map(|bytes| ShaderFile {
             name: format!("{BUILT_IN} {}", self.built_in.display()),
             identity: self.built_in.clone(),
-            text: decode(bytes),
+            text: decode(&bytes),
         }))
     }
 }

@@ -91,10 +91,7 @@ impl Additions {
         } else if depth('{', '}') > 0 {
             self.inserted.push((end, statements.to_owned()));
         } else {
-            // An `#if` may leave the declaration out.
-            let mark = format!("ENVMAP_HAS_{}", self.inserted.len());
-            self.inserted.push((end, format!("\n#define {mark}\n")));
-            self.at_the_end += &format!("\n#ifdef {mark}\n{statements}\n#endif\n");
+            self.at_the_end += statements;
         }
     }
 

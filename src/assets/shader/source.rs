@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::folder::{BUILT_IN, Location, Seen, ShaderFile};
 use super::{Diagnostic, Place};
+use crate::assets::embedded;
 
 const MAX_LINES: usize = 100_000;
 const MAX_BYTES: usize = 8 << 20;
@@ -16,6 +17,7 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^\s*#\s*include\b\s*(?:["<]([^">]+)[">]\s*$)?"#).expect("valid"));
 static PRAGMA_ONCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*pragma\s+once\b").expect("valid"));
+static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*(if|endif)").expect("valid"));
 /// Directives that would renumber the driver's log, or ask it to do the including.
 static WITHHELD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\s*#\s*(line\b|pragma\s+once\b|extension\s+\w+_include)").expect("valid"));
@@ -52,7 +54,8 @@ impl Source {
             return Ok(None);
         };
         let name = file.name.clone();
-        let mut expansion = Expansion { lines: Vec::new(), bytes: 0, open: Vec::new(), once: Vec::new(), seen };
+        let mut expansion =
+            Expansion { lines: Vec::new(), bytes: 0, open: Vec::new(), once: Vec::new(), depth: 0, seen };
         expansion.append(location, file)?;
         if expansion.lines.iter().all(|line| line.code.trim().is_empty()) {
             return Err(Diagnostic::error(None, format!("{name} is empty; write the shader, or delete the file")));
@@ -69,6 +72,13 @@ impl Source {
         self.lines.iter().all(|line| line.file.starts_with(BUILT_IN))
     }
 
+    /// Whether it has the very text of a built-in file.
+    pub fn is_as_built_in(&self) -> bool {
+        let is_a_copy =
+            |bytes: &[u8]| bytes.split(|&byte| byte == b'\n').eq(self.lines.iter().map(|line| line.written.as_bytes()));
+        embedded::FILES.iter().any(|(_, bytes)| is_a_copy(bytes))
+    }
+
     pub fn code(&self) -> String {
         self.lines.iter().flat_map(|line| [line.code.as_str(), "\n"]).collect()
     }
@@ -79,7 +89,10 @@ struct Expansion<'a> {
     bytes: usize,
     /// The files being read, outermost first: identity and name.
     open: Vec<(PathBuf, String)>,
-    once: Vec<PathBuf>,
+    /// Each copy of a file with `#pragma once`, and whether it lies outside every `#if`.
+    once: Vec<(PathBuf, bool)>,
+    /// How many `#if`s are open.
+    depth: i32,
     seen: &'a mut Vec<Seen>,
 }
 
@@ -93,6 +106,20 @@ impl Expansion<'_> {
                 "this comment is never closed; end it with */".into(),
             ));
         }
+        // Only the driver knows whether an `#if` takes this copy, so there `#pragma once` becomes a guard.
+        let pragma = lines.iter().find(|line| PRAGMA_ONCE.is_match(&line.code)).cloned();
+        let guard = pragma.as_ref().filter(|_| !self.open.is_empty());
+        let directive = |code: String| guard.map(|line| Line { code, ..line.clone() });
+        if pragma.is_some() {
+            let number = self.once.iter().position(|once| once.0 == file.identity).unwrap_or(self.once.len());
+            self.once.push((file.identity.clone(), self.depth == 0));
+            self.lines.extend(
+                ["ifndef", "define"]
+                    .map(|word| directive(format!("#{word} ENVMAP_ONCE{number}")))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
         self.open.push((file.identity.clone(), file.name));
         for mut line in lines {
             refuse_foreign_characters(&line)?;
@@ -103,8 +130,8 @@ impl Expansion<'_> {
                 );
                 return Err(Diagnostic::error(Some(line.place(1)), limits));
             }
-            if PRAGMA_ONCE.is_match(&line.code) {
-                self.once.push(file.identity.clone());
+            if let Some(conditional) = CONDITIONAL.captures(&line.code) {
+                self.depth += if &conditional[1] == "if" { 1 } else { -1 };
             }
             if let Some(directive) = INCLUDE.captures(&line.code) {
                 line.failed_include = self.include(location, directive.get(1).map(|name| name.as_str()))?;
@@ -114,6 +141,7 @@ impl Expansion<'_> {
             }
             self.lines.push(line);
         }
+        self.lines.extend(directive("#endif".into()));
         self.open.pop();
         Ok(())
     }
@@ -127,7 +155,8 @@ impl Expansion<'_> {
             Ok(None) => return Ok(Some(format!("the included file {} is missing", location.name()))),
             Err(error) => return Ok(Some(error.to_string())),
         };
-        if self.once.contains(&file.identity) {
+        let is_open = self.open.iter().any(|open| open.0 == file.identity);
+        if self.once.iter().any(|(once, is_certain)| *once == file.identity && (*is_certain || is_open)) {
             return Ok(None);
         }
         // A second pass lets an include guard end the cycle. A third shows that none does.

@@ -54,7 +54,7 @@ fn built_in_faces(folder: &str) -> Result<Vec<RgbImage>> {
 }
 
 fn built_in_face(path: &str) -> Result<RgbImage> {
-    let image = embedded::get(Path::new(path)).context("it was missing").and_then(picture::from_bytes);
+    let image = embedded::get(Path::new(path)).context("it was missing").and_then(|bytes| picture::from_bytes(&bytes));
     Ok(image.with_context(|| format!("{path} was not usable when envmap was built; pass --cube-map"))?.into_rgb8())
 }
 
@@ -62,7 +62,7 @@ fn built_in_face(path: &str) -> Result<RgbImage> {
 pub fn files_behind(path: &Path) -> Vec<PathBuf> {
     match naming::set_around(path) {
         Some(set) => set.files,
-        None => picture::images_in(path).unwrap_or_else(|_| vec![path.to_owned()]),
+        None => picture::images_in(&naming::folders_with_a_set(path)[0]).unwrap_or_else(|_| vec![path.to_owned()]),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::assets::listing::{list_paths, visible_entries};
+use crate::assets::listing::{list_paths, list_some, visible_entries};
 use crate::assets::picture::images_in;
 
 /// Each in the order +X, -X, +Y, -Y, +Z, -Z, and written without separators.
@@ -76,7 +76,32 @@ fn families(images: &[PathBuf]) -> Vec<Family> {
     families
 }
 
+/// The folders that hold a whole set, at the least depth where any does. Zips unpack into folders of their own.
+pub fn folders_with_a_set(folder: &Path) -> Vec<PathBuf> {
+    const MOST_SEARCHED: usize = 200;
+    let faces_in =
+        |folder: &Path| families(&images_in(folder).unwrap_or_default()).first().map_or(0, Family::faces_found);
+    let mut level = vec![folder.to_owned()];
+    // A set with faces missing is a fault to tell of.
+    for _ in (0..3).take_while(|_| faces_in(folder) < 3) {
+        let entries = level.iter().flat_map(|folder| visible_entries(folder).unwrap_or_default());
+        level = entries.filter(|entry| entry.is_dir()).take(MOST_SEARCHED).collect();
+        let found: Vec<PathBuf> = level.iter().filter(|folder| faces_in(folder) == 6).cloned().collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    vec![folder.to_owned()]
+}
+
 pub fn only_set_in(folder: &Path) -> Result<FaceSet> {
+    let folder = match &folders_with_a_set(folder)[..] {
+        [only] => &only.clone(),
+        several => {
+            let names: Vec<String> = several.iter().map(|folder| folder.display().to_string()).collect();
+            bail!("it holds more than one sky: {}. Give the one that you want", list_some(&names))
+        }
+    };
     let mut families = families(&images_in(folder)?);
     let complete = families.iter().take_while(|family| family.faces_found() == 6);
     let faces: Vec<PathBuf> = complete.flat_map(|family| family.files.concat()).collect();

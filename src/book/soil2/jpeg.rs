@@ -17,7 +17,8 @@ pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
     header.decode_headers()?;
     let half_width_chroma = header.info().is_some_and(|info| info.sample_ratio == SampleRatios::H);
 
-    let mut decoder = Decoder::new(bytes);
+    let bytes = with_a_strict_end(bytes);
+    let mut decoder = Decoder::new(&bytes[..]);
     decoder.read_info()?;
     let info = decoder.info().ok_or("it has no JPEG header")?;
     let is_ycbcr = info.pixel_format == PixelFormat::RGB24 && header.input_colorspace() == Some(ColorSpace::YCbCr);
@@ -44,6 +45,15 @@ pub fn decode(bytes: &[u8]) -> Result<(DynamicImage, Option<Orientation>)> {
     };
     let orientation = decoder.exif_data().and_then(Orientation::from_exif_chunk);
     Ok((image.ok_or("the JPEG data is cut short")?, orientation))
+}
+
+/// At an end marker the decoder makes up whatever data is missing, and without one it fails. So the marker is put
+/// behind a little padding, which it reads ahead into, and three bytes that it refuses as data and otherwise skips.
+fn with_a_strict_end(bytes: &[u8]) -> Vec<u8> {
+    const END_MARKER: [u8; 2] = [0xff, 0xd9];
+    // A download that stopped may have left zeros.
+    let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    [bytes.strip_suffix(&END_MARKER).unwrap_or(bytes), &[0; 9], &[0xff, 0xff, 0], &END_MARKER].concat()
 }
 
 /// In a 4:2:2 row, stb gives the last pair's first pixel the chroma of the pixel before it.

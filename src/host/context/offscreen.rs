@@ -9,6 +9,7 @@ use super::window::{GlWindow, Sizing};
 use super::{NO_GL, Profile};
 use crate::book::window::has_display;
 use crate::gl_query::integer;
+use crate::host::memory;
 
 /// Where it can be, it is a surface and not a framebuffer object, whose rows run the other way and so
 /// round a few pixels differently from a window's.
@@ -16,6 +17,7 @@ pub struct Offscreen {
     stand_in: Option<StandIn>,
     surface: Surface,
     size: (u32, u32),
+    samples: u32,
 }
 
 impl Drop for Offscreen {
@@ -49,7 +51,7 @@ impl Offscreen {
             }
             Err(no_egl) => bail!("{no_egl:#}, and there is no display for a hidden window. {NO_GL}"),
         };
-        let mut offscreen = Self { stand_in: None, surface, size: (0, 0) };
+        let mut offscreen = Self { stand_in: None, surface, size: (0, 0), samples };
         offscreen.resize(size)?;
         Ok(offscreen)
     }
@@ -78,6 +80,7 @@ impl Offscreen {
         let too_large = || format!("the driver cannot draw {}x{}; try a smaller --size", size.0, size.1);
         let limit = integer(gl::MAX_RENDERBUFFER_SIZE);
         ensure!(size.0.max(size.1) <= limit as u32, "{} (its limit is {limit} a side)", too_large());
+        memory::check_room_for(size, self.samples)?;
         match &mut self.surface {
             Surface::Pbuffer(pbuffer) => pbuffer.resize(size).with_context(too_large)?,
             Surface::HiddenWindow(hidden) => {

@@ -4,6 +4,7 @@ mod export;
 mod keep;
 mod pick;
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -68,6 +69,7 @@ pub struct Controller {
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
     watches: Watches,
+    working_folder: Option<PathBuf>,
     polled: Instant,
 }
 
@@ -96,6 +98,7 @@ impl Controller {
             to_copy: None,
             toast: None,
             watches,
+            working_folder: env::current_dir().ok(),
             polled: Instant::now(),
         }
     }
@@ -113,7 +116,12 @@ impl Controller {
         }
         self.polled = Instant::now();
         let was_loading = self.loading();
+        self.return_to_working_folder();
+        let before = self.studio.programs.with_builds(|program| program.build.clone());
         let has_new_shaders = self.watches.shaders.poll(&mut self.studio);
+        if has_new_shaders {
+            self.studio.refuse_slow_builds(Some(&before), self.frame, self.size);
+        }
         let mut changed = self.refresh_textures() || has_new_shaders;
         if changed {
             self.studio.diagnostics().iter().for_each(say);
@@ -139,6 +147,13 @@ impl Controller {
             | (self.loading() != was_loading)
     }
 
+    /// A folder that is deleted and restored is a new one, and relative paths would go on looking in the old.
+    fn return_to_working_folder(&self) {
+        if let Some(folder) = self.working_folder.as_ref().filter(|it| env::current_dir().ok().as_ref() != Some(it)) {
+            let _ = env::set_current_dir(folder);
+        }
+    }
+
     fn refresh_textures(&mut self) -> bool {
         self.studio.textures.refresh(&self.studio.programs).unwrap_or_else(|error| {
             self.problems.drawing = Some(format!("error: {error:#}"));
@@ -150,6 +165,7 @@ impl Controller {
         self.shader_set = set;
         self.studio
             .use_shaders(set.map_or_else(|| self.first_shaders.clone(), |set| self.first_shaders.sibling_set(set)));
+        self.studio.refuse_slow_builds(None, self.frame, self.size);
         self.refresh_textures();
         self.studio.diagnostics().iter().for_each(say);
     }
@@ -229,6 +245,7 @@ impl Controller {
         }
         self.pick = None;
         self.studio.switch_to(info);
+        self.studio.refuse_slow_builds(None, self.frame, self.size);
         self.refresh_textures();
         self.studio.diagnostics().iter().for_each(say);
     }

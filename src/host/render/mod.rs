@@ -1,12 +1,13 @@
 //! `envmap render`: frames to files, with no display.
 
 mod animation;
+mod destination;
 mod pipeline;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::context::Offscreen;
 use super::frames::FrameList;
@@ -15,29 +16,10 @@ use super::panel::Labeller;
 use super::studio::{Assets, Studio, read_picture};
 use super::terminal::{Progress, say};
 use super::{Request, interrupt};
-use crate::assets::{picture, sky};
+use crate::assets::sky;
 use crate::math::FRAMES_A_TURN;
 use animation::Animation;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    Png,
-    Gif,
-    Folder,
-}
-
-fn target_of(out: &Path) -> Result<Target> {
-    let extension = out.extension().unwrap_or_default().to_ascii_lowercase();
-    Ok(match extension.to_str() {
-        _ if out.is_dir() => Target::Folder,
-        Some("png") => Target::Png,
-        Some("gif") => Target::Gif,
-        _ if picture::has_image_extension(out) => {
-            bail!("cannot write {}; --out takes FILE.png, FILE.gif or a folder", out.display())
-        }
-        _ => Target::Folder,
-    })
-}
+use destination::Target;
 
 /// Every other frame of a turn. The turn's last frame is left out: it all but repeats the first.
 fn a_turn() -> Vec<u32> {
@@ -45,7 +27,7 @@ fn a_turn() -> Vec<u32> {
 }
 
 pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, out: &Path) -> Result<()> {
-    let target = target_of(out)?;
+    let target = destination::target_of(out)?;
     let frames = frames.map_or_else(|| if target == Target::Gif { a_turn() } else { vec![1] }, |list| list.0);
     ensure!(
         target != Target::Png || frames.len() == 1,
@@ -53,14 +35,19 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
         out.display(),
         frames.len()
     );
-    let sky_files = request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default();
-    let is_out = |file: &Path| out.is_file() && file.canonicalize().ok() == out.canonicalize().ok();
-    ensure!(!sky_files.iter().any(|file| is_out(file)), "{} is part of the sky; choose another --out", out.display());
+    let replaced = destination::files_replaced(out, target, &frames)?;
 
     let size = request.size();
     let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
     let mut studio = Studio::new(request, assets)?;
     studio.require_working_shaders()?;
+    let inputs = [
+        ("part of the sky", request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default()),
+        ("a texture", studio.textures.files().map(Path::to_owned).collect()),
+        ("the model", request.model.iter().cloned().collect()),
+        ("a shader", studio.shader_files()),
+    ];
+    destination::refuse_to_replace_inputs(&replaced, &inputs)?;
     for note in studio.draw(frames[0], (1, 1))?.notes {
         say(format_args!("note: {note}"));
     }
@@ -90,7 +77,7 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
         return written?.finish();
     }
     let encodings = frames.iter().map(|&frame| {
-        let path = if target == Target::Png { out.to_owned() } else { out.join(format!("{frame:04}.png")) };
+        let path = if target == Target::Png { out.to_owned() } else { destination::frame_path(out, frame) };
         let picture = draw(frame)?;
         Ok(move || Draft::new(&path)?.write_png(&picture)?.finish())
     });

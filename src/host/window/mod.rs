@@ -36,6 +36,7 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
 
 /// The window is still hidden. The studio must be dropped before it.
 fn open_studio(request: &Request, sizing: Sizing) -> Result<(GlWindow, Studio)> {
+    memory::check_room_for(request.size(), request.samples)?;
     let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
     let studio = Studio::new(request, assets)?;
@@ -78,9 +79,11 @@ pub struct Session {
 impl Session {
     pub fn open(request: &Request, options: &Options) -> Result<Self> {
         let watches = Watches::new(request);
-        let (mut gl_window, studio) = open_studio(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
-        studio.diagnostics().iter().for_each(say);
+        let (mut gl_window, mut studio) =
+            open_studio(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
         gl_window.window.show();
+        studio.refuse_slow_builds(None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        studio.diagnostics().iter().for_each(say);
 
         let mut controller =
             Controller::new(studio, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
