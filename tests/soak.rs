@@ -123,10 +123,9 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
             session.draw().unwrap();
             assert_eq!(session.controller.problems.drawing, None);
         }
-        // Counted in one scene, with nothing picked and no sky on its way in.
+        // Counted in one scene, with nothing picked.
         session.controller.switch_scene(SCENES[0]);
         session.controller.reset();
-        session.controller.studio.sky.finish_upload();
         session.draw().unwrap();
         memory::release_freed();
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))

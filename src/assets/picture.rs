@@ -1,7 +1,7 @@
 //! Image files of any common type, upright and within the size limit.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Seek};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -15,7 +15,7 @@ use crate::book::soil2::jpeg;
 pub const MAX_PIXELS: u64 = 1 << 28;
 
 pub fn has_image_extension(path: &Path) -> bool {
-    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+    ImageFormat::from_path(path).is_ok_and(|format| format == ImageFormat::Jpeg || format.reading_enabled())
 }
 
 pub fn images_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -50,7 +50,15 @@ fn within_limit((width, height): (u32, u32)) -> Result<(u32, u32)> {
 
 /// The stored width and height, from the header alone.
 pub fn dimensions(path: &Path) -> Result<(u32, u32)> {
-    let read = || within_limit(reader(path)?.into_dimensions().map_err(with_a_way_out)?);
+    let read = || {
+        let reader = reader(path)?;
+        if reader.format() != Some(ImageFormat::Jpeg) {
+            return within_limit(reader.into_dimensions().map_err(with_a_way_out)?);
+        }
+        let mut decoder = jpeg_decoder::Decoder::new(reader.into_inner());
+        decoder.read_info().context("its JPEG header is damaged or cut short")?;
+        within_limit(decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into())))
+    };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -59,11 +67,16 @@ pub fn open(path: &Path) -> Result<DynamicImage> {
     reader(path).and_then(decode).with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// For our own images, which are upright.
 pub fn from_bytes(bytes: &[u8]) -> Result<DynamicImage> {
-    decode(ImageReader::new(Cursor::new(bytes)).with_guessed_format()?)
+    // Not through `decode`, which would compile every decoder again for another kind of reader.
+    Ok(match image::guess_format(bytes)? {
+        ImageFormat::Jpeg => jpeg::decode(bytes).map_err(anyhow::Error::from_boxed)?.0,
+        _ => image::load_from_memory(bytes)?,
+    })
 }
 
-fn decode(reader: ImageReader<impl BufRead + Seek>) -> Result<DynamicImage> {
+fn decode(reader: ImageReader<BufReader<File>>) -> Result<DynamicImage> {
     let (mut image, orientation) = if reader.format() == Some(ImageFormat::Jpeg) {
         let mut bytes = Vec::new();
         reader.into_inner().read_to_end(&mut bytes)?;

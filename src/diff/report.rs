@@ -1,7 +1,5 @@
 //! One self-contained page. It has no script but the wipe's, and all text in it is escaped.
 
-use std::io::Cursor;
-
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -9,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::encode_safe as escape;
-use image::{ImageFormat, RgbImage};
+use image::RgbImage;
 
 use super::cause::Finding;
 use super::outcome::{FrameResult, Outcome, Worst};
@@ -26,9 +24,9 @@ const SCRIPT: &str = "for (const wipe of document.querySelectorAll('input'))
 const MAX_POINTS: usize = 200;
 
 fn data_url(image: &RgbImage) -> Result<String> {
-    let mut png = Cursor::new(Vec::new());
-    image.write_to(&mut png, ImageFormat::Png)?;
-    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png.into_inner())))
+    let mut png = Vec::new();
+    crate::host::output::encode_png(image, &mut png)?;
+    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png)))
 }
 
 /// What stands between backticks is code, and so is an indented line, such as a driver's log.

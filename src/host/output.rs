@@ -13,6 +13,17 @@ use super::interrupt;
 /// The text by which we know our own PNG files.
 const SIGNATURE: (&str, &str) = ("Software", "envmap");
 
+pub fn encode_png(picture: &RgbImage, out: &mut dyn Write) -> Result<()> {
+    let mut encoder = png::Encoder::new(out, picture.width(), picture.height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Adaptive);
+    encoder.add_text_chunk(SIGNATURE.0.into(), SIGNATURE.1.into())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(picture)?;
+    Ok(writer.finish()?)
+}
+
 pub fn is_our_png(path: &Path) -> bool {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let header = file.and_then(|file| png::Decoder::new(BufReader::new(file)).read_info().ok());
@@ -74,16 +85,7 @@ impl Draft {
     }
 
     pub fn write_png(self, picture: &RgbImage) -> Result<Self> {
-        self.write(|out| {
-            let mut encoder = png::Encoder::new(out, picture.width(), picture.height());
-            encoder.set_color(png::ColorType::Rgb);
-            encoder.set_compression(png::Compression::Fast);
-            encoder.set_filter(png::Filter::Adaptive);
-            encoder.add_text_chunk(SIGNATURE.0.into(), SIGNATURE.1.into())?;
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(picture)?;
-            Ok(writer.finish()?)
-        })
+        self.write(|out| encode_png(picture, out))
     }
 
     pub fn finish(self) -> Result<()> {

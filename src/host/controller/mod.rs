@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::clock::Clock;
+use super::context::GlWindow;
 use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::studio::Studio;
@@ -109,7 +110,7 @@ impl Controller {
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
-    pub fn reload(&mut self) -> bool {
+    pub fn reload(&mut self, window: &GlWindow) -> bool {
         // A little early will do, so that a playing window looks in every other frame.
         if self.polled.elapsed() < IDLE_POLL * 3 / 4 && !self.is_reloading() {
             return false;
@@ -129,13 +130,14 @@ impl Controller {
         if has_new_shaders {
             say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
         }
-        if self.studio.sky.continue_upload() {
+        let was_uploading = self.studio.sky.is_uploading();
+        let loaded = (!was_uploading).then(|| self.watches.sky.poll()).flatten();
+        let sky = loaded.and_then(|outcome| record(&mut self.problems.sky, outcome));
+        let has_arrived = sky.map(|sky| self.studio.sky.start_upload(sky, window)).is_some();
+        if self.studio.sky.poll() || (has_arrived && !self.studio.sky.is_uploading()) {
             memory::release_freed();
-            changed = true;
-        }
-        if let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome)) {
-            self.studio.sky.start_upload(sky);
             say("sky loaded");
+            changed = true;
         }
         if let Some(model) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
             self.studio.set_model(model);
