@@ -57,8 +57,6 @@ impl Input {
             WindowEvent::Scroll(x, y) => Some(Event::MouseWheel {
                 unit: egui::MouseWheelUnit::Line,
                 delta: egui::vec2(x as f32, y as f32),
-                phase: egui::TouchPhase::Move,
-                source: egui::MouseWheelSource::Unknown,
                 modifiers: egui::Modifiers::NONE,
             }),
             WindowEvent::Char(character) if is_typing => Some(Event::Text(character.into())),

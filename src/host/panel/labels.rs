@@ -41,9 +41,10 @@ impl Labeller {
 
     pub fn draw(&mut self, readout: &Readout, size: (u32, u32), zoom: f32) {
         let input = super::input::for_screen(size, zoom);
-        let output = self.context.run_ui(input, |ui| {
-            draw_captions(ui.painter(), ui.max_rect(), readout);
-            draw_matrices(ui.painter(), ui.max_rect(), readout);
+        let output = self.context.run(input, |context| {
+            let painter = context.layer_painter(egui::LayerId::background());
+            draw_captions(&painter, context.content_rect(), readout);
+            draw_matrices(&painter, context.content_rect(), readout);
         });
         self.painter.paint(&self.context, size, output);
     }

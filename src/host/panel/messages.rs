@@ -95,8 +95,7 @@ fn hint(controller: &Controller) -> String {
 }
 
 fn boxed(ui: &Ui, name: &str, within: Rect, corner: Align2, interactable: bool, contents: impl FnOnce(&mut Ui)) {
-    let area =
-        egui::Area::new(egui::Id::unique(name)).pivot(corner).fixed_pos(corner.pos_in_rect(&within.shrink(MARGIN)));
+    let area = egui::Area::new(egui::Id::new(name)).pivot(corner).fixed_pos(corner.pos_in_rect(&within.shrink(MARGIN)));
     area.interactable(interactable).fade_in(false).show(ui.ctx(), |ui| {
         egui::Frame::new().fill(Color32::from_black_alpha(215)).corner_radius(4).inner_margin(MARGIN).show(ui, |ui| {
             ui.set_max_width((within.width() - 4.0 * MARGIN).max(40.0));

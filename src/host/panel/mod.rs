@@ -52,7 +52,7 @@ impl Panel {
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
         context.options_mut(|options| options.zoom_with_keyboard = false);
-        context.global_style_mut(|style| {
+        context.all_styles_mut(|style| {
             style.animation_time = 0.0;
             style.interaction.selectable_labels = false;
             style.spacing.item_spacing.x = 5.0;
@@ -143,7 +143,7 @@ impl Panel {
     }
 
     pub fn has_keyboard(&self) -> bool {
-        self.is_open && self.context.text_edit_focused()
+        self.is_open && self.context.wants_keyboard_input()
     }
 
     /// Asked of the last layout and the latest cursor, since a click can arrive before egui runs.
@@ -177,13 +177,14 @@ impl Panel {
         }
         let input = self.input.take(window);
         let had_input = !input.events.is_empty();
-        let mut output = self.context.run_ui(input, |ui| {
+        let mut output = self.context.run(input, |context| {
             if self.is_open {
-                let panel = egui::Panel::right("panel").exact_size(WIDTH).resizable(false);
+                let panel = egui::SidePanel::right("panel").exact_width(WIDTH).resizable(false);
                 let scrolled = egui::ScrollArea::vertical().auto_shrink(false);
-                panel.show(ui, |ui| scrolled.show(ui, |ui| self.side.show(ui, controller)));
+                panel.show(context, |ui| scrolled.show(ui, |ui| self.side.show(ui, controller)));
             }
-            messages::show(ui, controller, self.hint_until.is_some(), self.is_open);
+            let over_the_scene = egui::CentralPanel::default().frame(egui::Frame::NONE);
+            over_the_scene.show(context, |ui| messages::show(ui, controller, self.hint_until.is_some(), self.is_open));
         });
         if let Some(refusal) = widgets::take_refusal(&self.context) {
             controller.announce(refusal);

@@ -19,15 +19,10 @@ impl Painter {
         painter.map(Self).map_err(|error| anyhow!("cannot start the panel ({error}); update the graphics driver"))
     }
 
-    pub fn paint(&mut self, context: &egui::Context, (width, height): (u32, u32), mut output: egui::FullOutput) {
+    pub fn paint(&mut self, context: &egui::Context, (width, height): (u32, u32), output: egui::FullOutput) {
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         leave_the_scene();
-        self.0.paint_and_update_textures(
-            [width, height],
-            output.pixels_per_point,
-            &primitives,
-            &mut output.textures_delta,
-        );
+        self.0.paint_and_update_textures([width, height], output.pixels_per_point, &primitives, &output.textures_delta);
     }
 }
 

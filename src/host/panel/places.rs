@@ -14,7 +14,7 @@ pub fn write(file: &Path, context: &egui::Context, tree: &TreeUpdate) -> std::io
     });
     let (pointer, is_pressed) = context.input(|input| (input.pointer.latest_pos(), input.pointer.any_down()));
     let pointer = pointer.map(|place| [place.x, place.y].map(|along| (f64::from(along) * scale).round() as i32));
-    let is_typing = context.text_edit_focused();
+    let is_typing = context.wants_keyboard_input();
     let state =
         json!({ "widgets": placed.collect::<Value>(), "pointer": pointer, "pressed": is_pressed, "typing": is_typing });
     std::fs::write(file, state.to_string())

@@ -66,7 +66,7 @@ pub fn edit(ui: &mut Ui, label: &str, domain: &Domain, value: &mut Value) -> boo
 
 /// Why what was last typed was not taken, once.
 pub fn take_refusal(context: &egui::Context) -> Option<String> {
-    context.data_mut(|data| data.remove_temp(Id::unique("refusal")))
+    context.data_mut(|data| data.remove_temp(Id::new("refusal")))
 }
 
 pub fn number(ui: &mut Ui, label: &str, range: &Numbers, value: &mut f64) {
@@ -96,7 +96,7 @@ pub fn number(ui: &mut Ui, label: &str, range: &Numbers, value: &mut f64) {
     let field = field.custom_formatter(|number, _| Value::Numbers(vec![number]).to_string()).custom_parser(parse);
     name(&ui.add(field.update_while_editing(false)), &format!("{label} value"));
     if let Some(refusal) = refusal.take() {
-        ui.data_mut(|data| data.insert_temp(Id::unique("refusal"), refusal));
+        ui.data_mut(|data| data.insert_temp(Id::new("refusal"), refusal));
     }
     if edited != *value && edited.is_finite() {
         let edited = edited.clamp(*ends.start(), *ends.end());
