@@ -112,7 +112,8 @@ impl Textures {
                         load_texture(&origin).map(|texture| (origin, texture)).map_err(|error| format!("{error:#}"))
                     }
                     None => Err(format!(
-                        "give it one with a file name in its comment, `--texture {sampler}=FILE`, or a drop on its control"
+                        "give it one with a file name in its comment, `--texture {sampler}=FILE`, or a drop on its \
+                            control"
                     )),
                 };
                 let place = build.declarations_of(sampler).next().map(|declared| declared.place.clone());

@@ -188,7 +188,8 @@ fn lookup_functions() -> String {
         }
     }
     functions
-        + "vec4 envmap_texelFetch(vec2 tag, sampler2D s, ivec2 at, int level) { vec2 p = (vec2(at) + 0.5) / vec2(textureSize(s, level));
+        + "vec4 envmap_texelFetch(vec2 tag, sampler2D s, ivec2 at, int level) { vec2 p = (vec2(at) + 0.5) / \
+            vec2(textureSize(s, level));
             return envmap_note(tag, textureSize(s, 0), vec3(p, 0), float(level), texelFetch(s, at, level)); }"
 }
 

@@ -26,7 +26,8 @@ pub fn target_of(out: &Path) -> Result<Target> {
         "png" => Target::Png,
         "gif" => Target::Gif,
         _ if names_a_type || out == Path::new("-") => bail!(
-            "cannot write {}; --out takes FILE.png, FILE.gif or a folder for PNG frames. To name a folder so, end it with /",
+            "cannot write {}; --out takes FILE.png, FILE.gif or a folder for PNG frames. To name a folder so, end it \
+                with /",
             out.display()
         ),
         _ => Target::Folder,
