@@ -119,10 +119,12 @@ fn number(word: &str) -> Option<f64> {
 fn range_in(comment: &str, value: Option<f64>) -> Option<(f32, f32)> {
     const CITING: &str =
         "see cf eq eqn equation ref reference fig figure table page p pp section chapter line paper al";
+    let mut read_to = 0;
     RANGE.captures_iter(comment).find_map(|found| {
+        let before = &comment[std::mem::replace(&mut read_to, found.get_match().end())..found.get_match().start()];
         let [min, max] = found.extract::<2>().1.map(|end| Some(number(end)? as f32));
         let (min, max) = min.zip(max).filter(|(min, max)| min < max)?;
-        let word = comment[..found.get_match().start()].rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
+        let word = before.rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
         let is_prose = word.filter(|_| !found[0].starts_with("range")).is_some_and(|word| {
             CITING.split(' ').any(|citing| citing == word.trim_end_matches('s'))
                 || value.is_some_and(|value| !(min..=max).contains(&(value as f32)))
