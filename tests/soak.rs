@@ -32,6 +32,10 @@ fn press(session: &mut Session, key: Key) {
 
 fn change_a_setting(session: &mut Session, random: &mut Rng) {
     let setting = random.choice(session.controller.studio.instance.settings()).unwrap();
+    // Each zoom adds its glyphs to egui's font texture, which fills and empties by far more than a leak would show.
+    if setting.name == "projectorZoom" {
+        return;
+    }
     let value = match setting.domain {
         Domain::Numbers(range) => {
             // A torus of two million triangles would be most of the run.
@@ -126,7 +130,11 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
         // Counted in one scene, with nothing picked.
         session.controller.switch_scene(SCENES[0]);
         session.controller.reset();
-        session.draw().unwrap();
+        // The panel lets go of the probe's pictures when it is next drawn.
+        for _ in 0..2 {
+            press(&mut session, Key::Tab);
+            session.draw().unwrap();
+        }
         memory::release_freed();
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))
     };

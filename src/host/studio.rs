@@ -279,6 +279,9 @@ impl Studio {
 
     /// The picture does not depend on what the context was used for before.
     pub fn draw(&mut self, number: u32, size: (u32, u32)) -> Result<Readout> {
+        if !self.instance.aids.shows_nan {
+            self.with_loud_nan = Variants::default();
+        }
         let programs = self.programs.with_builds(|program| {
             let loud = self.instance.aids.shows_nan.then(|| self.with_loud_nan.of(program, with_loud_nan).clone());
             loud.flatten().unwrap_or_else(|| program.build.clone())

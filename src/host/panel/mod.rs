@@ -106,7 +106,8 @@ impl Panel {
     pub fn set_zoom(&mut self, zoom: f32) {
         // A slider that moved from under the pointer as it was dragged would run away.
         if !self.context.input(|input| input.pointer.any_down()) {
-            self.input.zoom = zoom;
+            // Each size of text takes its own room in egui's font texture.
+            self.input.zoom = (zoom * 4.0).round() / 4.0;
         }
     }
 

@@ -80,6 +80,8 @@ impl Side {
         matrices(ui, featured);
         if controller.pick.is_some() {
             section(ui, "Probe", |ui| self.probe(ui, controller));
+        } else {
+            self.faces = probe::Faces::default();
         }
         section(ui, "Things to try", |ui| things_to_try(ui, controller));
         let is_animated = controller.studio.instance.scene.period().is_some();
