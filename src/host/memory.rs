@@ -7,6 +7,10 @@ use anyhow::{Result, ensure};
 pub fn check_room_for((width, height): (u32, u32), samples: u32) -> Result<()> {
     // The driver's colour and depth for each sample, then our copies and their encodings.
     let bytes = width as usize * height as usize * (8 * samples.max(1) as usize + 16);
+    // Freeing a smaller block would teach glibc to keep all blocks of that size.
+    if bytes <= 32 << 20 {
+        return Ok(());
+    }
     let mut room = Vec::<u8>::new();
     let is_granted = room.try_reserve_exact(bytes).is_ok();
     // Or the optimiser would assume that it worked.
