@@ -1,6 +1,6 @@
 //! The probe's answer: its vectors over the scene, and its numbers and texel in the panel.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, TextureHandle, Ui, pos2, vec2};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, TextureHandle, Ui, Vec2, pos2, vec2};
 use image::RgbImage;
 use nalgebra_glm::{Mat4, Vec3};
 
@@ -17,7 +17,7 @@ fn ring(painter: &Painter, centre: Pos2, colour: Color32) {
     painter.circle_stroke(centre, 5.0, Stroke::new(2.0, colour));
 }
 
-fn arrow(painter: &Painter, from: Pos2, to: Pos2, colour: Color32, label: &str) {
+fn arrow(painter: &Painter, from: Pos2, to: Pos2, colour: Color32) {
     let along = (to - from).normalized();
     for stroke in [Stroke::new(5.0, Color32::BLACK), Stroke::new(2.5, colour)] {
         painter.line_segment([from, to], stroke);
@@ -25,14 +25,17 @@ fn arrow(painter: &Painter, from: Pos2, to: Pos2, colour: Color32, label: &str) 
             painter.line_segment([to, to - along * 10.0 + along.rot90() * 5.0 * side], stroke);
         }
     }
+}
+
+/// Beyond an arrow's tip, and clear of the labels that have `taken` their places.
+fn label_place(from: Pos2, to: Pos2, size: Vec2, taken: &[Rect]) -> Rect {
     // One that points at the eye is only a dot.
-    let away = if from.distance(to) < 8.0 { vec2(0.0, 1.0) } else { along };
-    let text = painter.layout_no_wrap(label.into(), FontId::proportional(14.0), colour);
-    let place = Align2::CENTER_CENTER.anchor_size(to + away * (text.size() / 2.0 + vec2(8.0, 8.0)), text.size());
-    if !label.is_empty() {
-        painter.rect_filled(place.expand(2.0), 3, Color32::from_black_alpha(200));
-        painter.galley(place.min, text, colour);
+    let away = if from.distance(to) < 8.0 { Vec2::DOWN } else { (to - from).normalized() };
+    let mut place = Rect::from_center_size(to + away * (size / 2.0 + Vec2::splat(8.0)), size);
+    while taken.iter().any(|other| other.expand(5.0).intersects(place)) {
+        place = place.translate(vec2(0.0, 2.0_f32.copysign(away.y)));
     }
+    place
 }
 
 /// `camera` is the view and projection of the picture that is on show in `scene`.
@@ -45,7 +48,8 @@ pub fn draw_vectors(painter: &Painter, scene: Rect, answer: &Answer, camera: Opt
     // With w at 0, it is a direction: a place in the sky.
     let on_screen = |point: Vec3, w: f32| {
         let clip = projection * view * point.push(w);
-        (clip.w > 0.05).then(|| scene.center() + vec2(clip.x, -clip.y) / clip.w * scene.size() / 2.0)
+        let place = scene.center() + vec2(clip.x, -clip.y) / clip.w * scene.size() / 2.0;
+        (clip.w > 0.05 && place.to_vec2().length() < 1e6).then_some(place)
     };
     if answer.is_on_the_backdrop {
         return on_screen(-figure.view, 0.0).map_or((), |place| ring(painter, place, REFLECTION));
@@ -53,17 +57,21 @@ pub fn draw_vectors(painter: &Painter, scene: Rect, answer: &Answer, camera: Opt
     let Some(root) = on_screen(figure.point, 1.0) else { return };
     let mut vectors = vec![(figure.view, VIEW, "view")];
     vectors.extend(figure.normal.map(|normal| (normal, NORMAL, "normal")));
-    vectors.extend(
-        figure
-            .reflections
-            .iter()
-            .enumerate()
-            .map(|(index, way)| (*way, REFLECTION, if index == 0 { "reflection" } else { "" })),
-    );
-    for (direction, colour, label) in vectors {
-        if let Some(tip) = on_screen(figure.point + direction * 1.2, 1.0) {
-            arrow(painter, root, tip, colour, label);
-        }
+    vectors.extend(figure.reflections.iter().map(|way| (*way, REFLECTION, "reflection")));
+    let at_its_tip =
+        |(way, colour, label): (Vec3, _, _)| Some((on_screen(figure.point + way * 1.2, 1.0)?, colour, label));
+    let mut tips: Vec<(Pos2, Color32, &str)> = vectors.into_iter().filter_map(at_its_tip).collect();
+    for &(tip, colour, _) in &tips {
+        arrow(painter, root, tip, colour);
+    }
+    tips.dedup_by_key(|(_, _, label)| *label);
+    let mut taken = Vec::new();
+    for (tip, colour, label) in tips {
+        let text = painter.layout_no_wrap(label.into(), FontId::proportional(14.0), colour);
+        let place = label_place(root, tip, text.size(), &taken);
+        painter.rect_filled(place.expand(2.0), 3, Color32::from_black_alpha(200));
+        painter.galley(place.min, text, colour);
+        taken.push(place);
     }
     ring(painter, root, Color32::WHITE);
 }
@@ -117,7 +125,7 @@ impl Faces {
             );
         }
         for (face, place) in answer.lookups.iter().filter_map(|lookup| lookup.on_cube()) {
-            ring(ui.painter(), cell(face).lerp_inside(egui::Vec2::from(place)), REFLECTION);
+            ring(ui.painter(), cell(face).lerp_inside(Vec2::from(place)), REFLECTION);
         }
     }
 }
@@ -153,5 +161,26 @@ pub fn show(ui: &mut Ui, answer: &Answer, faces: &mut Faces, sky: &[RgbImage]) {
     }
     if answer.lookup_count > answer.lookups.len() {
         ui.label(format!("...and {} more lookups", answer.lookup_count - answer.lookups.len()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_of_arrows_that_end_close_together_do_not_overlap() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut near = || pos2(random.f32() * 40.0, random.f32() * 40.0);
+        for _ in 0..200 {
+            let (root, mut taken) = (near(), Vec::<Rect>::new());
+            for _ in 0..3 {
+                let tip = near();
+                let place = label_place(root, tip, vec2(60.0, 16.0), &taken);
+                assert!(taken.iter().all(|other| !other.intersects(place)));
+                assert!(place.distance_to_pos(tip) < 90.0);
+                taken.push(place);
+            }
+        }
     }
 }
