@@ -1,6 +1,7 @@
 //! Reads back what was drawn, and returns GL to the state that a scene expects to start from.
 #![allow(unsafe_code)]
 
+use gl::types::GLbitfield;
 use image::{ImageBuffer, Luma, RgbImage, imageops};
 
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
@@ -36,6 +37,13 @@ fn resolve(width: i32, height: i32) -> (Framebuffer, Renderbuffer) {
     (copy, pixels)
 }
 
+/// From the bottom left.
+pub fn read_pixel(x: i32, y: i32) -> [f32; 4] {
+    let mut colour = [0.0; 4];
+    unsafe { gl::ReadPixels(x, y, 1, 1, gl::RGBA, gl::FLOAT, colour.as_mut_ptr().cast()) };
+    colour
+}
+
 /// 1 where nothing was drawn.
 pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32>> {
     let mut image = ImageBuffer::<Luma<f32>, Vec<f32>>::new(width, height);
@@ -64,6 +72,15 @@ pub fn begin_frame((width, height): (u32, u32), line_width: f32, only: Option<[i
         gl::FrontFace(gl::CCW);
         gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
         gl::ClearColor(0.0, 0.0, 0.0, 0.0);
+    }
+}
+
+/// All of it, since a driver may compile a shader to clear a part.
+pub fn clear(buffers: GLbitfield, grey: f32) {
+    unsafe {
+        gl::Disable(gl::SCISSOR_TEST);
+        gl::ClearColor(grey, grey, grey, grey);
+        gl::Clear(buffers);
     }
 }
 

@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow};
 use super::stamp::{Stamp, stamp};
 use super::studio::Studio;
 use crate::assets::shader::{Seen, read_file};
+use crate::program::Programs;
 
 /// A save is acted on once the files have stayed the same this long.
 const SETTLE: Duration = Duration::from_millis(8);
@@ -53,8 +54,8 @@ impl ShaderWatch {
         self.settling.is_recent()
     }
 
-    /// Rebuilds the programs whose files have changed. True if there were any.
-    pub fn poll(&mut self, studio: &mut Studio) -> bool {
+    /// Rebuilds the programs whose files have changed. If there were any, returns the programs as they were.
+    pub fn poll(&mut self, studio: &mut Studio) -> Option<Programs> {
         let mut changed = Vec::new();
         for before in studio.programs.iter().flat_map(|program| &program.attempt.seen) {
             let now = read_file(&before.path);
@@ -64,14 +65,12 @@ impl ShaderWatch {
         }
         if changed.is_empty() {
             self.settling.0 = None;
-            return false;
+            return None;
         }
         let all_have_text = changed.iter().all(|seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty()));
-        if !self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE }) {
-            return false;
-        }
-        studio.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path));
-        true
+        let has_settled =
+            self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE });
+        has_settled.then(|| studio.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path)))
     }
 }
 

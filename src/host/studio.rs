@@ -13,12 +13,12 @@ use super::sky_texture::SkyTexture;
 use super::terminal::say;
 use super::textures::Textures;
 use super::uniforms::Uniforms;
-use super::{Request, context, framebuffer, memory, trial};
+use super::{Request, context, framebuffer, memory};
 use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, instrument};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
 use crate::gl_query::check_errors;
-use crate::program::{Build, Program, Programs, Variants};
+use crate::program::{Build, Program, ProgramSpec, Programs, Variants};
 use crate::scenes::{Frame, Instance, Readout, SceneInfo};
 use crate::settings::closest;
 
@@ -110,7 +110,7 @@ impl Studio {
             request: request.clone(),
             model,
         };
-        studio.textures.refresh(&studio.programs)?;
+        studio.refresh_textures();
         studio.find_controls();
         check_errors("loading the scene")?;
         if request.glsl.is_some() {
@@ -153,40 +153,19 @@ impl Studio {
         Ok(())
     }
 
-    /// Builds again each program that has read such a file.
-    pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) {
+    /// Builds again each program that has read such a file, and returns the programs as they were.
+    pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) -> Programs {
+        let before = self.programs.with_builds(|program| program.build.clone());
         for program in self.programs.iter_mut().filter(|program| program.attempt.seen.iter().any(&is_changed)) {
             program.rebuild(&self.shaders);
         }
         self.find_controls();
+        before
     }
 
-    /// Takes back each build that is not in `before` and would freeze a window.
-    pub fn refuse_slow_builds(&mut self, before: Option<&Programs>, frame: u32, size: (u32, u32)) {
-        for spec in self.info().programs {
-            let (new, old) = (self.programs.get(spec).build.clone(), before.map(|it| it.get(spec).build.clone()));
-            let is_known = old.as_ref().is_some_and(|old| Rc::ptr_eq(old, &new));
-            if is_known || new.sources.iter().all(|(_, source)| source.is_as_built_in()) {
-                continue;
-            }
-            let nothing = Rc::new(Build::stand_in());
-            let alone = self
-                .programs
-                .with_builds(|it| if std::ptr::eq(it.spec, *spec) { new.clone() } else { nothing.clone() });
-            // A failure to draw is told when the frame is drawn.
-            let Ok(Some(time)) = trial::time_if_too_slow(self, &alone, frame, size) else { continue };
-            let files: Vec<&str> =
-                new.sources.iter().filter(|it| !it.1.is_as_built_in()).map(|it| it.1.name.as_str()).collect();
-            let message = format!(
-                "{}: too slow for the window, at about {} s a frame. Look for a loop that never ends",
-                files.join(", "),
-                time.as_secs()
-            );
-            let program = self.programs.iter_mut().find(|it| std::ptr::eq(it.spec, *spec)).expect("it is the scene's");
-            program.attempt.diagnostics.push(Diagnostic::error(None, message));
-            program.build = old.unwrap_or(nothing);
-        }
-        self.find_controls();
+    /// True if any image has changed.
+    pub fn refresh_textures(&mut self) -> bool {
+        self.textures.refresh(&self.programs)
     }
 
     pub fn use_shaders(&mut self, shaders: ShaderFolder) {
@@ -218,7 +197,7 @@ impl Studio {
         if self.instance.sky.is_labelled { &self.labelled_sky } else { &self.sky }
     }
 
-    fn find_controls(&mut self) {
+    pub fn find_controls(&mut self) {
         self.uniforms.find_controls(&self.programs, &self.instance.setting_names());
     }
 
@@ -289,8 +268,20 @@ impl Studio {
         self.draw_with(&programs, number, size, None)
     }
 
-    /// `only` is the left, bottom, width and height of the part to draw, if not all.
-    pub fn draw_with(
+    /// One program's part of the picture, over the colours that are there. `part` is its left, bottom, width and height.
+    pub fn draw_alone(
+        &mut self,
+        spec: &'static ProgramSpec,
+        build: &Rc<Build>,
+        number: u32,
+        size: (u32, u32),
+        part: [i32; 4],
+    ) -> Result<Readout> {
+        framebuffer::clear(gl::DEPTH_BUFFER_BIT, 0.0);
+        self.draw_with(&self.programs.alone(spec, build), number, size, Some(part))
+    }
+
+    fn draw_with(
         &mut self,
         programs: &Programs,
         number: u32,

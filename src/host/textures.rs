@@ -85,7 +85,7 @@ fn stand_in_for(sampler: &str) -> Origin {
 
 impl Textures {
     /// Loads what the shaders now ask for, and what has been saved since. True if anything changed.
-    pub fn refresh(&mut self, programs: &Programs) -> Result<bool> {
+    pub fn refresh(&mut self, programs: &Programs) -> bool {
         let (mut before, mut changed) = (std::mem::take(&mut self.slots), false);
         for build in programs.iter().map(|program| &program.build) {
             for sampler in build.linked.image_samplers().map(|sampler| &sampler.name) {
@@ -125,12 +125,12 @@ impl Textures {
                 let (shown, texture) = match (loaded, old.filter(|_| wanted.0.is_some())) {
                     (Ok(loaded), _) => loaded,
                     (Err(_), Some(old)) => (old.shown, old.texture),
-                    (Err(_), None) => (stand_in_for(sampler), load_texture(&stand_in_for(sampler))?),
+                    (Err(_), None) => (stand_in_for(sampler), load_texture(&stand_in_for(sampler)).unwrap_or_default()),
                 };
                 self.slots.push(Slot { sampler: sampler.clone(), wanted, shown, texture, remark });
             }
         }
-        Ok(changed || !before.is_empty())
+        changed || !before.is_empty()
     }
 
     /// Fails if `--texture` has named a sampler that is not there, or a file that cannot be used.

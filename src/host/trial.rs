@@ -1,28 +1,54 @@
 //! Tries new shaders on a few rows of the picture, so that an endless loop cannot freeze the window.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::framebuffer;
 use super::studio::Studio;
-use crate::program::Programs;
+use crate::assets::shader::Diagnostic;
+use crate::program::{Build, ProgramSpec, Programs};
 
 const LONGEST_FRAME: Duration = Duration::from_secs(3);
 /// A shorter time may be the machine's own hiccup.
 const CONVINCING: Duration = Duration::from_millis(200);
 
+/// Takes back each build that is not in `before` and would freeze a window.
+pub fn refuse_slow_builds(studio: &mut Studio, before: Option<&Programs>, frame: u32, size: (u32, u32)) {
+    for spec in studio.info().programs {
+        let (new, old) = (studio.programs.get(spec).build.clone(), before.map(|it| it.get(spec).build.clone()));
+        let edited = new.sources.iter().map(|(_, source)| source).filter(|source| !source.is_as_built_in());
+        let files: Vec<&str> = edited.map(|source| source.name.as_str()).collect();
+        if files.is_empty() || old.as_ref().is_some_and(|old| Rc::ptr_eq(old, &new)) {
+            continue;
+        }
+        // A failure to draw is told when the frame is drawn.
+        let Ok(Some(time)) = time_if_too_slow(studio, spec, frame, size) else { continue };
+        let message = format!(
+            "{}: too slow for the window, at about {} s a frame. Look for a loop that never ends",
+            files.join(", "),
+            time.as_secs()
+        );
+        let program = studio.programs.get_mut(spec);
+        program.attempt.diagnostics.push(Diagnostic::error(None, message));
+        program.build = old.unwrap_or_else(|| Rc::new(Build::stand_in()));
+        studio.find_controls();
+    }
+}
+
 /// About how long a whole frame would take, if that is too long.
-pub fn time_if_too_slow(
+fn time_if_too_slow(
     studio: &mut Studio,
-    programs: &Programs,
+    spec: &'static ProgramSpec,
     frame: u32,
     size: (u32, u32),
 ) -> Result<Option<Duration>> {
+    let build = studio.programs.get(spec).build.clone();
     let (width, height, has_model) = (size.0 as i32, size.1 as i32, studio.has_model());
     let mut time = |part: [i32; 4]| -> Result<Duration> {
         let started = Instant::now();
-        studio.draw_with(programs, frame, size, Some(part))?;
+        studio.draw_alone(spec, &build, frame, size, part)?;
         framebuffer::finish();
         Ok(started.elapsed())
     };

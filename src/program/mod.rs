@@ -6,6 +6,7 @@ mod conditions;
 pub mod inputs;
 pub mod lighting;
 pub mod linked;
+mod mute;
 
 use std::rc::{Rc, Weak};
 
@@ -18,6 +19,7 @@ use crate::book::gl_objects::Buffer;
 pub use attributes::Attribute;
 pub use inputs::ProgramSpec;
 use linked::{Linked, Variable};
+use mute::Mute;
 
 pub struct Build {
     pub linked: Linked,
@@ -71,13 +73,15 @@ pub struct Program {
     pub spec: &'static ProgramSpec,
     pub build: Rc<Build>,
     pub attempt: Attempt,
+    /// While one program runs alone: the switch, and whether this is one of the others.
+    muting: Option<(Rc<Mute>, bool)>,
 }
 
 impl Program {
     fn new(spec: &'static ProgramSpec, folder: &ShaderFolder) -> Self {
         let mut attempt = Attempt::default();
         let build = Rc::new(build(spec, folder, &mut attempt).unwrap_or_else(Build::stand_in));
-        Self { spec, build, attempt }
+        Self { spec, build, attempt, muting: None }
     }
 
     pub fn rebuild(&mut self, folder: &ShaderFolder) {
@@ -135,8 +139,12 @@ impl Program {
         unsafe { gl::UniformMatrix4fv(self.uniform_location(name), 1, gl::FALSE, matrix.as_ptr()) }
     }
 
-    /// The mode to draw with: `mode` itself, or patches of the same size if the user has added tessellation.
+    /// Every draw asks for its mode here: `mode` itself, or patches of the same size if the user has added
+    /// tessellation.
     pub fn mode(&self, mode: GLenum) -> GLenum {
+        if let Some((mute, is_muted)) = &self.muting {
+            mute.set(*is_muted);
+        }
         if !self.build.linked.stages.contains(&ShaderStage::TessEvaluation) {
             return mode;
         }
@@ -158,11 +166,26 @@ impl Programs {
         found.expect("a scene lists its programs in its SceneInfo")
     }
 
+    pub fn get_mut(&mut self, spec: &'static ProgramSpec) -> &mut Program {
+        let found = self.iter_mut().find(|program| std::ptr::eq(program.spec, spec));
+        found.expect("a scene lists its programs in its SceneInfo")
+    }
+
     /// The same programs with other builds, for a drawing that must not disturb these.
     pub fn with_builds(&self, mut build_for: impl FnMut(&Program) -> Rc<Build>) -> Self {
         let rebuilt =
-            |program: &Program| Program { spec: program.spec, build: build_for(program), attempt: Attempt::default() };
+            |it: &Program| Program { spec: it.spec, build: build_for(it), attempt: Attempt::default(), muting: None };
         Self(self.0.iter().map(rebuilt).collect())
+    }
+
+    /// Programs of which only this one draws, with this build. Until it does, clears are skipped too.
+    pub fn alone(&self, spec: &'static ProgramSpec, build: &Rc<Build>) -> Self {
+        let mut programs = self.with_builds(|it| if std::ptr::eq(it.spec, spec) { build } else { &it.build }.clone());
+        let mute = Rc::new(Mute::on());
+        for program in programs.iter_mut() {
+            program.muting = Some((mute.clone(), !std::ptr::eq(program.spec, spec)));
+        }
+        programs
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Program> {

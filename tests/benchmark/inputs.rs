@@ -1,4 +1,4 @@
-//! From save to picture, and the time and memory of large skies and models.
+//! From save to picture, from click to answer, and the time and memory of large skies and models.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -72,6 +72,32 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
 }
 
+/// From starting xdotool to the answer in the terminal. Each window has an empty shader cache.
+fn time_picks(label: &str, options: &str, (x, y): (u32, u32)) {
+    let desktop = desktop::Desktop::new();
+    let first_and_second = |_| {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command(&format!("--pause-at 100 {options}"));
+        command.env("MESA_SHADER_CACHE_DISABLE", "false").env("MESA_SHADER_CACHE_DIR", sandbox.path("cache"));
+        let window = desktop.open_found(command, "--name ^envmap:", sandbox.path("terminal.log"));
+        let pick = |x: u32| {
+            window.point_at((x, y));
+            sleep(Duration::from_millis(400));
+            let started = Instant::now();
+            window.xdotool("mousedown 1 mouseup 1");
+            while !window.terminal().contains(&format!("pixel {x},{y}")) {
+                assert!(started.elapsed().as_secs() < 40, "the probe never answered");
+                sleep(Duration::from_millis(1));
+            }
+            started.elapsed().as_secs_f64() * 1000.0
+        };
+        (pick(x), pick(x + 5))
+    };
+    let (first, second): (Vec<f64>, Vec<f64>) = (0..9).map(first_and_second).unzip();
+    let slowest = first.iter().copied().fold(0.0, f64::max);
+    println!("pick {label}: first {:.0} ms, slowest {slowest:.0} ms; second {:.0} ms", median(first), median(second));
+}
+
 /// The longest wait between two frames of a playing window, while `save` has it load something.
 fn time_loading(sandbox: &Sandbox, label: &str, options: &str, save: impl Fn()) {
     let desktop = desktop::Desktop::new();
@@ -89,6 +115,9 @@ pub fn measure() {
     let sandbox = Sandbox::new();
     time_saves(&sandbox, "paused", "--pause-at 1");
     time_saves(&sandbox, "playing", "");
+    time_picks("on the torus", "", (400, 290));
+    time_picks("on the sky", "", (100, 100));
+    time_picks("on normal-map", "--glsl normal-map", (400, 290));
     time_render(&sandbox, "built-in sky", "");
     let face = open(project("cubeMap/zn.jpg"));
     FACE_NAMES.iter().for_each(|name| sandbox.save(&format!("faces/{name}.jpg"), &resize(&face, 4096, 4096, Triangle)));

@@ -121,3 +121,21 @@ fn a_click_picks_a_pixel_that_follows_saves_and_frames_and_clearing_it_leaves_no
     window.shows_exactly(&sandbox.render(&format!("{PROBE} --glsl mine --frames 4")));
     window.close();
 }
+
+#[test]
+fn a_click_names_the_shader_that_drew_the_pixel_even_if_it_drew_black_or_white_at_the_far_plane() {
+    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
+    let at_the_far_plane =
+        |grey: u8| format!("#version 430\nout vec4 c; void main() {{ c = vec4({grey}); gl_FragDepth = 1.0; }}");
+    sandbox.write("mine/fragShader.glsl", at_the_far_plane(0));
+    let window = desktop.open(&sandbox, &format!("{PROBE} --glsl mine --pause-at 3"));
+    window.click_scene((60, 700));
+    window.says(&["face -Z", "pixel 60,700 of frame 3: (built in) glsl/fragCShader.glsl"]);
+    window.click_scene((400, 400));
+    window.says(&["pixel 400,400 of frame 3: mine/fragShader.glsl\n  colour  0.0000"]);
+    sandbox.write("mine/fragShader.glsl", at_the_far_plane(1));
+    window.says(&["shaders reloaded"]);
+    window.click_scene((380, 400));
+    window.says(&["pixel 380,400 of frame 3: mine/fragShader.glsl\n  colour  1.0000"]);
+    window.close();
+}

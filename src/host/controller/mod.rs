@@ -16,7 +16,7 @@ use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::studio::Studio;
 use super::terminal::say;
-use super::{Request, memory};
+use super::{Request, memory, trial};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
@@ -118,12 +118,12 @@ impl Controller {
         self.polled = Instant::now();
         let was_loading = self.loading();
         self.return_to_working_folder();
-        let before = self.studio.programs.with_builds(|program| program.build.clone());
-        let has_new_shaders = self.watches.shaders.poll(&mut self.studio);
+        let before = self.watches.shaders.poll(&mut self.studio);
+        let has_new_shaders = before.is_some();
         if has_new_shaders {
-            self.studio.refuse_slow_builds(Some(&before), self.frame, self.size);
+            trial::refuse_slow_builds(&mut self.studio, before.as_ref(), self.frame, self.size);
         }
-        let mut changed = self.refresh_textures() || has_new_shaders;
+        let mut changed = self.studio.refresh_textures() || has_new_shaders;
         if changed {
             self.studio.diagnostics().iter().for_each(say);
         }
@@ -156,20 +156,18 @@ impl Controller {
         }
     }
 
-    fn refresh_textures(&mut self) -> bool {
-        self.studio.textures.refresh(&self.studio.programs).unwrap_or_else(|error| {
-            self.problems.drawing = Some(format!("error: {error:#}"));
-            false
-        })
+    /// After all the scene's programs have been replaced.
+    fn take_in_shaders(&mut self) {
+        trial::refuse_slow_builds(&mut self.studio, None, self.frame, self.size);
+        self.studio.refresh_textures();
+        self.studio.diagnostics().iter().for_each(say);
     }
 
     pub fn use_shader_set(&mut self, set: Option<&'static str>) {
         self.shader_set = set;
         self.studio
             .use_shaders(set.map_or_else(|| self.first_shaders.clone(), |set| self.first_shaders.sibling_set(set)));
-        self.studio.refuse_slow_builds(None, self.frame, self.size);
-        self.refresh_textures();
-        self.studio.diagnostics().iter().for_each(say);
+        self.take_in_shaders();
     }
 
     /// Whether a save has been seen that is not yet on show.
@@ -247,9 +245,7 @@ impl Controller {
         }
         self.pick = None;
         self.studio.switch_to(info);
-        self.studio.refuse_slow_builds(None, self.frame, self.size);
-        self.refresh_textures();
-        self.studio.diagnostics().iter().for_each(say);
+        self.take_in_shaders();
     }
 
     pub fn toggle_play(&mut self) {

@@ -1,7 +1,7 @@
 //! The pixel that the user has picked.
 
 use super::Controller;
-use crate::host::probe::{Answer, Probe};
+use crate::host::probe::{Answer, Probe, Question};
 use crate::host::terminal::say;
 use crate::scenes::view::Orbit;
 
@@ -29,8 +29,8 @@ impl Controller {
     pub(super) fn ask_probe(&mut self) {
         let Some(pick) = &mut self.pick else { return };
         let orbit_now = std::mem::replace(&mut self.studio.instance.orbit, pick.orbit.clone());
-        pick.answer =
-            pick.probe.ask(&mut self.studio, self.frame, pick.size, pick.pixel).map_err(|error| format!("{error:#}"));
+        let question = Question { frame: self.frame, size: pick.size, pixel: pick.pixel };
+        pick.answer = pick.probe.ask(&mut self.studio, question, self.size).map_err(|error| format!("{error:#}"));
         self.studio.instance.orbit = orbit_now;
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 use serde_json::{Map, Value, json};
 
+use super::Question;
 use crate::assets::sky::{self, TARGETS};
 
 #[derive(Default)]
@@ -99,6 +100,11 @@ fn to_json(numbers: &[f32]) -> Value {
 }
 
 impl Answer {
+    /// Where nothing is drawn.
+    pub fn empty(Question { frame, size, pixel }: Question) -> Self {
+        Self { pixel, size, frame, colour: [0.0, 0.0, 0.0, 1.0], ..Self::default() }
+    }
+
     pub fn warning(&self) -> Option<String> {
         let what = self
             .colour

@@ -7,23 +7,23 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::Request;
 use super::context::Offscreen;
 use super::studio::{Assets, Studio};
+use super::{Request, framebuffer};
 use crate::assets::shader::instrument::{
     self, COLOUR_SLOT, FRAG_COORD_SLOT, Instrumented, LOOKUP_SLOTS, MAX_LOOKUPS, VALUE_SLOTS,
 };
 use crate::assets::shader::{Severity, ShaderStage};
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
 use crate::gl_query::{check_errors, integer};
-use crate::program::{Build, Program, Variants};
+use crate::program::{Build, Program, ProgramSpec, Variants};
+use crate::scenes::Readout;
 pub use answer::{Answer, Lookup, show_numbers};
 
 /// What is kept from one pick to the next. It holds nothing until a pixel is picked.
 #[derive(Default)]
 pub struct Probe {
     instrumented: Variants<Result<(Rc<Build>, Instrumented), String>>,
-    nothing: Option<Rc<Build>>,
     target: Option<Target>,
 }
 
@@ -68,98 +68,118 @@ fn instrument(program: &Program) -> Result<(Rc<Build>, Instrumented), String> {
     }
 }
 
+/// One pixel of one frame.
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub frame: u32,
+    pub size: (u32, u32),
+    /// From the top left.
+    pub pixel: (u32, u32),
+}
+
+impl Question {
+    /// From the bottom left, as GL counts.
+    fn place(&self) -> (u32, u32) {
+        (self.pixel.0, self.size.1 - 1 - self.pixel.1)
+    }
+
+    /// What the pixel holds after this build has drawn alone.
+    fn draw(&self, studio: &mut Studio, spec: &'static ProgramSpec, build: &Rc<Build>) -> Result<([f32; 4], Readout)> {
+        let (x, y) = (self.place().0 as i32, self.place().1 as i32);
+        let readout = studio.draw_alone(spec, build, self.frame, self.size, [x, y, 1, 1])?;
+        Ok((framebuffer::read_pixel(x, y), readout))
+    }
+
+    /// A program has missed the pixel if that keeps its colour, whether it was black or white.
+    fn is_missed_by(&self, studio: &mut Studio, spec: &'static ProgramSpec) -> bool {
+        let build = studio.programs.get(spec).build.clone();
+        [0.0, 1.0].into_iter().all(|grey| {
+            framebuffer::clear(gl::COLOR_BUFFER_BIT, grey);
+            self.draw(studio, spec, &build).is_ok_and(|(colour, _)| colour[..3] == [grey; 3])
+        })
+    }
+}
+
 impl Probe {
-    /// `pixel` counts from the top left.
-    pub fn ask(&mut self, studio: &mut Studio, frame: u32, size: (u32, u32), pixel: (u32, u32)) -> Result<Answer> {
-        ensure!(
-            pixel.0 < size.0 && pixel.1 < size.1,
-            "{},{} is outside the {}x{} picture",
-            pixel.0,
-            pixel.1,
-            size.0,
-            size.1
-        );
+    /// It draws over the current framebuffer, whose size is `scratch`.
+    pub fn ask(&mut self, studio: &mut Studio, question: Question, scratch: (u32, u32)) -> Result<Answer> {
+        let Question { size: (width, height), pixel: (left, top), .. } = question;
+        ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
+        let ((x, y), mut specs) = (question.place(), studio.info().programs);
+        // The driver has compiled the user's programs for this framebuffer, so ruling one out here saves a compile.
+        let has_room = x < scratch.0 && y < scratch.1 && integer(gl::SAMPLES) <= 1;
+        while has_room && specs.len() > 1 && question.is_missed_by(studio, specs[0]) {
+            specs = &specs[1..];
+        }
+
         let before = integer(gl::DRAW_FRAMEBUFFER_BINDING) as u32;
-        self.target.take_if(|target| target.size != size);
-        let target = self.target.get_or_insert_with(|| Target::new(size));
+        // A picture may reach beyond its framebuffer.
+        self.target.take_if(|target| target.size != (x + 1, y + 1));
+        let target = self.target.get_or_insert_with(|| Target::new((x + 1, y + 1)));
         unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, target.framebuffer.id()) };
-        let answer =
-            check_errors("making room for the probe").and_then(|()| self.ask_each_program(studio, frame, size, pixel));
-        unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, before) };
+        let answer = check_errors("making room for the probe").and_then(|()| self.ask_each(studio, specs, question));
+        unsafe {
+            gl::DepthMask(gl::TRUE);
+            gl::BindFramebuffer(gl::FRAMEBUFFER, before);
+        }
         answer
     }
 
     /// A scene lists the object's program before its backdrop's.
-    fn ask_each_program(
-        &mut self,
-        studio: &mut Studio,
-        frame: u32,
-        size: (u32, u32),
-        pixel: (u32, u32),
-    ) -> Result<Answer> {
-        let nothing = self.nothing.get_or_insert_with(|| Rc::new(Build::stand_in())).clone();
-        let (x, y) = (pixel.0 as i32, (size.1 - 1 - pixel.1) as i32);
-        for (index, spec) in studio.info().programs.iter().enumerate() {
+    fn ask_each(&mut self, studio: &mut Studio, specs: &[&'static ProgramSpec], question: Question) -> Result<Answer> {
+        framebuffer::clear(gl::COLOR_BUFFER_BIT, 0.0);
+        for &spec in specs {
             let program = studio.programs.get(spec);
             let shader = program.build.sources.last().map_or(String::new(), |(_, source)| source.name.clone());
             let made = self.instrumented.of(program, instrument);
             let (build, layout) = made.as_ref().map_err(|why| anyhow!("cannot probe {shader}: {why}"))?;
-            let programs = studio
-                .programs
-                .with_builds(|it| if std::ptr::eq(it.spec, *spec) { build.clone() } else { nothing.clone() });
+            let is_on_the_backdrop = studio.info().has_backdrop && !std::ptr::eq(spec, studio.info().programs[0]);
+            // A backdrop leaves no depth, and clearing one pixel's after it would cost a compile.
+            unsafe { gl::DepthMask(u8::from(!is_on_the_backdrop)) };
             let mut camera = None;
-            let mut read = |slot: usize| -> Result<[f32; 4]> {
+            let read = |slot: usize| -> Result<[f32; 4]> {
                 if let Some(chooser) = build.linked.uniform(instrument::SLOT_UNIFORM) {
                     build.linked.set_uniform(chooser, &[slot as f64]);
                 }
-                camera = studio.draw_with(&programs, frame, size, Some([x, y, 1, 1]))?.camera;
-                let mut record = [0.0; 4];
-                unsafe { gl::ReadPixels(x, y, 1, 1, gl::RGBA, gl::FLOAT, record.as_mut_ptr().cast()) };
+                let (record, readout) = question.draw(studio, spec, build)?;
+                camera = readout.camera;
                 Ok(record)
             };
-            let [is_drawn, lookups, reached, _] = read(0)?;
-            if is_drawn != 1.0 {
-                continue;
+            if let Some(answer) = read_answer(question, layout, read)? {
+                return Ok(Answer { shader: Some(shader), is_on_the_backdrop, camera, ..answer });
             }
-            let mut answer = Answer {
-                pixel,
-                size,
-                frame,
-                shader: Some(shader),
-                lookup_count: lookups as usize,
-                ..Answer::default()
-            };
-            (answer.colour, answer.frag_coord) = (read(COLOUR_SLOT)?, read(FRAG_COORD_SLOT)?);
-            for (index, shown) in layout.shown.iter().enumerate().filter(|(index, _)| reached as u32 >> index & 1 == 1)
-            {
-                let mut numbers = Vec::new();
-                for column in 0..shown.columns {
-                    numbers.extend(&read(VALUE_SLOTS + 4 * index + column)?[..shown.rows]);
-                }
-                if shown.is_input { &mut answer.inputs } else { &mut answer.watched }
-                    .push((shown.name.clone(), numbers));
-            }
-            for first in (LOOKUP_SLOTS..).step_by(3).take(answer.lookup_count.min(MAX_LOOKUPS)) {
-                let ([s, t, r, level], colour, [sampler, line, width, height]) =
-                    (read(first)?, read(first + 1)?, read(first + 2)?);
-                let (sampler, is_cube) = layout.samplers.get(sampler as usize).cloned().unwrap_or_default();
-                let size = [width as u32, height as u32];
-                answer.lookups.push(Lookup {
-                    sampler,
-                    is_cube,
-                    line: line as u32,
-                    place: [s, t, r],
-                    size,
-                    level,
-                    colour,
-                });
-            }
-            answer.is_on_the_backdrop = studio.info().has_backdrop && index > 0;
-            return Ok(Answer { camera, ..answer });
         }
-        let colour = [0.0, 0.0, 0.0, 1.0];
-        Ok(Answer { pixel, size, frame, colour, ..Answer::default() })
+        Ok(Answer::empty(question))
     }
+}
+
+/// `None` if the shader did not run at the pixel.
+fn read_answer(
+    question: Question,
+    layout: &Instrumented,
+    mut read: impl FnMut(usize) -> Result<[f32; 4]>,
+) -> Result<Option<Answer>> {
+    let [is_drawn, lookups, reached, _] = read(0)?;
+    if is_drawn != 1.0 {
+        return Ok(None);
+    }
+    let mut answer = Answer { lookup_count: lookups as usize, ..Answer::empty(question) };
+    (answer.colour, answer.frag_coord) = (read(COLOUR_SLOT)?, read(FRAG_COORD_SLOT)?);
+    for (index, shown) in layout.shown.iter().enumerate().filter(|(index, _)| reached as u32 >> index & 1 == 1) {
+        let mut numbers = Vec::new();
+        for column in 0..shown.columns {
+            numbers.extend(&read(VALUE_SLOTS + 4 * index + column)?[..shown.rows]);
+        }
+        if shown.is_input { &mut answer.inputs } else { &mut answer.watched }.push((shown.name.clone(), numbers));
+    }
+    for first in (LOOKUP_SLOTS..).step_by(3).take(answer.lookup_count.min(MAX_LOOKUPS)) {
+        let ([s, t, r, level], colour, [sampler, line, width, height]) =
+            (read(first)?, read(first + 1)?, read(first + 2)?);
+        let (sampler, is_cube) = layout.samplers.get(sampler as usize).cloned().unwrap_or_default();
+        let size = [width as u32, height as u32];
+        answer.lookups.push(Lookup { sampler, is_cube, line: line as u32, place: [s, t, r], size, level, colour });
+    }
+    Ok(Some(answer))
 }
 
 /// `envmap probe`.
@@ -167,5 +187,5 @@ pub fn probe(request: &Request, frame: u32, pixel: (u32, u32)) -> Result<Answer>
     let (_context, assets) = Assets::load_beside(request, || Offscreen::new((1, 1), 1))?;
     let mut studio = Studio::new(request, assets)?;
     studio.require_working_shaders()?;
-    Probe::default().ask(&mut studio, frame, request.size(), pixel)
+    Probe::default().ask(&mut studio, Question { frame, size: request.size(), pixel }, (1, 1))
 }

@@ -14,7 +14,7 @@ use super::frames::FrameList;
 use super::panel::Panel;
 use super::studio::{Assets, Studio};
 use super::terminal::say;
-use super::{Request, framebuffer, memory};
+use super::{Request, framebuffer, memory, trial};
 
 /// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
@@ -82,7 +82,7 @@ impl Session {
         let (mut gl_window, mut studio) =
             open_studio(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
         gl_window.window.show();
-        studio.refuse_slow_builds(None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        trial::refuse_slow_builds(&mut studio, None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
         studio.diagnostics().iter().for_each(say);
 
         let mut controller =
