@@ -5,6 +5,7 @@ mod census;
 
 use std::fs;
 
+use envmap::assets::Mesh;
 use envmap::assets::sky::Sky;
 use envmap::host::Request;
 use envmap::host::context::Offscreen;
@@ -39,7 +40,7 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
             }
             if round % 10 == 0 {
                 studio.sky.replace(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
-                studio.set_model((&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());
+                studio.model = Some(Mesh::from(&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());
             }
             let expected = (round - u32::from(is_broken)) % 256;
             assert_eq!(studio.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);

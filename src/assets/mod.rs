@@ -20,16 +20,6 @@ pub struct Mesh {
     pub indices: Vec<u32>,
 }
 
-impl Mesh {
-    pub fn scaled(&self, factor: f32) -> Self {
-        let mut mesh = self.clone();
-        for coordinate in mesh.positions.as_flattened_mut() {
-            *coordinate *= factor;
-        }
-        mesh
-    }
-}
-
 impl From<&Torus> for Mesh {
     fn from(torus: &Torus) -> Self {
         Self {

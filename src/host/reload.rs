@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
+use super::memory;
 use super::stamp::{Stamp, stamp};
 use super::studio::Studio;
 use crate::assets::shader::{Seen, read_file};
@@ -147,7 +148,7 @@ impl<T: Send + 'static> AssetWatch<T> {
             self.job = Some(Job {
                 stamps: stamps(&(self.files_behind)(&path)),
                 path,
-                thread: thread::spawn(move || load(&to_load)),
+                thread: thread::spawn(move || load(&to_load).inspect(|_| memory::release_freed())),
             });
         }
         None

@@ -24,6 +24,8 @@ pub struct SkyTexture {
     thumbnails: Vec<RgbImage>,
     /// The thread, and the hidden window whose context it uses.
     upload: Option<(JoinHandle<Texture>, PWindow)>,
+    /// Until `poll` has told of it.
+    has_arrived: bool,
 }
 
 impl SkyTexture {
@@ -55,7 +57,10 @@ impl SkyTexture {
     pub fn start_upload(&mut self, sky: Sky, window: &GlWindow) {
         let is_large = sky.faces[0][0].width() > QUICK_SIDE && gl::TexStorage2D::is_loaded();
         let helper = is_large.then(|| window.window.create_shared(1, 1, "", glfw::WindowMode::Windowed)).flatten();
-        let Some((mut helper, _)) = helper else { return self.replace(sky) };
+        let Some((mut helper, _)) = helper else {
+            self.has_arrived = true;
+            return self.replace(sky);
+        };
         self.prepare_for(&sky);
         let mut context = helper.render_context();
         let thread = thread::spawn(move || {
@@ -67,15 +72,18 @@ impl SkyTexture {
         self.upload = Some((thread, helper));
     }
 
-    /// True if an upload has just ended.
+    /// True once for each `start_upload`, when it has ended.
     pub fn poll(&mut self) -> bool {
-        self.upload.as_ref().is_some_and(|(thread, _)| thread.is_finished()) && self.finish_upload()
+        if self.upload.as_ref().is_some_and(|(thread, _)| thread.is_finished()) {
+            self.finish_upload();
+        }
+        std::mem::take(&mut self.has_arrived)
     }
 
-    fn finish_upload(&mut self) -> bool {
-        let Some((thread, _helper)) = self.upload.take() else { return false };
-        self.current = Some(thread.join().expect("it only makes GL calls"));
-        true
+    fn finish_upload(&mut self) {
+        if let Some((thread, _helper)) = self.upload.take() {
+            (self.current, self.has_arrived) = (Some(thread.join().expect("it only makes GL calls")), true);
+        }
     }
 
     fn prepare_for(&mut self, sky: &Sky) {

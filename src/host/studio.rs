@@ -19,6 +19,7 @@ use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
 use crate::gl_query::check_errors;
 use crate::program::{Build, Program, ProgramSpec, Programs, Variants};
+use crate::scenes::model::Model;
 use crate::scenes::{Frame, Instance, Readout, SceneInfo};
 use crate::settings::closest;
 
@@ -78,9 +79,9 @@ pub struct Studio {
     /// Loaded when it is first asked for.
     labelled_sky: SkyTexture,
     with_loud_nan: Variants<Option<Rc<Build>>>,
+    pub model: Option<Model>,
     /// What a reset returns to.
     request: Request,
-    model: Option<Mesh>,
 }
 
 impl Studio {
@@ -91,6 +92,7 @@ impl Studio {
         if let Some(faces) = faces {
             sky.replace(faces);
         }
+        let model = model.map(Model::from);
         memory::release_freed();
         let (instance, chosen) = request.instance()?;
         let programs = Programs::build(request.scene.programs, &shaders);
@@ -107,8 +109,8 @@ impl Studio {
             sky,
             labelled_sky,
             with_loud_nan,
-            request: request.clone(),
             model,
+            request: request.clone(),
         };
         studio.refresh_textures();
         studio.find_controls();
@@ -207,8 +209,6 @@ impl Studio {
         }
         let first_visit = || (Instance::new(info), Uniforms::default(), Programs::build(info.programs, &self.shaders));
         let (instance, uniforms, programs) = self.parked.remove(info.name).unwrap_or_else(first_visit);
-        // They may hold a model that is replaced while the scene is away.
-        self.instance.scene.free_objects();
         let left = (
             std::mem::replace(&mut self.instance, instance),
             std::mem::replace(&mut self.uniforms, uniforms),
@@ -216,15 +216,6 @@ impl Studio {
         );
         self.parked.insert(left.0.info.name, left);
         self.find_controls();
-    }
-
-    pub fn has_model(&self) -> bool {
-        self.model.is_some()
-    }
-
-    pub fn set_model(&mut self, model: Mesh) {
-        self.model = Some(model);
-        self.instance.scene.free_objects();
     }
 
     /// The current scene's shader files that come from disk.

@@ -45,7 +45,7 @@ fn time_if_too_slow(
     size: (u32, u32),
 ) -> Result<Option<Duration>> {
     let build = studio.programs.get(spec).build.clone();
-    let (width, height, has_model) = (size.0 as i32, size.1 as i32, studio.has_model());
+    let (width, height, has_model) = (size.0 as i32, size.1 as i32, studio.model.is_some());
     let mut time = |part: [i32; 4]| -> Result<Duration> {
         let started = Instant::now();
         studio.draw_alone(spec, &build, frame, size, part)?;

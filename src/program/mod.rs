@@ -116,6 +116,13 @@ impl Program {
         }
     }
 
+    /// One value for every vertex, where `feed` was given no buffer.
+    pub fn feed_constant(&self, attribute: Attribute, value: [f32; 3]) {
+        for &(location, _) in self.build.feeds.iter().filter(|(_, fed)| *fed == attribute) {
+            unsafe { gl::VertexAttrib3fv(location, value.as_ptr()) };
+        }
+    }
+
     /// Carries chapter 7's light from world space into view space, as that chapter does.
     pub fn send_light(&self, position: Vec3, view: &Mat4) {
         let supplied = self.build.linked.uniform(lighting::LIGHT_POSITION);

@@ -12,7 +12,6 @@ use crate::settings::{Setting, Settings, Value};
 pub trait AnyScene {
     fn settings(&mut self) -> &mut dyn Settings;
     fn display(&mut self, frame: &Frame) -> Result<Readout>;
-    fn free_objects(&mut self);
     fn period(&self) -> Option<u32>;
     fn preset_names(&self) -> Vec<&'static str>;
     fn apply_preset(&mut self, index: usize) -> Orbit;
@@ -39,10 +38,6 @@ impl<S: Scene> AnyScene for Typed<S> {
             unmade => unmade.insert(S::init(&self.settings, frame)?),
         };
         Ok(scene.display(&self.settings, frame))
-    }
-
-    fn free_objects(&mut self) {
-        self.objects = None;
     }
 
     fn period(&self) -> Option<u32> {

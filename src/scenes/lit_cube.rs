@@ -8,12 +8,13 @@ use anyhow::Result;
 use gl::types::GLsizei;
 use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
 
+use super::model::buffer_of as init_array_buffer;
 use super::view::{self, Orbit};
 use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed};
 use crate::assets::Mesh;
 use crate::book::gl_objects::{Buffer, VertexArray, count_of, pointer_to, size_of_data};
 use crate::math::{normal_matrix, rotation_degrees};
-use crate::program::{Attribute, ProgramSpec};
+use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, choices, settings};
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -89,6 +90,8 @@ static NORMAL_LINES: ProgramSpec = ProgramSpec {
     sky: false,
 };
 
+const RED: [f32; 3] = [1.0, 0.0, 0.0];
+
 /// Four vertices a face, since a corner has a different normal on each of its faces.
 fn cube() -> Mesh {
     let mut mesh = Mesh::default();
@@ -110,15 +113,6 @@ fn cube() -> Mesh {
     mesh
 }
 
-fn init_array_buffer<const N: usize>(data: &[[f32; N]]) -> Buffer {
-    let buffer = Buffer::generate();
-    unsafe {
-        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
-        gl::BufferData(gl::ARRAY_BUFFER, size_of_data(data), pointer_to(data), gl::STATIC_DRAW);
-    }
-    buffer
-}
-
 fn init_vertex_buffers(mesh: &Mesh) -> (VertexArray, [Buffer; 6]) {
     let (vao, index_buffer) = (VertexArray::generate(), Buffer::generate());
     unsafe {
@@ -134,7 +128,7 @@ fn init_vertex_buffers(mesh: &Mesh) -> (VertexArray, [Buffer; 6]) {
     }
     let buffers = [
         init_array_buffer(&mesh.positions),
-        init_array_buffer(&vec![[1.0, 0.0, 0.0]; mesh.positions.len()]),
+        init_array_buffer(&vec![RED; mesh.positions.len()]),
         init_array_buffer(&mesh.normals),
         // Port: two more attributes, for the reader's own shaders.
         init_array_buffer(&mesh.tex_coords),
@@ -149,6 +143,21 @@ struct LitCube {
     /// One for each of `ATTRIBUTES`, and then the indices.
     buffers: [Buffer; 6],
     n: GLsizei,
+}
+
+impl LitCube {
+    fn draw(&self, program: &Program, frame: &Frame) {
+        let draw_elements = |n| unsafe { gl::DrawElements(program.mode(gl::TRIANGLES), n, gl::UNSIGNED_INT, null()) };
+        let Some(model) = frame.model else {
+            program.feed(&ATTRIBUTES.iter().copied().zip(&self.buffers).collect::<Vec<_>>());
+            return draw_elements(self.n);
+        };
+        // Port: a model takes the cube's place. The cube's own corners only just fit the picture.
+        model.feed(program, 1.15);
+        program.feed_constant(Attribute::Colour, RED);
+        draw_elements(model.batch(program));
+        model.draw_the_rest(program);
+    }
 }
 
 fn model_matrix(settings: &LitCubeSettings) -> Mat4 {
@@ -178,9 +187,8 @@ impl Normals {
 impl Scene for LitCube {
     type Settings = LitCubeSettings;
 
-    fn init(_: &LitCubeSettings, frame: &Frame) -> Result<Self> {
-        // Port: a model takes the cube's place. The cube's own corners only just fit the picture.
-        let mesh = frame.model.map_or_else(cube, |model| model.scaled(1.15));
+    fn init(_: &LitCubeSettings, _: &Frame) -> Result<Self> {
+        let mesh = cube();
         let (vao, buffers) = init_vertex_buffers(&mesh);
         Ok(Self { vao, buffers, n: count_of(&mesh.indices) })
     }
@@ -200,7 +208,6 @@ impl Scene for LitCube {
         let view_proj_matrix = projection * view_matrix;
         let mvp_matrix = view_proj_matrix * model_matrix;
 
-        let arrays: Vec<(Attribute, &Buffer)> = ATTRIBUTES.iter().copied().zip(&self.buffers).collect();
         let mut readout = Readout::of(&[("model", model_matrix), ("view", view_matrix), ("projection", projection)]);
         unsafe {
             gl::BindVertexArray(self.vao.id());
@@ -216,7 +223,6 @@ impl Scene for LitCube {
                 readout.matrices.push((format!("normal ({})", method.name()), normal_matrix));
 
                 gl::UseProgram(program.id());
-                program.feed(&arrays);
                 program.send_light(frame.light_position, &view_matrix);
                 gl::Uniform3fv(program.uniform_location("u_LightColor"), 1, settings.light_color.as_ptr());
                 gl::Uniform3fv(program.uniform_location("u_LightDirection"), 1, light_direction.as_ptr());
@@ -224,15 +230,14 @@ impl Scene for LitCube {
                 gl::UniformMatrix4fv(program.uniform_location("u_MvpMatrix"), 1, gl::FALSE, mvp_matrix.as_ptr());
                 gl::UniformMatrix4fv(program.uniform_location("u_NormalMatrix"), 1, gl::FALSE, normal_matrix.as_ptr());
                 gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame));
-                gl::DrawElements(program.mode(gl::TRIANGLES), self.n, gl::UNSIGNED_INT, null());
+                self.draw(program, frame);
 
                 if settings.show_normals {
                     gl::UseProgram(normal_lines.id());
-                    normal_lines.feed(&arrays);
                     normal_lines.send_matrix("u_ModelMatrix", &model_matrix);
                     normal_lines.send_matrix("u_ViewProjMatrix", &view_proj_matrix);
                     normal_lines.send_matrix("u_NormalMatrix", &normal_matrix);
-                    gl::DrawElements(normal_lines.mode(gl::TRIANGLES), self.n, gl::UNSIGNED_INT, null());
+                    self.draw(normal_lines, frame);
                 }
             }
         }

@@ -3,6 +3,7 @@
 
 mod instance;
 pub mod lit_cube;
+pub mod model;
 pub mod square;
 pub mod torus;
 pub mod transforms;
@@ -12,11 +13,11 @@ use anyhow::Result;
 use gl::types::GLuint;
 use nalgebra_glm::{Mat4, Vec3};
 
-use crate::assets::Mesh;
 use crate::program::{ProgramSpec, Programs};
 use crate::settings::Settings;
 pub use instance::Instance;
 use instance::{AnyScene, boxed};
+use model::Model;
 use view::Orbit;
 
 pub static SCENES: &[&SceneInfo] = &[&torus::INFO, &lit_cube::INFO, &transforms::INFO, &square::INFO];
@@ -26,7 +27,7 @@ pub const FRAMES_PER_SECOND: f64 = 60.0;
 pub trait Scene: Sized + 'static {
     type Settings: Settings + Default;
 
-    /// Runs before the first frame, and again when the model changes.
+    /// Runs before the first frame.
     fn init(settings: &Self::Settings, frame: &Frame) -> Result<Self>;
 
     /// Starts from GL's default switches, with the viewport set.
@@ -56,8 +57,7 @@ pub struct Frame<'a> {
     pub programs: &'a Programs,
     /// The cube map texture.
     pub sky: GLuint,
-    /// It is centred, and reaches 1 from its centre.
-    pub model: Option<&'a Mesh>,
+    pub model: Option<&'a Model>,
 }
 
 impl Frame<'_> {

@@ -1,13 +1,14 @@
-//! Gives the port, `book::prog9_3`, its settings. All drawing is the port's own.
+//! Gives the port, `book::prog9_3`, its settings. The drawing is the port's own.
 #![allow(unsafe_code)]
 
 use anyhow::{Error, Result};
 use gl::types::{GLenum, GLuint};
 use nalgebra_glm::Vec3;
 
+use super::model::buffer_of;
 use super::{Frame, Readout, Scene, SceneInfo, boxed, view};
 use crate::book;
-use crate::book::gl_objects::{Buffer, count_of, pointer_to, size_of_data};
+use crate::book::gl_objects::Buffer;
 use crate::book::prog9_3::{Part, Prog9_3};
 use crate::book::torus::Torus;
 use crate::book::utils::Loader;
@@ -97,15 +98,11 @@ struct ChromeTorus {
     /// The `inner`, `outer` and `prec` that the buffers hold.
     shape: (f32, f32, u32),
     /// Two attributes that the listing does not send, for the reader's own shaders.
-    tex_coords: Buffer,
-    tangents: Buffer,
+    more_attributes: [Buffer; 2],
 }
 
-fn fill<T>(buffer: &Buffer, data: &[T]) {
-    unsafe {
-        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
-        gl::BufferData(gl::ARRAY_BUFFER, size_of_data(data), pointer_to(data), gl::STATIC_DRAW);
-    }
+fn more_attributes(torus: &Torus) -> [Buffer; 2] {
+    [buffer_of(torus.get_tex_coords()), buffer_of(torus.get_s_tangents())]
 }
 
 impl Scene for ChromeTorus {
@@ -115,10 +112,7 @@ impl Scene for ChromeTorus {
         let mut port = Prog9_3::with_first_values();
         port.my_torus = Torus::new(inner, outer, prec);
         port.init(&mut { *frame }, frame.width as i32, frame.height as i32).map_err(Error::from_boxed)?;
-        let (tex_coords, tangents) = (Buffer::generate(), Buffer::generate());
-        let mut scene = Self { port, shape: (inner, outer, prec), tex_coords, tangents };
-        scene.add_vertices(frame);
-        Ok(scene)
+        Ok(Self { more_attributes: more_attributes(&port.my_torus), port, shape: (inner, outer, prec) })
     }
 
     fn display(&mut self, settings: &TorusSettings, frame: &Frame) -> Readout {
@@ -127,7 +121,7 @@ impl Scene for ChromeTorus {
             self.shape = shape;
             self.port.my_torus = Torus::new(settings.inner, settings.outer, settings.prec);
             self.port.setup_vertices();
-            self.add_vertices(frame);
+            self.more_attributes = more_attributes(&self.port.my_torus);
         }
         self.set_globals(settings, frame);
         // The port sets these once, in `init`. Other scenes and the panel have used the context since.
@@ -139,8 +133,11 @@ impl Scene for ChromeTorus {
 
         self.port.display(|port, part| match part {
             Part::Skybox => before_skybox(port, frame),
-            Part::Torus => before_torus(port, frame, &self.tex_coords, &self.tangents),
+            Part::Torus => before_torus(port, settings, frame, &self.more_attributes),
         });
+        if let Some(model) = frame.model {
+            model.draw_the_rest(frame.programs.get(&TORUS));
+        }
 
         let readout = Readout::of(&[
             ("model (mMat)", self.port.m_mat),
@@ -157,28 +154,14 @@ impl Scene for ChromeTorus {
 }
 
 impl ChromeTorus {
-    /// Adds to what `setup_vertices` has uploaded. A model takes the torus's place, at its size.
-    fn add_vertices(&mut self, frame: &Frame) {
-        let Some(model) = frame.model else {
-            fill(&self.tex_coords, self.port.my_torus.get_tex_coords());
-            fill(&self.tangents, self.port.my_torus.get_s_tangents());
-            return;
-        };
-        let (inner, outer, _) = self.shape;
-        let model = model.scaled(inner + outer);
-        fill(&self.port.vbo[1], &model.positions);
-        fill(&self.port.vbo[2], &model.normals);
-        fill(&self.port.vbo[3], &model.indices);
-        fill(&self.tex_coords, &model.tex_coords);
-        fill(&self.tangents, &model.tangents);
-        self.port.num_torus_indices = count_of(&model.indices);
-    }
-
     fn set_globals(&mut self, settings: &TorusSettings, frame: &Frame) {
         let port = &mut self.port;
         port.rendering_program = frame.programs.get(&TORUS).id();
         port.rendering_program_cube_map = frame.programs.get(&SKYBOX).id();
         port.skybox_texture = frame.sky;
+        if let Some(model) = frame.model {
+            port.num_torus_indices = model.batch(frame.programs.get(&TORUS));
+        }
 
         port.camera_x = settings.camera_x / frame.orbit.zoom;
         port.camera_y = settings.camera_y / frame.orbit.zoom;
@@ -202,24 +185,30 @@ fn before_skybox(port: &Prog9_3, frame: &Frame) -> GLenum {
     program.mode(gl::TRIANGLES)
 }
 
-fn before_torus(port: &Prog9_3, frame: &Frame, tex_coords: &Buffer, tangents: &Buffer) -> GLenum {
+fn before_torus(
+    port: &Prog9_3,
+    settings: &TorusSettings,
+    frame: &Frame,
+    [tex_coords, tangents]: &[Buffer; 2],
+) -> GLenum {
     let program = frame.programs.get(&TORUS);
     program.send_matrix("proj_matrix", &port.p_mat);
     program.send_matrix("normalMat", &port.inv_tr_mat);
     program.send_matrix("v_matrix", &port.v_mat);
     program.send_light(frame.light_position, &port.v_mat);
-    program.feed(&[
-        (Attribute::Position, &port.vbo[1]),
-        (Attribute::Normal, &port.vbo[2]),
-        (Attribute::TexCoord, tex_coords),
-        (Attribute::Tangent, tangents),
-    ]);
-    unsafe {
-        gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame));
-        // A model may be open, and then its inside shows.
-        if frame.model.is_some() {
-            gl::Disable(gl::CULL_FACE);
+    match frame.model {
+        // It takes the torus's place, at its size. It may be open, and then its inside shows.
+        Some(model) => {
+            model.feed(program, settings.inner + settings.outer);
+            unsafe { gl::Disable(gl::CULL_FACE) };
         }
+        None => program.feed(&[
+            (Attribute::Position, &port.vbo[1]),
+            (Attribute::Normal, &port.vbo[2]),
+            (Attribute::TexCoord, tex_coords),
+            (Attribute::Tangent, tangents),
+        ]),
     }
+    unsafe { gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame)) };
     program.mode(gl::TRIANGLES)
 }

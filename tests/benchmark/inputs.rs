@@ -128,6 +128,8 @@ pub fn measure() {
     write_model(&sandbox, 708, true).unwrap();
     sandbox.write("shown.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
     time_loading(&sandbox, "a million triangles", "--model shown.obj", || sandbox.rename("model.obj", "shown.obj"));
+    fs::copy(sandbox.path("shown.obj"), sandbox.path("model.obj")).unwrap();
+    time_loading(&sandbox, "them over themselves", "--model shown.obj", || sandbox.rename("model.obj", "shown.obj"));
     for width in [4096, 16384] {
         sandbox.save("panorama.jpg", &resize(&face, width, width / 2, Triangle));
         time_render(&sandbox, &format!("{width} panorama"), "--cube-map panorama.jpg");

@@ -20,6 +20,7 @@ use super::{Request, memory, trial};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
+use crate::scenes::model::Upload;
 use crate::scenes::{Readout, SceneInfo};
 
 pub use export::CommandForm;
@@ -70,6 +71,7 @@ pub struct Controller {
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
     watches: Watches,
+    model_upload: Option<Upload>,
     working_folder: Option<PathBuf>,
     polled: Instant,
 }
@@ -99,6 +101,7 @@ impl Controller {
             to_copy: None,
             toast: None,
             watches,
+            model_upload: None,
             working_folder: env::current_dir().ok(),
             polled: Instant::now(),
         }
@@ -118,35 +121,49 @@ impl Controller {
         self.polled = Instant::now();
         let was_loading = self.loading();
         self.return_to_working_folder();
-        let before = self.watches.shaders.poll(&mut self.studio);
-        let has_new_shaders = before.is_some();
-        if has_new_shaders {
-            trial::refuse_slow_builds(&mut self.studio, before.as_ref(), self.frame, self.size);
-        }
-        let mut changed = self.studio.refresh_textures() || has_new_shaders;
-        if changed {
-            self.studio.diagnostics().iter().for_each(say);
-        }
-        if has_new_shaders {
-            say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
-        }
-        let was_uploading = self.studio.sky.is_uploading();
-        let loaded = (!was_uploading).then(|| self.watches.sky.poll()).flatten();
-        let sky = loaded.and_then(|outcome| record(&mut self.problems.sky, outcome));
-        let has_arrived = sky.map(|sky| self.studio.sky.start_upload(sky, window)).is_some();
-        if self.studio.sky.poll() || (has_arrived && !self.studio.sky.is_uploading()) {
-            memory::release_freed();
-            say("sky loaded");
-            changed = true;
-        }
-        if let Some(model) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
-            self.studio.set_model(model);
-            memory::release_freed();
-            say("model loaded");
-        }
-        changed
+        let has_changed = self.reload_shaders() | self.reload_sky(window) | self.reload_model();
+        has_changed
             | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
             | (self.loading() != was_loading)
+    }
+
+    fn reload_shaders(&mut self) -> bool {
+        let before = self.watches.shaders.poll(&mut self.studio);
+        if let Some(before) = &before {
+            trial::refuse_slow_builds(&mut self.studio, Some(before), self.frame, self.size);
+        }
+        let has_changed = self.studio.refresh_textures() || before.is_some();
+        if has_changed {
+            self.studio.diagnostics().iter().for_each(say);
+        }
+        if before.is_some() {
+            say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
+        }
+        has_changed
+    }
+
+    fn reload_sky(&mut self, window: &GlWindow) -> bool {
+        if !self.studio.sky.is_uploading()
+            && let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome))
+        {
+            self.studio.sky.start_upload(sky, window);
+        }
+        let has_arrived = self.studio.sky.poll();
+        if has_arrived {
+            memory::release_freed();
+            say("sky loaded");
+        }
+        has_arrived
+    }
+
+    fn reload_model(&mut self) -> bool {
+        if let Some(mesh) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
+            self.model_upload = Some(Upload::new(mesh));
+        }
+        let Some(model) = self.model_upload.as_mut().and_then(Upload::step) else { return false };
+        (self.studio.model, self.model_upload) = (Some(model), None);
+        say("model loaded");
+        true
     }
 
     /// A folder that is deleted and restored is a new one, and relative paths would go on looking in the old.
@@ -173,7 +190,8 @@ impl Controller {
     /// Whether a save has been seen that is not yet on show.
     pub fn is_reloading(&self) -> bool {
         let Watches { shaders, sky, model } = &self.watches;
-        shaders.is_settling() || sky.is_busy() || model.is_busy() || self.studio.sky.is_uploading()
+        let is_uploading = self.studio.sky.is_uploading() || self.model_upload.is_some();
+        shaders.is_settling() || sky.is_busy() || model.is_busy() || is_uploading
     }
 
     fn loading(&self) -> Option<String> {
