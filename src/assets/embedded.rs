@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// Each file's path from the project's root, and its bytes.
-pub const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+/// Each file's path from the project's root, and its bytes. A `const` would be copied into the binary for each use.
+pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 /// `scripts/run` names the project's folder, so that an edit there counts without a new build.
 pub fn get(path: &Path) -> Option<Cow<'static, [u8]>> {
