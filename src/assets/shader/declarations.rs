@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::code_pattern;
 use super::{Place, Source};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,8 +34,7 @@ pub struct Span {
 const NUMBER: &str = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?";
 
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)(\s*\[[^\]]*\]\s*|\s+)(\w[^;{=]*(?:=[^;]*)?);")
-        .expect("valid")
+    code_pattern(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)(\s*\[[^\]]*\]\s*|\s+)(\w[^;{=]*(?:=[^;]*)?);")
 });
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     let spelled = format!(r"range\W*?({NUMBER})\s*(?:\.\.|,|to|\s)\s*({NUMBER})");
@@ -49,7 +49,7 @@ static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn members_of(type_name: &str, code: &str) -> Vec<(String, String)> {
-    static STRUCT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bstruct\s+(\w+)\s*\{([^}]*)\}").expect("valid"));
+    static STRUCT: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"\bstruct\s+(\w+)\s*\{([^}]*)\}"));
     let Some(found) = STRUCT.captures_iter(code).find(|found| &found[1] == type_name) else { return Vec::new() };
     let mut members = Vec::new();
     for (type_name, names) in found[2].split(';').filter_map(|member| member.trim().split_once(char::is_whitespace)) {

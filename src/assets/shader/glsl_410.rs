@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::code_pattern;
 use super::{Diagnostic, Source};
 
-static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s*#\s*version\s+(4[2-6]0)\b").expect("valid"));
-static LAYOUT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\blayout\s*\(((?:[^()]|\([^()]*\))*)\)").expect("valid"));
-static UNIFORM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buniform\b").expect("valid"));
-static SAMPLERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[iu]?sampler\w+\s+([^;]+)").expect("valid"));
+static VERSION: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"(?m)^\s*#\s*version\s+(4[2-6]0)\b"));
+static LAYOUT: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"\blayout\s*\(((?:[^()]|\([^()]*\))*)\)"));
+static UNIFORM: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"\buniform\b"));
+static SAMPLERS: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"\b[iu]?sampler\w+\s+([^;]+)"));
 
 pub struct Adapted {
     pub source: Source,

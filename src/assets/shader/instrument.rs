@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Source;
+use super::{Source, code_pattern};
 
 pub const SLOT_UNIFORM: &str = "envmap_slot";
 pub const MAX_LOOKUPS: usize = 32;
@@ -23,7 +23,7 @@ pub const VALUE_SLOTS: usize = LOOKUP_SLOTS + 3 * MAX_LOOKUPS;
 const TYPE: &str = r"float|u?int|bool|[iub]?vec[234]|mat[234]";
 
 fn regex(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace("TYPE", TYPE)).expect("valid")
+    code_pattern(&pattern.replace("TYPE", TYPE))
 }
 
 static OUTPUT: LazyLock<Regex> =

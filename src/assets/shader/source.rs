@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::code_pattern;
 use super::folder::{BUILT_IN, Location, Seen, ShaderFile};
 use super::{Diagnostic, Place};
 use crate::assets::embedded;
@@ -14,13 +15,12 @@ const MAX_LINES: usize = 100_000;
 const MAX_BYTES: usize = 8 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;
 
-static INCLUDE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"^\s*#\s*include\b\s*(?:["<]([^">]+)[">]\s*$)?"#).expect("valid"));
-static PRAGMA_ONCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*pragma\s+once\b").expect("valid"));
-static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*(if|endif)").expect("valid"));
+static INCLUDE: LazyLock<Regex> = LazyLock::new(|| code_pattern(r#"^\s*#\s*include\b\s*(?:["<]([^">]+)[">]\s*$)?"#));
+static PRAGMA_ONCE: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"^\s*#\s*pragma\s+once\b"));
+static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"^\s*#\s*(if|endif)"));
 /// Directives that would renumber the driver's log, or ask it to do the including.
 static WITHHELD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\s*#\s*(line\b|pragma\s+once\b|extension\s+\w+_include)").expect("valid"));
+    LazyLock::new(|| code_pattern(r"^\s*#\s*(line\b|pragma\s+once\b|extension\s+\w+_include)"));
 
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -187,9 +187,8 @@ fn split_lines(name: &str, text: &str) -> (Vec<Line>, Option<(usize, usize)>) {
 /// Replaces each character of each comment with a space.
 fn scan_comments(text: &str) -> (String, Option<(usize, usize)>) {
     // A backslash continues a line comment, unless it is the second byte of a Shift JIS character.
-    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""[^"\n]*"|//(?:[\x00-\x09\x0b-\x7f]\\\n|[^\n])*|(?s)/\*.*?(?:\*/|(\z))"#).expect("valid")
-    });
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| code_pattern(r#""[^"\n]*"|//(?:[\x00-\x09\x0b-\x7f]\\\n|[^\n])*|(?s)/\*.*?(?:\*/|(\z))"#));
     let mut unclosed = None;
     let code = COMMENT.replace_all(text, |found: &regex::Captures| {
         if found.get(1).is_some() {
