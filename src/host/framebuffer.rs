@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use gl::types::GLbitfield;
-use image::{ImageBuffer, Luma, RgbImage, imageops};
+use image::{ImageBuffer, Luma, RgbImage};
 
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
 use crate::gl_query::{has_gl_4_3, integer};
@@ -18,8 +18,16 @@ pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
             gl::BindFramebuffer(gl::FRAMEBUFFER, source as u32);
         }
     }
-    imageops::flip_vertical_in_place(&mut image);
+    flip_rows(&mut image, width as usize * 3);
     image
+}
+
+/// GL's first row is the bottom one. `imageops` would swap them a pixel at a time.
+fn flip_rows<T>(samples: &mut [T], row_length: usize) {
+    let mut rows = samples.chunks_exact_mut(row_length);
+    while let Some((top, bottom)) = rows.next().zip(rows.next_back()) {
+        top.swap_with_slice(bottom);
+    }
 }
 
 /// Averages each pixel's samples into a copy, and binds that. Asked
@@ -50,7 +58,7 @@ pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32
     unsafe {
         gl::ReadPixels(0, 0, width as i32, height as i32, gl::DEPTH_COMPONENT, gl::FLOAT, image.as_mut_ptr().cast())
     };
-    imageops::flip_vertical_in_place(&mut image);
+    flip_rows(&mut image, width as usize);
     image
 }
 

@@ -17,7 +17,7 @@ pub fn encode_png(picture: &RgbImage, out: &mut dyn Write) -> Result<()> {
     let mut encoder = png::Encoder::new(out, picture.width(), picture.height());
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.set_filter(png::Filter::Adaptive);
+    encoder.set_filter(png::Filter::Paeth);
     encoder.add_text_chunk(SIGNATURE.0.into(), SIGNATURE.1.into())?;
     let mut writer = encoder.write_header()?;
     writer.write_image_data(picture)?;
