@@ -259,7 +259,8 @@ impl Studio {
         self.draw_with(&programs, number, size, None)
     }
 
-    /// One program's part of the picture, over the colours that are there. `part` is its left, bottom, width and height.
+    /// One program's part of the picture, over the colours that are there.
+    /// `part` is its left, bottom, width and height.
     pub fn draw_alone(
         &mut self,
         spec: &'static ProgramSpec,

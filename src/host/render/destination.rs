@@ -38,7 +38,8 @@ pub fn frame_path(folder: &Path, frame: u32) -> PathBuf {
     folder.join(format!("{frame:04}.png"))
 }
 
-/// The files that a run will replace. Fails if a folder would lose a file that is not ours, or end up with two runs' frames.
+/// The files that a run will replace. Fails if a folder would lose a file that is not ours, or end up with two
+/// runs' frames.
 pub fn files_replaced(out: &Path, target: Target, frames: &[u32]) -> Result<Vec<PathBuf>> {
     if target != Target::Folder || !out.is_dir() {
         return Ok(vec![out.to_owned()]);
