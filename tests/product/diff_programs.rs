@@ -82,6 +82,7 @@ fn matrices_are_decoded_in_a_block_and_in_world_space() {
     assert_causes("block,matrix-order", &[&["matrix-order", "`placing` is `mMat * vMat`"]]);
     assert_causes("block,wrong-binding", &[&["uniform-unset", "`lens`", "`placing`", "binding point"]]);
     assert_causes("world-space,wrong-eye", &[&["matrix-value", "`eye` is (0, 0, -5), and should be (0, 0, 5)"]]);
+    assert_causes("rays,from-above,too-near", &[&["matrix-value", "`placing`", "(0, 0, -4)"]]);
     assert_causes("world-space,shader-order", &[&["shader-logic", "projection * view * model *"]]);
 }
 

@@ -280,9 +280,14 @@ fn drop_consequences(
                 Meaning::Whole => vec![Basis { view: inverse(&projection) * value * inverse(&model), ..basis }],
                 _ => Vec::new(),
             };
-            let is_made_from =
-                |theirs: &Basis| matrices::is_roughly(&uniform, &uniform.holding(&theirs.value(meaning)));
-            meaning > *root_meaning && guesses.iter().any(is_made_from)
+            let is_made_as = |meaning: Meaning| {
+                let is_made_from =
+                    |theirs: &Basis| matrices::is_roughly(&uniform, &uniform.holding(&theirs.value(meaning)));
+                guesses.iter().any(is_made_from)
+            };
+            // Under the standard's camera, several meanings may have one value.
+            let is_alike = |other: &Meaning| meanings::is_near(&basis.value(*other), &basis.value(meaning));
+            meaning > *root_meaning && meanings::candidates(&uniform).iter().copied().filter(is_alike).any(is_made_as)
         })
     });
 }

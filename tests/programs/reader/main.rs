@@ -140,6 +140,7 @@ impl Scene {
         let aspect = choose("square-aspect", 1.0, self.size.0 as f32 / self.size.1 as f32);
         let lens = glm::perspective(aspect, choose("degrees", 45.0, 1.0472), 0.1, 1000.0);
         let camera = glm::translation(&glm::vec3(0.0, 0.0, choose("too-near", -4.0, -5.0)));
+        let camera = camera * glm::rotation(choose("from-above", 0.4, 0.0), &Vec3::x());
         let model = glm::mat3_to_mat4(&shapes::rotation(angle, choose("wrong-axis", Vec3::z(), Vec3::x())));
         let placing = choose("matrix-order", model * camera, camera * model);
         let bending = choose("normal-matrix", placing, glm::inverse(&placing).transpose());
@@ -147,6 +148,9 @@ impl Scene {
             gl::UseProgram(sky);
             send(sky, "lens", &lens);
             send(sky, "camera", &camera);
+            if makes("rays") {
+                send(sky, "invViewProj", &glm::inverse(&(lens * glm::mat3_to_mat4(&glm::mat4_to_mat3(&camera)))));
+            }
             if makes("far-sky") {
                 gl::DepthFunc(choose("depth-less", gl::LESS, gl::LEQUAL));
             } else if makes("depth-mask") {

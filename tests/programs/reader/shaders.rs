@@ -36,7 +36,10 @@ void main() {
 }";
 
 /// A style or a mistake, the text that it changes, and what that becomes.
-const CHANGES: [(&str, &str, &str); 13] = [
+const CHANGES: [(&str, &str, &str); 16] = [
+    ("rays", "uniform mat4 lens, camera;", "uniform mat4 invViewProj;"),
+    ("rays", "ray = corner;", "gl_Position = vec4(corner.xy, 0.0, 1.0); ray = vec3(invViewProj * gl_Position);"),
+    ("rays", "gl_Position = lens * mat4(mat3(camera)) * vec4(corner, 1.0);", ""),
     ("far-sky", "vec4(corner, 1.0);", "vec4(corner, 1.0); gl_Position = gl_Position.xyww;"),
     (
         "block",
