@@ -23,6 +23,7 @@ use super::sky::SkyChoice;
 use super::standard::{self, Standard, posed, turn_about};
 use super::symptoms;
 use crate::host::terminal::Progress;
+use crate::program::Attribute;
 
 /// How many frames at the start, and how far apart after that, are compared where not all are.
 const OPENING: u32 = 4;
@@ -82,6 +83,16 @@ impl Turning {
     }
 }
 
+/// Whether the object's buffer holds other positions in the second frame. Its matrices then do not tell how it turns.
+fn moves_its_vertices(recording: &Recording) -> Result<bool> {
+    let mut player = Player::new(recording)?;
+    let mut positions = |frame: u32| -> Result<_> {
+        let drawing = player.drawing(frame, Detail::All)?;
+        Ok(drawing.largest().and_then(|index| drawing.draws[index].vertices.values.get(&Attribute::Position).cloned()))
+    };
+    Ok(positions(1)? != positions(2)?)
+}
+
 pub struct Comparison<'a, 's> {
     pub recording: &'a Recording,
     pub standard: &'a mut Standard<'s>,
@@ -101,10 +112,14 @@ impl Comparison<'_, '_> {
         };
         // A few frames more than were asked for tell one motion from another.
         let followed = last.max(24);
-        let turning = Turning::new(
+        let mut turning = Turning::new(
             &standard::rotations(self.bench, recording, followed)?,
             &self.standard.rotations(self.bench, followed)?,
         );
+        let moves_vertices = turning.theirs.motion() == Some(Motion::Still) && moves_its_vertices(recording)?;
+        if moves_vertices {
+            turning.theirs.samples.clear();
+        }
         let frames = match selection {
             Selection::These(frames) => frames.to_vec(),
             Selection::UpTo(last) => self.spread(last, &turning),
@@ -161,7 +176,10 @@ impl Comparison<'_, '_> {
                     Some(player) => player,
                     unmade => unmade.insert(Player::new(recording)?),
                 };
-                let (explanation, drawing, is_turned) = self.explain(player, frame, &theirs, gap)?;
+                let (mut explanation, mut drawing, is_turned) = self.explain(player, frame, &theirs, gap)?;
+                if moves_vertices && explanation.withdraw_placing() {
+                    drawing.unfollowed.push("vertices that it moves by itself".into());
+                }
                 if let Some(fault) = turning.fault().filter(|_| is_turned && motion.is_none()) {
                     let standard = self.standard.drawing(frame, size)?;
                     let draws =

@@ -164,6 +164,15 @@ fn other_motion_is_one_cause_and_hides_no_mistake() {
 }
 
 #[test]
+fn vertices_that_a_program_turns_itself_are_not_called_still_or_misshapen() {
+    assert!(!reader("turns-vertices").expect(0, &format!("diff {RUN}")).0.contains("cause"));
+    assert_causes("turns-vertices,not-seamless", &[&["seamless"]]);
+    for mistake in ["too-near", "fast"] {
+        assert_causes(&format!("turns-vertices,{mistake}"), &[&["not-found", "vertices that it moves by itself"]]);
+    }
+}
+
+#[test]
 fn a_whole_turn_is_checked() {
     assert_found(&reader("endless,wraps").diff("different", "--run reader"), &[&["motion", "until frame 360"]]);
     assert_found(&reader("endless,late-wireframe").diff("different", "--run reader"), &[&["state", "frame 333"]]);

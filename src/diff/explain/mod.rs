@@ -49,6 +49,20 @@ pub struct Explanation {
     pub is_whole: bool,
 }
 
+impl Explanation {
+    /// Takes back what it says of the object's shape and place. True if it had said anything.
+    pub fn withdraw_placing(&mut self) -> bool {
+        let count = self.causes.len();
+        self.causes.retain(|cause| {
+            let is_placing =
+                matches!(cause.fault.id(), "shape" | "attribute-values" | "matrix-value" | "matrix-normal");
+            !is_placing || cause.draws.iter().any(|draw| draw == "skybox")
+        });
+        self.is_whole &= self.causes.len() == count;
+        self.causes.len() < count
+    }
+}
+
 fn is_backdrop(draw: &Draw) -> bool {
     draw.vertices.count <= 36 && draw.textures.iter().any(|binding| binding.target == gl::TEXTURE_CUBE_MAP)
 }

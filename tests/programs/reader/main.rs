@@ -142,6 +142,10 @@ impl Scene {
         let camera = glm::translation(&glm::vec3(0.0, 0.0, choose("too-near", -4.0, -5.0)));
         let camera = camera * glm::rotation(choose("from-above", 0.4, 0.0), &Vec3::x());
         let model = glm::mat3_to_mat4(&shapes::rotation(angle, choose("wrong-axis", Vec3::z(), Vec3::x())));
+        if makes("turns-vertices") {
+            self.shapes.turn_ring(&glm::mat4_to_mat3(&model));
+        }
+        let model = choose("turns-vertices", Mat4::identity(), model);
         let placing = choose("matrix-order", model * camera, camera * model);
         let bending = choose("normal-matrix", placing, glm::inverse(&placing).transpose());
         let draw_sky = || unsafe {

@@ -11,6 +11,7 @@ pub struct Shapes {
     cube: GLuint,
     /// Positions and normals in turn.
     ring: GLuint,
+    vertices: Vec<[Vec3; 2]>,
 }
 
 /// Entry by entry, as GLM works it out.
@@ -62,7 +63,7 @@ pub fn load() -> Shapes {
         gl::BindVertexArray(vertex_array);
     }
     buffer(gl::ELEMENT_ARRAY_BUFFER, &indices);
-    Shapes { cube: buffer(gl::ARRAY_BUFFER, &cube), ring: buffer(gl::ARRAY_BUFFER, &vertices) }
+    Shapes { cube: buffer(gl::ARRAY_BUFFER, &cube), ring: buffer(gl::ARRAY_BUFFER, &vertices), vertices }
 }
 
 impl Shapes {
@@ -72,6 +73,14 @@ impl Shapes {
             gl::VertexAttribPointer(0, 3, gl::FLOAT, gl::FALSE, 0, null());
             gl::EnableVertexAttribArray(0);
             gl::DrawArrays(gl::TRIANGLES, 0, 36);
+        }
+    }
+
+    pub fn turn_ring(&self, turn: &Mat3) {
+        let turned: Vec<[Vec3; 2]> = self.vertices.iter().map(|vertex| vertex.map(|vector| turn * vector)).collect();
+        unsafe {
+            gl::BindBuffer(gl::ARRAY_BUFFER, self.ring);
+            gl::BufferSubData(gl::ARRAY_BUFFER, 0, size_of_val(&turned[..]) as isize, turned.as_ptr().cast());
         }
     }
 
