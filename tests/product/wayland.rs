@@ -39,9 +39,13 @@ fn find(screen: &RgbImage, picture: &RgbImage) -> Option<(u32, u32)> {
 }
 
 fn shows(screen: &Window, picture: &RgbImage) -> (u32, u32) {
-    // Weston draws the pointer into its screen.
-    screen.xdotool("mousemove --window WINDOW 1799 1699");
-    find(&screen.shows("the picture", |screen| find(screen, picture).is_some()), picture).unwrap()
+    let is_there = |shown: &RgbImage| {
+        // Weston draws the pointer into its screen. It adds up the pointer's moves, and may have missed one as it
+        // started, but the two corners stop its pointer where they stop ours.
+        screen.xdotool("mousemove --window WINDOW 0 0 mousemove --window WINDOW 1799 1699");
+        find(shown, picture).is_some()
+    };
+    find(&screen.shows("the picture", is_there), picture).unwrap()
 }
 
 fn copied_command(screen: &Window, sandbox: &Sandbox) -> String {
