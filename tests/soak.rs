@@ -23,6 +23,8 @@ use support::{Sandbox, fragment};
 
 const FRAMES: u32 = 100_000;
 const ROUNDS: u32 = 10;
+/// A model is dropped on the window as this round starts. It has five buffers.
+const MODEL_ROUND: u32 = 2;
 
 fn press(session: &mut Session, key: Key) {
     for action in [Action::Press, Action::Release] {
@@ -116,7 +118,7 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
     let mut session = Session::open(&request, &Options::default()).unwrap();
 
     let mut round = |number| {
-        if number == 2 {
+        if number == MODEL_ROUND {
             sandbox.write("model.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
             session.handle(WindowEvent::FileDrop(vec![sandbox.path("model.obj")]));
         }
@@ -140,7 +142,10 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
     };
     let rounds: Vec<(usize, u64)> = (0..ROUNDS).map(&mut round).collect();
     println!("GL objects and kB after each round: {rounds:?}");
-    assert!(rounds.iter().all(|round| round.0 == rounds[0].0), "{rounds:?}");
+    for (number, round) in (0..).zip(&rounds) {
+        let of_the_model = if number >= MODEL_ROUND { 5 } else { 0 };
+        assert_eq!(round.0, rounds[0].0 + of_the_model, "{rounds:?}");
+    }
     // The driver's caches fill and empty by a megabyte or so, and the first rounds start them.
     let mean = |rounds: &[(usize, u64)]| rounds.iter().map(|round| round.1).sum::<u64>() / rounds.len() as u64;
     assert!(mean(&rounds[7..]) < mean(&rounds[2..5]) + 2048, "{rounds:?}");

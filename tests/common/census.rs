@@ -12,7 +12,7 @@ pub fn live_objects() -> usize {
     let live_under = |name| unsafe {
         usize::from(gl::IsProgram(name) != 0 && !is_deleted(gl::GetProgramiv, name))
             + usize::from(gl::IsShader(name) != 0 && !is_deleted(gl::GetShaderiv, name))
-            + usize::from(gl::IsBuffer(name) + gl::IsTexture(name) + gl::IsVertexArray(name))
+            + usize::from(gl::IsBuffer(name) + gl::IsTexture(name) + gl::IsVertexArray(name) + gl::IsQuery(name))
     };
     (1..50_000).map(live_under).sum()
 }
