@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 
 use anyhow::{Result, ensure};
 use image::{RgbImage, imageops};
-use nalgebra_glm::{Mat3, Vec3};
+use nalgebra_glm::{Mat3, Vec3, Vec4};
 
 use super::cause::{Cause, Fault};
 use super::draws::Drawing;
@@ -90,7 +90,12 @@ fn moves_its_vertices(recording: &Recording) -> Result<bool> {
         let drawing = player.drawing(frame, Detail::All)?;
         Ok(drawing.largest().and_then(|index| drawing.draws[index].vertices.values.get(&Attribute::Position).cloned()))
     };
-    Ok(positions(1)? != positions(2)?)
+    Ok(positions(1)?.zip(positions(2)?).is_some_and(|(first, second)| have_moved(&first, &second)))
+}
+
+/// Another number of them is another object, and NaN that stays NaN has not moved.
+fn have_moved(before: &[Vec4], after: &[Vec4]) -> bool {
+    before.len() == after.len() && before.iter().zip(after).any(|(from, to)| (to - from).norm() > 0.0)
 }
 
 pub struct Comparison<'a, 's> {
@@ -232,9 +237,8 @@ impl Comparison<'_, '_> {
         let frames: Vec<u32> = frames.into_iter().collect();
         if frames.len() < last as usize {
             let list = frames.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-            self.tally.note(format!(
-                "The angle and the calls were checked in frames 1 to {last}, and the pixels in frames {list}."
-            ));
+            let what = if turning.theirs.samples.is_empty() { "The calls" } else { "The angle and the calls" };
+            self.tally.note(format!("{what} were checked in frames 1 to {last}, and the pixels in frames {list}."));
         }
         frames
     }
@@ -302,5 +306,18 @@ impl Comparison<'_, '_> {
             self.tally.note(symptoms::describe(theirs, right, &self.standard.coverage(frame, right.dimensions())?));
         }
         Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_same_vertices_in_other_places_have_moved() {
+        let (x, y, nan) = (Vec4::x(), Vec4::y(), Vec4::repeat(f32::NAN));
+        assert!(have_moved(&[x, x], &[x, y]));
+        assert!(!have_moved(&[x, nan], &[x, nan]));
+        assert!(!have_moved(&[x], &[y, y]));
     }
 }

@@ -166,6 +166,8 @@ fn other_motion_is_one_cause_and_hides_no_mistake() {
 #[test]
 fn vertices_that_a_program_turns_itself_are_not_called_still_or_misshapen() {
     assert!(!reader("turns-vertices").expect(0, &format!("diff {RUN}")).0.contains("cause"));
+    let said = reader("endless,turns-vertices").expect(0, "diff --run reader --cube-map data/skies/probe").0;
+    assert_mentions(&said, &["The calls were checked in frames 1 to 629"]);
     assert_causes("turns-vertices,not-seamless", &[&["seamless"]]);
     for mistake in ["too-near", "fast"] {
         assert_causes(&format!("turns-vertices,{mistake}"), &[&["not-found", "vertices that it moves by itself"]]);
