@@ -10,7 +10,7 @@ use envmap::assets::sky::Sky;
 use envmap::host::Request;
 use envmap::host::context::Offscreen;
 use envmap::host::reload::ShaderWatch;
-use envmap::host::studio::{Assets, Studio};
+use envmap::host::renderer::{Assets, Renderer};
 use envmap::scenes::SCENES;
 
 #[test]
@@ -26,24 +26,24 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
     save("0");
     let _context = Offscreen::new((32, 32), 1).unwrap();
     let request = Request { glsl: Some(folder.path().into()), ..Request::new(SCENES[0]) };
-    let (mut studio, mut watch) =
-        (Studio::new(&request, Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
+    let (mut renderer, mut watch) =
+        (Renderer::new(&request, Assets::load(&request).unwrap()).unwrap(), ShaderWatch::default());
 
     let mut reload = |rounds: std::ops::Range<u32>| {
         for round in rounds {
             let is_broken = round % 4 == 2;
             save(&if is_broken { "oops".into() } else { (round % 256).to_string() });
             let saved = std::time::Instant::now();
-            while watch.poll(&mut studio).is_none() {
+            while watch.poll(&mut renderer).is_none() {
                 assert!(saved.elapsed().as_secs() < 40, "the save was never seen");
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }
             if round % 10 == 0 {
-                studio.sky.replace(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
-                studio.model = Some(Mesh::from(&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());
+                renderer.sky.replace(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
+                renderer.model = Some(Mesh::from(&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());
             }
             let expected = (round - u32::from(is_broken)) % 256;
-            assert_eq!(studio.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
+            assert_eq!(renderer.picture(1, (32, 32)).unwrap()[(16, 16)].0, [expected as u8, 0, 0]);
         }
         (census::live_objects(), census::kilobytes(std::process::id(), "RssAnon"))
     };

@@ -33,7 +33,7 @@ fn press(session: &mut Session, key: Key) {
 }
 
 fn change_a_setting(session: &mut Session, random: &mut Rng) {
-    let setting = random.choice(session.controller.studio.instance.settings()).unwrap();
+    let setting = random.choice(session.controller.renderer.instance.settings()).unwrap();
     // Each zoom adds its glyphs to egui's font texture, which fills and empties by far more than a leak would show.
     if setting.name == "projectorZoom" {
         return;
@@ -65,7 +65,7 @@ fn change_a_setting(session: &mut Session, random: &mut Rng) {
 fn save_a_shader(sandbox: &Sandbox, session: &Session, random: &mut Rng) {
     let colour = random.choice(["k, 0, 0", "0, k, 1", "oops", "k, k, k"]).unwrap();
     let text = fragment(&format!("uniform float k = {};", random.f32()), colour);
-    sandbox.write(&format!("glsl/{}/fragShader.glsl", session.controller.studio.info().shader_folder), text);
+    sandbox.write(&format!("glsl/{}/fragShader.glsl", session.controller.renderer.info().shader_folder), text);
 }
 
 fn save_a_face(sandbox: &Sandbox, name: &str, random: &mut Rng) {

@@ -13,7 +13,7 @@ use super::motion::{axis_of, rotation_in};
 use super::recording::Recording;
 use crate::assets::sky::Sky;
 use crate::host::context::{self, Offscreen};
-use crate::host::studio::{Assets, Studio};
+use crate::host::renderer::{Assets, Renderer};
 use crate::host::{MAX_SIDE, Request, framebuffer};
 use crate::math::rot_amt;
 use crate::scenes::torus::TorusSettings;
@@ -25,7 +25,7 @@ pub enum Standard<'a> {
 
 /// The studio is dropped before its context.
 pub struct Port {
-    pub studio: Studio,
+    pub studio: Renderer,
     observer: Observer,
     context: Offscreen,
     /// False if the user has set the torus's angle, and in other scenes.
@@ -85,7 +85,7 @@ impl<'a> Standard<'a> {
         if let Some(sky) = &mut assets.sky {
             choose_sky(sky);
         }
-        let mut studio = Studio::new(request, assets)?;
+        let mut studio = Renderer::new(request, assets)?;
         studio.require_working_shaders()?;
         if let Some(model) = &mut studio.model {
             // Causes are found draw by draw, and a reader's program has one for its model.
@@ -125,7 +125,7 @@ impl<'a> Standard<'a> {
         context::renderer()
     }
 
-    pub fn studio(&mut self) -> Option<&mut Studio> {
+    pub fn studio(&mut self) -> Option<&mut Renderer> {
         let Self::Port(port) = self else { return None };
         port.context.make_current();
         Some(&mut port.studio)

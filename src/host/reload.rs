@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::memory;
+use super::renderer::Renderer;
 use super::stamp::{Stamp, stamp};
-use super::studio::Studio;
 use crate::assets::shader::{Seen, read_file};
 use crate::program::Programs;
 
@@ -56,9 +56,9 @@ impl ShaderWatch {
     }
 
     /// Rebuilds the programs whose files have changed. If there were any, returns the programs as they were.
-    pub fn poll(&mut self, studio: &mut Studio) -> Option<Programs> {
+    pub fn poll(&mut self, renderer: &mut Renderer) -> Option<Programs> {
         let mut changed = Vec::new();
-        for before in studio.programs.iter().flat_map(|program| &program.attempt.seen) {
+        for before in renderer.programs.iter().flat_map(|program| &program.attempt.seen) {
             let now = read_file(&before.path);
             if now != *before {
                 changed.push(now);
@@ -71,7 +71,7 @@ impl ShaderWatch {
         let all_have_text = changed.iter().all(|seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty()));
         let has_settled =
             self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE });
-        has_settled.then(|| studio.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path)))
+        has_settled.then(|| renderer.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path)))
     }
 }
 

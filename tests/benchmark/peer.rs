@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use envmap::host::Request;
 use envmap::host::context::Offscreen;
 use envmap::host::frames::LAST_FRAME;
-use envmap::host::studio::{Assets, Studio};
+use envmap::host::renderer::{Assets, Renderer};
 use envmap::math::FRAMES_A_TURN;
 use envmap::scenes::SCENES;
 
@@ -174,12 +174,12 @@ impl Bench<'_> {
     fn seeking(&self) -> Result<()> {
         let request = Request { cube_map: Some(self.sky.to_owned()), ..Request::new(SCENES[0]) };
         let _context = Offscreen::new(request.size(), 1)?;
-        let mut studio = Studio::new(&request, Assets::load(&request)?)?;
+        let mut renderer = Renderer::new(&request, Assets::load(&request)?)?;
         let mut slowest: f64 = 0.0;
         for frame in [1, 1000, 1_000_000, 23_000_000, LAST_FRAME] {
             let time = |_| {
                 let started = Instant::now();
-                studio.picture(frame, request.size()).map(|_| started.elapsed().as_secs_f64() * 1000.0)
+                renderer.picture(frame, request.size()).map(|_| started.elapsed().as_secs_f64() * 1000.0)
             };
             slowest = slowest.max(median((0..9).map(time).collect::<Result<Vec<f64>>>()?));
         }

@@ -28,11 +28,11 @@ fn path_for(form: CommandForm, path: &Path) -> String {
 
 impl Controller {
     fn file_stem(&self) -> String {
-        format!("envmap-{}-{:04}", self.studio.info().name, self.frame)
+        format!("envmap-{}-{:04}", self.renderer.info().name, self.frame)
     }
 
     pub fn save_screenshot(&mut self) {
-        let picture = self.studio.picture(self.frame, self.size);
+        let picture = self.renderer.picture(self.frame, self.size);
         let saved = picture.and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
         self.announce(
             saved.map_or_else(|error| format!("error: {error:#}"), |path| format!("Saved {}", path.display())),
@@ -40,10 +40,10 @@ impl Controller {
     }
 
     pub fn copy_command(&mut self, form: CommandForm) {
-        let changed = self.studio.instance.changed();
-        let (studio, is_render) = (&self.studio, form == CommandForm::Render);
+        let changed = self.renderer.instance.changed();
+        let (renderer, is_render) = (&self.renderer, form == CommandForm::Render);
         let mut words: Vec<String> =
-            ["envmap", if is_render { "render" } else { "run" }, studio.info().name].map(String::from).into();
+            ["envmap", if is_render { "render" } else { "run" }, renderer.info().name].map(String::from).into();
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
         if is_render || !self.clock.is_playing() {
             option(if is_render { "--frames" } else { "--pause-at" }, self.frame.to_string());
@@ -52,25 +52,25 @@ impl Controller {
         if context::samples() > 1 {
             option("--samples", context::samples().to_string());
         }
-        if let Some(set) = studio.shaders.built_in_set().filter(|_| studio.info().has_backdrop) {
+        if let Some(set) = renderer.shaders.built_in_set().filter(|_| renderer.info().has_backdrop) {
             option("--glsl", set.into());
         }
-        let shaders = studio.shaders.root().filter(|_| !studio.shader_files().is_empty());
+        let shaders = renderer.shaders.root().filter(|_| !renderer.shader_files().is_empty());
         for (name, path) in [("--glsl", shaders), ("--cube-map", self.sky_path()), ("--model", self.model_path())] {
             if let Some(path) = path {
                 option(name, path_for(form, path));
             }
         }
-        for (sampler, path) in &studio.textures.chosen {
-            if studio.textures.slots.iter().any(|slot| slot.sampler == *sampler && slot.remark.is_none()) {
+        for (sampler, path) in &renderer.textures.chosen {
+            if renderer.textures.slots.iter().any(|slot| slot.sampler == *sampler && slot.remark.is_none()) {
                 option("--texture", format!("{sampler}={}", path_for(form, path)));
             }
         }
         for (name, value) in changed {
             option("--set", format!("{name}={value}"));
         }
-        for control in &studio.uniforms.controls {
-            if let Some(value) = studio.uniforms.chosen_for(control) {
+        for control in &renderer.uniforms.controls {
+            if let Some(value) = renderer.uniforms.chosen_for(control) {
                 option("--set", format!("{}={value}", control.key));
             }
         }

@@ -48,13 +48,13 @@ impl Controller {
     }
 
     fn write_initialisers(&mut self) -> Result<String> {
-        let (studio, mut changes) = (&self.studio, BTreeMap::<String, Vec<(Span, String)>>::new());
-        ensure!(!studio.has_errors(), "mend the shader's error first");
+        let (renderer, mut changes) = (&self.renderer, BTreeMap::<String, Vec<(Span, String)>>::new());
+        ensure!(!renderer.has_errors(), "mend the shader's error first");
         let tuned: Vec<_> =
-            studio.uniforms.controls.iter().filter_map(|it| Some((it, studio.uniforms.chosen_for(it)?))).collect();
+            renderer.uniforms.controls.iter().filter_map(|it| Some((it, renderer.uniforms.chosen_for(it)?))).collect();
         ensure!(!tuned.is_empty(), "no control has been moved");
         for (control, value) in &tuned {
-            for build in studio.programs.iter().map(|program| &program.build) {
+            for build in renderer.programs.iter().map(|program| &program.build) {
                 // Initialisers in several stages must agree. Where there is none, one will do.
                 let mut declarations: Vec<&Declaration> = build.declarations_of(&control.name).collect();
                 declarations.sort_by_key(|declared| {
@@ -80,7 +80,7 @@ impl Controller {
                 }
             }
         }
-        let (seen, mut drafts) = (studio.programs.files_seen(), Vec::new());
+        let (seen, mut drafts) = (renderer.programs.files_seen(), Vec::new());
         for (file, changes) in &changes {
             let seen = seen.iter().find(|seen| seen.path == Path::new(file)).context("its file is not known")?;
             let Ok(Some(bytes)) = &seen.contents else { bail!("{file} cannot be read") };
@@ -99,8 +99,8 @@ impl Controller {
             draft.finish()?;
         }
         let keys: Vec<String> = tuned.iter().map(|(control, _)| control.key.clone()).collect();
-        self.studio.forget_chosen(&keys);
-        self.studio.rebuild(|_| true);
+        self.renderer.forget_chosen(&keys);
+        self.renderer.rebuild(|_| true);
         Ok(format!("Wrote {} to {}", keys.join(", "), changes.into_keys().collect::<Vec<_>>().join(", ")))
     }
 }

@@ -14,7 +14,7 @@ use super::clock::Clock;
 use super::context::GlWindow;
 use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
-use super::studio::Studio;
+use super::renderer::Renderer;
 use super::terminal::say;
 use super::{Request, memory, trial};
 use crate::assets::shader::ShaderFolder;
@@ -55,7 +55,7 @@ pub struct Problems {
 }
 
 pub struct Controller {
-    pub studio: Studio,
+    pub renderer: Renderer,
     pub clock: Clock,
     /// The frame on show, and the scene's part of the framebuffer.
     pub frame: u32,
@@ -87,12 +87,12 @@ fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
 }
 
 impl Controller {
-    pub fn new(studio: Studio, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
+    pub fn new(renderer: Renderer, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
         Self {
             pick: None,
             shader_set: None,
-            first_shaders: studio.shaders.clone(),
-            studio,
+            first_shaders: renderer.shaders.clone(),
+            renderer,
             clock: Clock::paused_at(frame),
             frame,
             size,
@@ -109,7 +109,8 @@ impl Controller {
 
     pub fn draw(&mut self) {
         self.ask_probe();
-        self.readout = record(&mut self.problems.drawing, self.studio.draw(self.frame, self.size)).unwrap_or_default();
+        self.readout =
+            record(&mut self.problems.drawing, self.renderer.draw(self.frame, self.size)).unwrap_or_default();
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
@@ -128,27 +129,27 @@ impl Controller {
     }
 
     fn reload_shaders(&mut self) -> bool {
-        let before = self.watches.shaders.poll(&mut self.studio);
+        let before = self.watches.shaders.poll(&mut self.renderer);
         if let Some(before) = &before {
-            trial::refuse_slow_builds(&mut self.studio, Some(before), self.frame, self.size);
+            trial::refuse_slow_builds(&mut self.renderer, Some(before), self.frame, self.size);
         }
-        let has_changed = self.studio.refresh_textures() || before.is_some();
+        let has_changed = self.renderer.refresh_textures() || before.is_some();
         if has_changed {
-            self.studio.diagnostics().iter().for_each(say);
+            self.renderer.diagnostics().iter().for_each(say);
         }
         if before.is_some() {
-            say(if self.studio.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
+            say(if self.renderer.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
         }
         has_changed
     }
 
     fn reload_sky(&mut self, window: &GlWindow) -> bool {
-        if !self.studio.sky.is_uploading()
+        if !self.renderer.sky.is_uploading()
             && let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome))
         {
-            self.studio.sky.start_upload(sky, window);
+            self.renderer.sky.start_upload(sky, window);
         }
-        let has_arrived = self.studio.sky.poll();
+        let has_arrived = self.renderer.sky.poll();
         if has_arrived {
             memory::release_freed();
             say("sky loaded");
@@ -161,7 +162,7 @@ impl Controller {
             self.model_upload = Some(Upload::new(mesh));
         }
         let Some(model) = self.model_upload.as_mut().and_then(Upload::step) else { return false };
-        (self.studio.model, self.model_upload) = (Some(model), None);
+        (self.renderer.model, self.model_upload) = (Some(model), None);
         say("model loaded");
         true
     }
@@ -175,14 +176,14 @@ impl Controller {
 
     /// After all the scene's programs have been replaced.
     fn take_in_shaders(&mut self) {
-        trial::refuse_slow_builds(&mut self.studio, None, self.frame, self.size);
-        self.studio.refresh_textures();
-        self.studio.diagnostics().iter().for_each(say);
+        trial::refuse_slow_builds(&mut self.renderer, None, self.frame, self.size);
+        self.renderer.refresh_textures();
+        self.renderer.diagnostics().iter().for_each(say);
     }
 
     pub fn use_shader_set(&mut self, set: Option<&'static str>) {
         self.shader_set = set;
-        self.studio
+        self.renderer
             .use_shaders(set.map_or_else(|| self.first_shaders.clone(), |set| self.first_shaders.sibling_set(set)));
         self.take_in_shaders();
     }
@@ -190,7 +191,7 @@ impl Controller {
     /// Whether a save has been seen that is not yet on show.
     pub fn is_reloading(&self) -> bool {
         let Watches { shaders, sky, model } = &self.watches;
-        let is_uploading = self.studio.sky.is_uploading() || self.model_upload.is_some();
+        let is_uploading = self.renderer.sky.is_uploading() || self.model_upload.is_some();
         shaders.is_settling() || sky.is_busy() || model.is_busy() || is_uploading
     }
 
@@ -209,19 +210,19 @@ impl Controller {
     }
 
     fn sky_path(&self) -> Option<&Path> {
-        self.watches.sky.path.as_deref().filter(|_| self.studio.info().needs_cube_map)
+        self.watches.sky.path.as_deref().filter(|_| self.renderer.info().needs_cube_map)
     }
 
     fn model_path(&self) -> Option<&Path> {
-        self.watches.model.path.as_deref().filter(|_| self.studio.info().takes_model)
+        self.watches.model.path.as_deref().filter(|_| self.renderer.info().takes_model)
     }
 
     pub fn watched(&self) -> Vec<String> {
-        let shaders = self.studio.shader_files();
+        let shaders = self.renderer.shader_files();
         let paths = shaders
             .iter()
             .map(PathBuf::as_path)
-            .chain(self.studio.textures.files())
+            .chain(self.renderer.textures.files())
             .chain(self.sky_path())
             .chain(self.model_path());
         paths.map(|path| path.display().to_string()).collect()
@@ -230,12 +231,12 @@ impl Controller {
     /// `sampler` is the one whose control they were dropped on.
     pub fn open_dropped(&mut self, paths: Vec<PathBuf>, sampler: Option<&str>) {
         if let Some((sampler, path)) = sampler.zip(paths.first()) {
-            self.studio.textures.chosen.insert(sampler.to_owned(), path.clone());
+            self.renderer.textures.chosen.insert(sampler.to_owned(), path.clone());
             return;
         }
         for path in paths {
             let is_model = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
-            match (is_model, self.studio.info()) {
+            match (is_model, self.renderer.info()) {
                 // People drag a model's materials along with it.
                 _ if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtl")) => continue,
                 (true, SceneInfo { takes_model: false, .. }) => {
@@ -249,10 +250,10 @@ impl Controller {
     }
 
     pub fn switch_scene(&mut self, info: &'static SceneInfo) {
-        if info.needs_cube_map && !self.studio.sky.is_loaded() && !self.studio.sky.is_uploading() {
+        if info.needs_cube_map && !self.renderer.sky.is_loaded() && !self.renderer.sky.is_uploading() {
             // The built-in sky serves while the user's own loads.
             if let Some(sky) = record(&mut self.problems.sky, Sky::load(None)) {
-                self.studio.sky.replace(sky);
+                self.renderer.sky.replace(sky);
             }
             if let Some(path) = self.watches.sky.path.clone() {
                 self.watches.sky.switch_to(path);
@@ -262,7 +263,7 @@ impl Controller {
             self.use_shader_set(None);
         }
         self.pick = None;
-        self.studio.switch_to(info);
+        self.renderer.switch_to(info);
         self.take_in_shaders();
     }
 
@@ -281,7 +282,7 @@ impl Controller {
 
     /// Back to the command line's values, at the first frame.
     pub fn reset(&mut self) {
-        self.studio.reset();
+        self.renderer.reset();
         self.pick = None;
         let was_playing = self.clock.is_playing();
         self.pause_at(1);

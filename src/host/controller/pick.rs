@@ -18,7 +18,7 @@ impl Controller {
     /// From the top left.
     pub fn pick(&mut self, pixel: (u32, u32)) {
         let probe = self.pick.take().map(|pick| pick.probe).unwrap_or_default();
-        let (size, orbit) = (self.size, self.studio.instance.orbit.clone());
+        let (size, orbit) = (self.size, self.renderer.instance.orbit.clone());
         self.pick = Some(Pick { pixel, size, orbit, probe, answer: Err(String::new()) });
         self.ask_probe();
         if let Some(Pick { answer, .. }) = &self.pick {
@@ -28,9 +28,9 @@ impl Controller {
 
     pub(super) fn ask_probe(&mut self) {
         let Some(pick) = &mut self.pick else { return };
-        let orbit_now = std::mem::replace(&mut self.studio.instance.orbit, pick.orbit.clone());
+        let orbit_now = std::mem::replace(&mut self.renderer.instance.orbit, pick.orbit.clone());
         let question = Question { frame: self.frame, size: pick.size, pixel: pick.pixel };
-        pick.answer = pick.probe.ask(&mut self.studio, question, self.size).map_err(|error| format!("{error:#}"));
-        self.studio.instance.orbit = orbit_now;
+        pick.answer = pick.probe.ask(&mut self.renderer, question, self.size).map_err(|error| format!("{error:#}"));
+        self.renderer.instance.orbit = orbit_now;
     }
 }

@@ -16,7 +16,7 @@ const MARGIN: f32 = 8.0;
 
 /// A driver's chatter is left to the terminal.
 fn worth_showing(controller: &Controller) -> Vec<Diagnostic> {
-    let (mut all, has_errors) = (controller.studio.diagnostics(), controller.studio.has_errors());
+    let (mut all, has_errors) = (controller.renderer.diagnostics(), controller.renderer.has_errors());
     all.retain(|diagnostic| has_errors || diagnostic.severity != Severity::Other);
     all
 }

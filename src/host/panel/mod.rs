@@ -168,7 +168,7 @@ impl Panel {
         self.hint_until.take_if(|until| *until <= Instant::now());
         self.is_showing = match self.is_disabled {
             // Without its shaders there is no scene, and a black window would explain nothing.
-            true => controller.studio.programs.iter().any(|program| program.build.is_stand_in()),
+            true => controller.renderer.programs.iter().any(|program| program.build.is_stand_in()),
             false => self.is_open || self.hint_until.is_some() || messages::has_any(controller),
         };
         if !self.is_showing {

@@ -62,7 +62,7 @@ impl Side {
         ui.horizontal_wrapped(|ui| {
             for info in SCENES {
                 if ui
-                    .selectable_label(info.name == controller.studio.info().name, info.name)
+                    .selectable_label(info.name == controller.renderer.info().name, info.name)
                     .on_hover_text(info.summary)
                     .clicked()
                 {
@@ -72,7 +72,7 @@ impl Side {
         });
         ui.separator();
         self.drop_targets.clear();
-        if !controller.studio.uniforms.controls.is_empty() || !controller.studio.textures.slots.is_empty() {
+        if !controller.renderer.uniforms.controls.is_empty() || !controller.renderer.textures.slots.is_empty() {
             section(ui, "Your uniforms", |ui| self.uniforms(ui, controller));
         }
         let readout = controller.readout.clone();
@@ -84,7 +84,7 @@ impl Side {
             self.faces = probe::Faces::default();
         }
         section(ui, "Things to try", |ui| things_to_try(ui, controller));
-        let is_animated = controller.studio.instance.scene.period().is_some();
+        let is_animated = controller.renderer.instance.scene.period().is_some();
         if is_animated {
             section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
         }
@@ -112,7 +112,7 @@ impl Side {
     }
 
     fn uniforms(&mut self, ui: &mut Ui, controller: &mut Controller) {
-        let uniforms = &mut controller.studio.uniforms;
+        let uniforms = &mut controller.renderer.uniforms;
         let mut has_tuned = false;
         for control in &uniforms.controls {
             let chosen = uniforms.chosen_for(control);
@@ -131,7 +131,7 @@ impl Side {
                 }
             });
         }
-        for slot in &controller.studio.textures.slots {
+        for slot in &controller.renderer.textures.slots {
             let frame = egui::Frame::group(ui.style()).show(ui, |ui| {
                 ui.set_width(ui.available_width());
                 widgets::name(
@@ -143,14 +143,14 @@ impl Side {
             self.drop_targets.push((frame.response.rect, slot.sampler.clone()));
         }
         let keep = Button::new("Write values into the shader");
-        if !controller.studio.uniforms.controls.is_empty() && ui.add_enabled(has_tuned, keep).clicked() {
+        if !controller.renderer.uniforms.controls.is_empty() && ui.add_enabled(has_tuned, keep).clicked() {
             controller.keep_values();
         }
     }
 
     fn probe(&mut self, ui: &mut Ui, controller: &mut Controller) {
         match controller.pick.as_ref().map(|pick| &pick.answer) {
-            Some(Ok(answer)) => probe::show(ui, answer, &mut self.faces, controller.studio.sky_in_use().thumbnails()),
+            Some(Ok(answer)) => probe::show(ui, answer, &mut self.faces, controller.renderer.sky_in_use().thumbnails()),
             Some(Err(why)) => _ = ui.label(why),
             None => {}
         }
@@ -162,12 +162,12 @@ impl Side {
 
 fn things_to_try(ui: &mut Ui, controller: &mut Controller) {
     ui.horizontal_wrapped(|ui| {
-        for (index, name) in controller.studio.instance.scene.preset_names().into_iter().enumerate() {
+        for (index, name) in controller.renderer.instance.scene.preset_names().into_iter().enumerate() {
             if button(ui, name, false) {
-                controller.studio.instance.apply_preset(index);
+                controller.renderer.instance.apply_preset(index);
             }
         }
-        if !controller.studio.info().needs_cube_map {
+        if !controller.renderer.info().needs_cube_map {
             return;
         }
         let lessons: Vec<&str> = SCENES.iter().map(|info| info.shader_folder).collect();
@@ -177,7 +177,7 @@ fn things_to_try(ui: &mut Ui, controller: &mut Controller) {
                 controller.use_shader_set(set);
             }
         }
-        let sky = &mut controller.studio.instance.sky;
+        let sky = &mut controller.renderer.instance.sky;
         sky.is_labelled ^= button(ui, "Labelled sky", sky.is_labelled);
     });
 }
@@ -231,7 +231,7 @@ fn exports(ui: &mut Ui, controller: &mut Controller) {
 }
 
 fn settings(ui: &mut Ui, controller: &mut Controller) {
-    for setting in controller.studio.instance.settings() {
+    for setting in controller.renderer.instance.settings() {
         let mut value = setting.field.value();
         match &mut value {
             Value::Chain(steps) => chain_editor::show(ui, steps),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::{Result, anyhow, ensure};
 
 use super::context::Offscreen;
-use super::studio::{Assets, Studio};
+use super::renderer::{Assets, Renderer};
 use super::{Request, framebuffer};
 use crate::assets::shader::instrument::{
     self, COLOUR_SLOT, FRAG_COORD_SLOT, Instrumented, LOOKUP_SLOTS, MAX_LOOKUPS, VALUE_SLOTS,
@@ -84,31 +84,36 @@ impl Question {
     }
 
     /// What the pixel holds after this build has drawn alone.
-    fn draw(&self, studio: &mut Studio, spec: &'static ProgramSpec, build: &Rc<Build>) -> Result<([f32; 4], Readout)> {
+    fn draw(
+        &self,
+        renderer: &mut Renderer,
+        spec: &'static ProgramSpec,
+        build: &Rc<Build>,
+    ) -> Result<([f32; 4], Readout)> {
         let (x, y) = (self.place().0 as i32, self.place().1 as i32);
-        let readout = studio.draw_alone(spec, build, self.frame, self.size, [x, y, 1, 1])?;
+        let readout = renderer.draw_alone(spec, build, self.frame, self.size, [x, y, 1, 1])?;
         Ok((framebuffer::read_pixel(x, y), readout))
     }
 
     /// A program has missed the pixel if that keeps its colour, whether it was black or white.
-    fn is_missed_by(&self, studio: &mut Studio, spec: &'static ProgramSpec) -> bool {
-        let build = studio.programs.get(spec).build.clone();
+    fn is_missed_by(&self, renderer: &mut Renderer, spec: &'static ProgramSpec) -> bool {
+        let build = renderer.programs.get(spec).build.clone();
         [0.0, 1.0].into_iter().all(|grey| {
             framebuffer::clear(gl::COLOR_BUFFER_BIT, grey);
-            self.draw(studio, spec, &build).is_ok_and(|(colour, _)| colour[..3] == [grey; 3])
+            self.draw(renderer, spec, &build).is_ok_and(|(colour, _)| colour[..3] == [grey; 3])
         })
     }
 }
 
 impl Probe {
     /// It draws over the current framebuffer, whose size is `scratch`.
-    pub fn ask(&mut self, studio: &mut Studio, question: Question, scratch: (u32, u32)) -> Result<Answer> {
+    pub fn ask(&mut self, renderer: &mut Renderer, question: Question, scratch: (u32, u32)) -> Result<Answer> {
         let Question { size: (width, height), pixel: (left, top), .. } = question;
         ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
-        let ((x, y), mut specs) = (question.place(), studio.info().programs);
+        let ((x, y), mut specs) = (question.place(), renderer.info().programs);
         // The driver has compiled the user's programs for this framebuffer, so ruling one out here saves a compile.
         let has_room = x < scratch.0 && y < scratch.1 && integer(gl::SAMPLES) <= 1;
-        while has_room && specs.len() > 1 && question.is_missed_by(studio, specs[0]) {
+        while has_room && specs.len() > 1 && question.is_missed_by(renderer, specs[0]) {
             specs = &specs[1..];
         }
 
@@ -117,7 +122,7 @@ impl Probe {
         self.target.take_if(|target| target.size != (x + 1, y + 1));
         let target = self.target.get_or_insert_with(|| Target::new((x + 1, y + 1)));
         unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, target.framebuffer.id()) };
-        let answer = check_errors("making room for the probe").and_then(|()| self.ask_each(studio, specs, question));
+        let answer = check_errors("making room for the probe").and_then(|()| self.ask_each(renderer, specs, question));
         unsafe {
             gl::DepthMask(gl::TRUE);
             gl::BindFramebuffer(gl::FRAMEBUFFER, before);
@@ -126,14 +131,19 @@ impl Probe {
     }
 
     /// A scene lists the object's program before its backdrop's.
-    fn ask_each(&mut self, studio: &mut Studio, specs: &[&'static ProgramSpec], question: Question) -> Result<Answer> {
+    fn ask_each(
+        &mut self,
+        renderer: &mut Renderer,
+        specs: &[&'static ProgramSpec],
+        question: Question,
+    ) -> Result<Answer> {
         framebuffer::clear(gl::COLOR_BUFFER_BIT, 0.0);
         for &spec in specs {
-            let program = studio.programs.get(spec);
+            let program = renderer.programs.get(spec);
             let shader = program.build.sources.last().map_or(String::new(), |(_, source)| source.name.clone());
             let made = self.instrumented.of(program, instrument);
             let (build, layout) = made.as_ref().map_err(|why| anyhow!("cannot probe {shader}: {why}"))?;
-            let is_on_the_backdrop = studio.info().has_backdrop && !std::ptr::eq(spec, studio.info().programs[0]);
+            let is_on_the_backdrop = renderer.info().has_backdrop && !std::ptr::eq(spec, renderer.info().programs[0]);
             // A backdrop leaves no depth, and clearing one pixel's after it would cost a compile.
             unsafe { gl::DepthMask(u8::from(!is_on_the_backdrop)) };
             let mut camera = None;
@@ -141,7 +151,7 @@ impl Probe {
                 if let Some(chooser) = build.linked.uniform(instrument::SLOT_UNIFORM) {
                     build.linked.set_uniform(chooser, &[slot as f64]);
                 }
-                let (record, readout) = question.draw(studio, spec, build)?;
+                let (record, readout) = question.draw(renderer, spec, build)?;
                 camera = readout.camera;
                 Ok(record)
             };
@@ -185,7 +195,7 @@ fn read_answer(
 /// `envmap probe`.
 pub fn probe(request: &Request, frame: u32, pixel: (u32, u32)) -> Result<Answer> {
     let (_context, assets) = Assets::load_beside(request, || Offscreen::new((1, 1), 1))?;
-    let mut studio = Studio::new(request, assets)?;
-    studio.require_working_shaders()?;
-    Probe::default().ask(&mut studio, Question { frame, size: request.size(), pixel }, (1, 1))
+    let mut renderer = Renderer::new(request, assets)?;
+    renderer.require_working_shaders()?;
+    Probe::default().ask(&mut renderer, Question { frame, size: request.size(), pixel }, (1, 1))
 }

@@ -13,7 +13,7 @@ use super::context::Offscreen;
 use super::frames::FrameList;
 use super::output::Draft;
 use super::panel::Labeller;
-use super::studio::{Assets, Studio, read_picture};
+use super::renderer::{Assets, Renderer, read_picture};
 use super::terminal::{Progress, say};
 use super::{Request, interrupt};
 use crate::assets::sky;
@@ -39,16 +39,16 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
 
     let size = request.size();
     let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
-    let mut studio = Studio::new(request, assets)?;
-    studio.require_working_shaders()?;
+    let mut renderer = Renderer::new(request, assets)?;
+    renderer.require_working_shaders()?;
     let inputs = [
         ("part of the sky", request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default()),
-        ("a texture", studio.textures.files().map(Path::to_owned).collect()),
+        ("a texture", renderer.textures.files().map(Path::to_owned).collect()),
         ("the model", request.model.iter().cloned().collect()),
-        ("a shader", studio.shader_files()),
+        ("a shader", renderer.shader_files()),
     ];
     destination::refuse_to_replace_inputs(&replaced, &inputs)?;
-    for note in studio.draw(frames[0], (1, 1))?.notes {
+    for note in renderer.draw(frames[0], (1, 1))?.notes {
         say(format_args!("note: {note}"));
     }
 
@@ -56,9 +56,9 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
     let (mut progress, depth) = (Progress::new("drawing", frames.len()), pipeline::depth_for(size));
     let mut draw = |frame: u32| {
         interrupt::check()?;
-        let readout = studio.draw(frame, size)?;
+        let readout = renderer.draw(frame, size)?;
         if let Some(labeller) = &mut labeller {
-            labeller.draw(&readout, size, studio.instance.aids.zoom);
+            labeller.draw(&readout, size, renderer.instance.aids.zoom);
         }
         read_picture(size).inspect(|_| progress.advance())
     };

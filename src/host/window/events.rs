@@ -37,8 +37,8 @@ impl Session {
                 match key {
                     Key::Left => controller.step(-stride),
                     Key::Right => controller.step(stride),
-                    _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.studio.instance.aids.zoom_by(1.0),
-                    _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.studio.instance.aids.zoom_by(-1.0),
+                    _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.renderer.instance.aids.zoom_by(1.0),
+                    _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.renderer.instance.aids.zoom_by(-1.0),
                     // Ctrl+S, meant for the editor, must not leave a screenshot behind.
                     _ if action == Action::Repeat
                         || modifiers.intersects(glfw::Modifiers::Control | glfw::Modifiers::Super) => {}
@@ -49,7 +49,7 @@ impl Session {
                     _ => match letter(key).as_deref() {
                         Some("r") => controller.reset(),
                         Some("w") => {
-                            controller.studio.instance.fill.wireframe ^= controller.studio.info().has_wireframe
+                            controller.renderer.instance.fill.wireframe ^= controller.renderer.info().has_wireframe
                         }
                         Some("s") => controller.save_screenshot(),
                         Some("c") if is_shifted => controller.copy_command(CommandForm::Window),
@@ -79,7 +79,7 @@ impl Session {
                     (Some(Press::Click), Some(from)) if from.distance(to) < CLICK_SLACK => return,
                     (Some(_), Some(from)) => {
                         self.press = Some(Press::Drag);
-                        controller.studio.instance.orbit.drag(to.x - from.x, to.y - from.y);
+                        controller.renderer.instance.orbit.drag(to.x - from.x, to.y - from.y);
                     }
                     _ => {}
                 }
@@ -87,7 +87,7 @@ impl Session {
             }
             WindowEvent::CursorEnter(_) if self.press.is_none() => self.pointer = None,
             WindowEvent::Scroll(_, notches) if !is_over_panel => {
-                controller.studio.instance.orbit.scroll(notches as f32)
+                controller.renderer.instance.orbit.scroll(notches as f32)
             }
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
             WindowEvent::FileDrop(paths) => controller.open_dropped(paths, self.panel.sampler_at_cursor()),

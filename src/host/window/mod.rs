@@ -12,7 +12,7 @@ use super::context::{GlWindow, Sizing};
 use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
 use super::panel::Panel;
-use super::studio::{Assets, Studio};
+use super::renderer::{Assets, Renderer};
 use super::terminal::say;
 use super::{Request, framebuffer, memory, trial};
 
@@ -34,20 +34,20 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
     }
 }
 
-/// The window is still hidden. The studio must be dropped before it.
-fn open_studio(request: &Request, sizing: Sizing) -> Result<(GlWindow, Studio)> {
+/// The window is still hidden. The renderer must be dropped before it.
+fn open_renderer(request: &Request, sizing: Sizing) -> Result<(GlWindow, Renderer)> {
     memory::check_room_for(request.size(), request.samples)?;
     let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
-    let studio = Studio::new(request, assets)?;
+    let renderer = Renderer::new(request, assets)?;
     gl_window.window.set_all_polling(true);
     gl_window.glfw.set_swap_interval(glfw::SwapInterval::Sync(1));
-    Ok((gl_window, studio))
+    Ok((gl_window, renderer))
 }
 
 fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
-    let (mut gl_window, mut studio) = open_studio(request, Sizing::Pixels)?;
-    studio.require_working_shaders()?;
+    let (mut gl_window, mut renderer) = open_renderer(request, Sizing::Pixels)?;
+    renderer.require_working_shaders()?;
     gl_window.window.show();
     for &frame in &frames.0 {
         gl_window.glfw.poll_events();
@@ -56,7 +56,7 @@ fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
             break;
         }
         let (width, height) = gl_window.framebuffer_size();
-        studio.draw(frame, (width.max(1), height.max(1)))?;
+        renderer.draw(frame, (width.max(1), height.max(1)))?;
         gl_window.window.swap_buffers();
     }
     Ok(())
@@ -79,14 +79,14 @@ pub struct Session {
 impl Session {
     pub fn open(request: &Request, options: &Options) -> Result<Self> {
         let watches = Watches::new(request);
-        let (mut gl_window, mut studio) =
-            open_studio(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
+        let (mut gl_window, mut renderer) =
+            open_renderer(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
         gl_window.window.show();
-        trial::refuse_slow_builds(&mut studio, None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
-        studio.diagnostics().iter().for_each(say);
+        trial::refuse_slow_builds(&mut renderer, None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        renderer.diagnostics().iter().for_each(say);
 
         let mut controller =
-            Controller::new(studio, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+            Controller::new(renderer, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
         // The picture does not wait for the hint's fonts and shader.
         controller.draw();
         gl_window.window.swap_buffers();
@@ -148,7 +148,7 @@ impl Session {
         if width == 0 || height == 0 {
             return Ok(());
         }
-        self.panel.set_zoom(self.controller.studio.instance.aids.zoom);
+        self.panel.set_zoom(self.controller.renderer.instance.aids.zoom);
         self.controller.size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
         let started = Instant::now();
         self.controller.draw();
@@ -174,8 +174,8 @@ impl Session {
     }
 
     fn current_title(&self) -> String {
-        let Controller { studio, clock, frame, .. } = &self.controller;
+        let Controller { renderer, clock, frame, .. } = &self.controller;
         let paused = if clock.is_playing() { String::new() } else { format!(", paused at frame {frame}") };
-        format!("envmap: {}{paused}{}", studio.info().name, if studio.has_errors() { ", shader error" } else { "" })
+        format!("envmap: {}{paused}{}", renderer.info().name, if renderer.has_errors() { ", shader error" } else { "" })
     }
 }

@@ -67,7 +67,7 @@ impl Assets {
     }
 }
 
-pub struct Studio {
+pub struct Renderer {
     pub instance: Instance,
     pub uniforms: Uniforms,
     pub programs: Programs,
@@ -84,8 +84,8 @@ pub struct Studio {
     request: Request,
 }
 
-impl Studio {
-    /// Needs a current context, which must outlive the studio. Shaders may yet be broken.
+impl Renderer {
+    /// Needs a current context, which must outlive the renderer. Shaders may yet be broken.
     pub fn new(request: &Request, Assets { shaders, sky: faces, model }: Assets) -> Result<Self> {
         let mut sky = SkyTexture::default();
         // Before the shader compiler takes its memory, so that the faces have given theirs back.
@@ -99,7 +99,7 @@ impl Studio {
         let uniforms = Uniforms { chosen, ..Uniforms::default() };
         let textures = Textures { chosen: request.textures.iter().cloned().collect(), slots: Vec::new() };
         let (parked, labelled_sky, with_loud_nan) = Default::default();
-        let mut studio = Self {
+        let mut renderer = Self {
             instance,
             uniforms,
             programs,
@@ -112,17 +112,17 @@ impl Studio {
             model,
             request: request.clone(),
         };
-        studio.refresh_textures();
-        studio.find_controls();
+        renderer.refresh_textures();
+        renderer.find_controls();
         check_errors("loading the scene")?;
         if request.glsl.is_some() {
-            studio.shaders.check_supplies_any(&studio.programs.files_seen())?;
+            renderer.shaders.check_supplies_any(&renderer.programs.files_seen())?;
         }
-        if !studio.has_errors() {
-            studio.check_chosen_uniforms()?;
-            studio.textures.check_chosen()?;
+        if !renderer.has_errors() {
+            renderer.check_chosen_uniforms()?;
+            renderer.textures.check_chosen()?;
         }
-        Ok(studio)
+        Ok(renderer)
     }
 
     pub fn info(&self) -> &'static SceneInfo {
