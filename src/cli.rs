@@ -241,8 +241,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
 fn run_diff(
     DiffArgs { reference, run, cwd, against, scene, frames, json, report, drawing }: DiffArgs,
 ) -> Result<ExitCode> {
-    let mut references: Vec<_> = run.into_iter().map(diff::Reference::Program).collect();
-    references.extend(reference.map(diff::Reference::Path));
+    let mut references: Vec<_> = run.into_iter().map(diff::Subject::Program).collect();
+    references.extend(reference.map(diff::Subject::Path));
     // An edited ./glsl must not change a verdict.
     let request = drawing.request(scene, 1, false);
     let options = diff::Options { request, frames: frames.as_ref().map(FrameList::sorted), against, cwd };

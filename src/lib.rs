@@ -8,9 +8,15 @@ pub mod book;
 #[cfg(feature = "tools")]
 pub mod assets;
 #[cfg(feature = "tools")]
+pub mod capture;
+#[cfg(feature = "tools")]
 pub mod chain;
 #[cfg(feature = "tools")]
 pub mod cli;
+#[cfg(feature = "tools")]
+pub mod compare;
+#[cfg(feature = "tools")]
+pub mod diagnose;
 #[cfg(feature = "tools")]
 pub mod diff;
 #[cfg(feature = "tools")]
@@ -21,6 +27,8 @@ pub mod host;
 pub mod math;
 #[cfg(feature = "tools")]
 pub mod program;
+#[cfg(feature = "tools")]
+pub mod report;
 #[cfg(feature = "tools")]
 pub mod scenes;
 #[cfg(feature = "tools")]

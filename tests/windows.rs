@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use desktop::Desktop;
-use envmap::diff::pixels::{Difference, beyond_rounding};
+use envmap::compare::pixels::{Difference, beyond_rounding};
 use support::*;
 
 const PROBE: &str = "--cube-map data/skies/probe";

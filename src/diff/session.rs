@@ -6,21 +6,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use super::cause::{Cause, Fault};
-use super::draws::observe::Detail;
-use super::draws::player::Player;
-use super::draws::redraw::Bench;
-use super::outcome::{Tally, Verdict};
-use super::pictures;
 use super::recorded::{Comparison, Selection};
-use super::recording::capture::Recorder;
-use super::recording::process::{Display, apitrace};
-use super::recording::{self, Recording, project};
+use super::screenshot;
 use super::sky::{self, SkyChoice};
-use super::standard::Standard;
+use crate::capture::frame::observe::Detail;
+use crate::capture::frame::player::Player;
+use crate::capture::frame::redraw::Redrawer;
+use crate::capture::process::{Display, apitrace};
+use crate::capture::project;
+use crate::capture::recorder::Recorder;
+use crate::capture::recording::{self, Recording};
+use crate::diagnose::cause::{Cause, Fault};
+use crate::diff::reference::Reference;
 use crate::host::terminal::say;
 use crate::host::{Request, interrupt};
 use crate::math::FRAMES_A_TURN;
+use crate::report::outcome::{ReportBuilder, Verdict};
 
 /// Enough to tell how a program turns, and to catch most mistakes before a whole turn is recorded.
 const FIRST_LOOK: u32 = 12;
@@ -60,7 +61,7 @@ impl<'a> Session<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
         let mut session = Self { options, against: None, workshop: OnceCell::new() };
         if let Some(path) = &options.against {
-            session.against = Some(session.record_standard(path).context("cannot use the standard")?);
+            session.against = Some(session.record_reference(path).context("cannot use the reference")?);
         }
         Ok(session)
     }
@@ -93,16 +94,16 @@ impl<'a> Session<'a> {
         self.options.frames.as_ref()?.last().copied()
     }
 
-    fn record_standard(&self, path: &Path) -> Result<Recording> {
+    fn record_reference(&self, path: &Path) -> Result<Recording> {
         check_exists(path)?;
         let recording = if recording::is_recording(path) {
             Recording::open(path, self.workshop()?.scratch.path())?
         } else {
-            let capture = self.recorder(path, None)?.record(self.last_frame_given().unwrap_or(FRAMES_A_TURN))?;
-            if let Some(trouble) = capture.trouble {
+            let run = self.recorder(path, None)?.record(self.last_frame_given().unwrap_or(FRAMES_A_TURN))?;
+            if let Some(trouble) = run.trouble {
                 bail!(trouble);
             }
-            capture.recording
+            run.recording
         };
         let count = recording.survey.frame_count();
         ensure!(
@@ -114,16 +115,16 @@ impl<'a> Session<'a> {
     }
 
     /// `folders` may hold the reference's own `cubeMap`.
-    fn standard(&self, folders: &[&Path], recording: Option<&Recording>) -> Result<(Standard<'_>, SkyChoice)> {
+    fn reference(&self, folders: &[&Path], recording: Option<&Recording>) -> Result<(Reference<'_>, SkyChoice)> {
         if let Some(against) = &self.against {
-            return Ok((Standard::recorded(against)?, SkyChoice::default()));
+            return Ok((Reference::recorded(against)?, SkyChoice::default()));
         }
         let request = &self.options.request;
         let has_files = request.cube_map.is_some() || folders.iter().any(|folder| folder.join("cubeMap").is_dir());
         let mut loaded = None;
         if let Some(recording) = recording.filter(|_| !has_files && request.scene.needs_cube_map) {
-            let drawing = Player::new(recording)?.drawing(1, Detail::All)?;
-            let bindings = drawing.draws.into_iter().flat_map(|draw| draw.textures);
+            let capture = Player::new(recording)?.capture(1, Detail::All)?;
+            let bindings = capture.draws.into_iter().flat_map(|draw| draw.textures);
             loaded = bindings
                 .map(|binding| binding.images)
                 .find(|images| images.faces.len() == 6 && images.faces.iter().all(|face| !face.is_empty()));
@@ -131,7 +132,7 @@ impl<'a> Session<'a> {
         sky::open_port(request, folders, loaded.as_deref())
     }
 
-    fn tally(&self, reference: &Path, standard: &mut Standard, sky: &SkyChoice) -> Tally {
+    fn report(&self, actual: &Path, reference: &mut Reference, sky: &SkyChoice) -> ReportBuilder {
         let request = &self.options.request;
         let mut changes = Vec::new();
         for (option, path) in [("--glsl", &request.glsl), ("--model", &request.model)] {
@@ -141,39 +142,39 @@ impl<'a> Session<'a> {
             .extend(request.textures.iter().map(|(sampler, file)| format!("--texture {sampler}={}", file.display())));
         changes.extend(request.set.iter().map(|(name, value)| format!("--set {name}={value}")));
         let is_the_books = self.against.is_none() && changes.is_empty() && request.scene.has_backdrop;
-        let mut tally = Tally::new(reference, if is_the_books { "the book's" } else { "the standard's" });
-        (tally.sky, tally.renderer) = (sky.description.clone(), standard.renderer());
-        tally.against = self.options.against.as_ref().map(|path| path.display().to_string());
+        let mut report = ReportBuilder::new(actual, if is_the_books { "the book's" } else { "the reference's" });
+        (report.sky, report.renderer) = (sky.description.clone(), reference.renderer());
+        report.against = self.options.against.as_ref().map(|path| path.display().to_string());
         if !changes.is_empty() {
-            tally.note(format!("The standard is not the source's own picture: it has `{}`.", changes.join(" ")));
+            report.note(format!("The reference is not the source's own picture: it has `{}`.", changes.join(" ")));
         }
         if let Some(note) = sky.note {
-            tally.note(note.into());
+            report.note(note.into());
         }
-        tally
+        report
     }
 
     /// The last frame that both sides can have.
-    fn last_frame(&self, wanted: u32, tally: &mut Tally) -> u32 {
+    fn last_frame(&self, wanted: u32, report: &mut ReportBuilder) -> u32 {
         let last = self.against.as_ref().map_or(wanted, |against| wanted.min(against.survey.frame_count()));
         if last < wanted {
-            tally.note(format!("The standard has {last} frames, so later ones could not be checked."));
+            report.note(format!("The reference has {last} frames, so later ones could not be checked."));
         }
         last
     }
 
-    pub fn compare_path(&self, path: &Path) -> Result<Tally> {
+    pub fn compare_path(&self, path: &Path) -> Result<ReportBuilder> {
         check_exists(path)?;
         let Options { request, frames, .. } = self.options;
         if path.is_dir() || !recording::is_recording(path) {
-            let (mut standard, sky) = self.standard(&[path, folder_of(path)], None)?;
-            let mut tally = self.tally(path, &mut standard, &sky);
-            let compare = if path.is_dir() { pictures::compare_folder } else { pictures::compare_image };
-            compare(path, &mut standard, request.size, frames.as_deref(), &mut tally)?;
-            if tally.verdict() == Verdict::Different && !sky.file_flaws.is_empty() {
-                tally.replace_causes(Cause::new(Fault::FaceFiles(sky.file_flaws), 1));
+            let (mut reference, sky) = self.reference(&[path, folder_of(path)], None)?;
+            let mut report = self.report(path, &mut reference, &sky);
+            let compare = if path.is_dir() { screenshot::compare_folder } else { screenshot::compare_image };
+            compare(path, &mut reference, request.size, frames.as_deref(), &mut report)?;
+            if report.verdict() == Verdict::Different && !sky.file_flaws.is_empty() {
+                report.replace_causes(Cause::new(Fault::FaceFiles(sky.file_flaws), 1));
             }
-            return Ok(tally);
+            return Ok(report);
         }
         let Workshop { display, scratch, .. } = self.workshop()?;
         let recording = &Recording::open(path, scratch.path())?;
@@ -184,51 +185,51 @@ impl<'a> Session<'a> {
             "{} holds frames 1 to {count} only{cut}",
             path.display()
         );
-        let (mut standard, sky) = self.standard(&[folder_of(path)], Some(recording))?;
-        let mut tally = self.tally(path, &mut standard, &sky);
-        let frames = frames.clone().unwrap_or_else(|| (1..=self.last_frame(count, &mut tally)).collect());
-        let (standard, bench) = (&mut standard, &mut Bench::new()?);
-        Comparison { recording, standard, sky: &sky, bench, tally: &mut tally, size: request.size }
+        let (mut reference, sky) = self.reference(&[folder_of(path)], Some(recording))?;
+        let mut report = self.report(path, &mut reference, &sky);
+        let frames = frames.clone().unwrap_or_else(|| (1..=self.last_frame(count, &mut report)).collect());
+        let (reference, redrawer) = (&mut reference, &mut Redrawer::new()?);
+        Comparison { recording, reference, sky: &sky, redrawer, report: &mut report, size: request.size }
             .run(Selection::These(&frames), display)?;
-        Ok(tally)
+        Ok(report)
     }
 
-    pub fn compare_program(&self, program: &Path) -> Result<Tally> {
+    pub fn compare_program(&self, program: &Path) -> Result<ReportBuilder> {
         let mut recorder = self.recorder(program, self.options.cwd.as_deref())?;
-        let mut capture = recorder.record(FIRST_LOOK.min(self.last_frame_given().unwrap_or(FIRST_LOOK)))?;
-        let (mut standard, sky) = self.standard(&[recorder.folder()], Some(&capture.recording))?;
-        let mut bench = Bench::new()?;
+        let mut run = recorder.record(FIRST_LOOK.min(self.last_frame_given().unwrap_or(FIRST_LOOK)))?;
+        let (mut reference, sky) = self.reference(&[recorder.folder()], Some(&run.recording))?;
+        let mut redrawer = Redrawer::new()?;
         loop {
-            let mut tally = self.tally(program, &mut standard, &sky);
-            tally.folder = Some(recorder.folder().display().to_string());
-            let wanted = self.last_frame_given().unwrap_or_else(|| self.last_frame(FRAMES_A_TURN, &mut tally));
-            let (recording, drawn) = (&capture.recording, capture.recording.survey.frame_count());
+            let mut report = self.report(program, &mut reference, &sky);
+            report.folder = Some(recorder.folder().display().to_string());
+            let wanted = self.last_frame_given().unwrap_or_else(|| self.last_frame(FRAMES_A_TURN, &mut report));
+            let (recording, drawn) = (&run.recording, run.recording.survey.frame_count());
             let given: Vec<u32> =
                 self.options.frames.iter().flatten().copied().filter(|&frame| frame <= drawn).collect();
             if self.options.frames.is_none() || !given.is_empty() {
                 let selection =
                     if given.is_empty() { Selection::UpTo(wanted.min(drawn)) } else { Selection::These(&given) };
-                let (standard, size) = (&mut standard, self.options.request.size);
-                Comparison { recording, standard, sky: &sky, bench: &mut bench, tally: &mut tally, size }
+                let (reference, size) = (&mut reference, self.options.request.size);
+                Comparison { recording, reference, sky: &sky, redrawer: &mut redrawer, report: &mut report, size }
                     .run(selection, &self.workshop()?.display)?;
             }
-            let is_different = tally.verdict() == Verdict::Different;
+            let is_different = report.verdict() == Verdict::Different;
             let exited = format!("{} exited after {drawn} of {wanted} frames", program.display());
-            match capture.trouble.take() {
+            match run.trouble.take() {
                 Some(trouble) if !is_different => bail!(trouble),
-                Some(trouble) => tally.cause(Cause::new(Fault::Stopped(trouble), 1)),
+                Some(trouble) => report.cause(Cause::new(Fault::Stopped(trouble), 1)),
                 None if drawn >= wanted => {}
-                None if capture.has_exited && is_different => tally.note(format!("{exited}.")),
-                None if capture.has_exited => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
+                None if run.has_exited && is_different => report.note(format!("{exited}.")),
+                None if run.has_exited => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
                 None if is_different => {
-                    tally.note(format!("It was stopped after {drawn} frames, since it differs by then."))
+                    report.note(format!("It was stopped after {drawn} frames, since it differs by then."))
                 }
                 None => {
-                    capture = recorder.record(wanted)?;
+                    run = recorder.record(wanted)?;
                     continue;
                 }
             }
-            return Ok(tally);
+            return Ok(report);
         }
     }
 }

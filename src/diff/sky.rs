@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 use image::RgbImage;
 
-use super::cause::{Cause, FaceFlaw, Fault, TextureFlaw};
-use super::draws::textures::Images;
-use super::explain::images;
-use super::standard::Standard;
 use crate::assets::sky::{Sky, seams};
+use crate::capture::frame::textures::Images;
+use crate::diagnose::cause::{Cause, FaceFlaw, Fault, TextureFlaw};
+use crate::diagnose::experiments::images;
+use crate::diff::reference::Reference;
 use crate::host::Request;
 
 #[derive(Clone, Default)]
@@ -29,31 +29,31 @@ pub fn open_port(
     request: &Request,
     folders: &[&Path],
     loaded: Option<&Images>,
-) -> Result<(Standard<'static>, SkyChoice)> {
+) -> Result<(Reference<'static>, SkyChoice)> {
     let (mut request, mut choice) = (request.clone(), SkyChoice::default());
     if !request.scene.needs_cube_map || request.cube_map.is_some() {
         let given = request.cube_map.as_ref().filter(|_| request.scene.needs_cube_map);
         choice.description = given.map(|given| format!("{} (from --cube-map)", given.display()));
-        return Ok((Standard::port(&request, |_| {})?, choice));
+        return Ok((Reference::port(&request, |_| {})?, choice));
     }
     request.cube_map = folders.iter().map(|folder| folder.join("cubeMap")).find(|folder| folder.is_dir());
-    let standard = Standard::port(&request, |sky| match (&request.cube_map, loaded.and_then(images::bases)) {
+    let reference = Reference::port(&request, |sky| match (&request.cube_map, loaded.and_then(images::bases)) {
         (Some(beside), _) => {
             choice.description = Some(format!("{} (beside the reference)", beside.display()));
             let faces: Vec<RgbImage> = sky.faces.iter().map(|levels| levels[0].clone()).collect();
-            let mended = seams::mend(faces.clone());
-            if mended != faces {
-                choice.file_flaws = images::face_flaws(&faces, &mended);
-                *sky = Sky::from_faces(mended);
+            let patched = seams::mend(faces.clone());
+            if patched != faces {
+                choice.file_flaws = images::face_flaws(&faces, &patched);
+                *sky = Sky::from_faces(patched);
             }
         }
         (None, Some(faces)) => {
-            let mended = seams::mend(faces.clone());
-            let how = if mended == faces { "" } else { ", its faces rearranged until their edges meet" };
+            let patched = seams::mend(faces.clone());
+            let how = if patched == faces { "" } else { ", its faces rearranged until their edges meet" };
             choice.description = Some(format!("the recording's own{how} (pass --cube-map to check the images too)"));
-            choice.note = (mended != faces).then_some(AMBIGUOUS);
-            choice.flaw = images::own_flaw(&faces, &mended);
-            *sky = Sky::from_faces(mended);
+            choice.note = (patched != faces).then_some(AMBIGUOUS);
+            choice.flaw = images::own_flaw(&faces, &patched);
+            *sky = Sky::from_faces(patched);
         }
         (None, None) => {
             choice.description =
@@ -63,7 +63,7 @@ pub fn open_port(
     if choice.file_flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {
         choice.note = Some(AMBIGUOUS);
     }
-    Ok((standard, choice))
+    Ok((reference, choice))
 }
 
 const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapped look the same as six that are \

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use envmap::diff::pixels::Difference;
+use envmap::compare::pixels::Difference;
 use image::RgbImage;
 use serde_json::Value;
 

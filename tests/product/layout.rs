@@ -4,8 +4,10 @@ use std::process::Command;
 
 use crate::support::project;
 
-const LAYERS: [&str; 11] =
-    ["cli", "diff", "host", "scenes", "program", "settings", "chain", "assets", "gl_query", "math", "book"];
+const LAYERS: [&str; 15] = [
+    "cli", "diff", "report", "diagnose", "compare", "capture", "host", "scenes", "program", "settings", "chain",
+    "assets", "gl_query", "math", "book",
+];
 
 /// The lines of a module that match.
 fn grep(module: &str, pattern: &str) -> String {
@@ -25,12 +27,8 @@ fn imports_run_one_way() {
 }
 
 #[test]
-fn imports_within_diff_run_one_way_too() {
-    let layers = "session report summary recorded pictures sky standard outcome explain cause motion draws recording";
-    let layers: Vec<&str> = layers.split(' ').collect();
-    for (index, module) in layers.iter().enumerate().skip(1) {
-        assert_eq!(grep(&format!("diff/{module}"), &format!(r"(super|diff)::({})\b", layers[..index].join("|"))), "");
-    }
+fn comparing_knows_only_pictures() {
+    assert_eq!(grep("compare", r"crate::(capture|host)\b|\bgl::"), "");
 }
 
 #[test]

@@ -1,0 +1,178 @@
+//! Draws any `FrameCapture`, on a context of its own.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::rc::Rc;
+
+use anyhow::Result;
+use gl::types::{GLenum, GLuint};
+use image::RgbImage;
+use nalgebra_glm::{Mat4, Vec4, vec4};
+
+use super::textures::Images;
+use super::uniforms::{self, Uniform};
+use super::{Clears, Draw, FrameCapture, Shaders, Vertices, feedback};
+use crate::assets::shader::ShaderStage;
+use crate::book::gl_objects::{Buffer, Program, Texture, VertexArray, pointer_to, size_of_data};
+use crate::gl_query::check_errors;
+use crate::host::context::Offscreen;
+use crate::host::framebuffer;
+use crate::program::attributes::Attribute;
+use crate::program::linked::write_uniform;
+
+const MOST_KEPT: usize = 8;
+
+/// What has been made from the last few shared values.
+struct Cache<K, V>(Vec<(Rc<K>, Rc<V>)>);
+
+impl<K, V> Cache<K, V> {
+    fn get(&mut self, key: &Rc<K>, make: impl FnOnce() -> V) -> Rc<V> {
+        let entry = match self.0.iter().position(|(known, _)| Rc::ptr_eq(known, key)) {
+            Some(index) => self.0.remove(index),
+            None => (key.clone(), Rc::new(make())),
+        };
+        self.0.truncate(MOST_KEPT);
+        self.0.insert(0, entry);
+        self.0[0].1.clone()
+    }
+}
+
+/// A program and its uniforms, if it links.
+type Built = Option<(Program, Vec<Uniform>)>;
+
+fn build(sources: &[(ShaderStage, String)], captured: &[String]) -> Built {
+    let program = feedback::link(sources, captured)?;
+    let uniforms = uniforms::list(program.id());
+    Some((program, uniforms))
+}
+
+pub struct Redrawer {
+    programs: Cache<Shaders, Built>,
+    vertex_stages: Cache<Shaders, Built>,
+    textures: Cache<Images, Texture>,
+    context: Offscreen,
+}
+
+impl Drop for Redrawer {
+    fn drop(&mut self) {
+        self.context.make_current();
+    }
+}
+
+impl Redrawer {
+    pub fn new() -> Result<Self> {
+        let context = Offscreen::new((1, 1), 1)?;
+        Ok(Self { programs: Cache(Vec::new()), vertex_stages: Cache(Vec::new()), textures: Cache(Vec::new()), context })
+    }
+
+    pub fn picture(&mut self, capture: &FrameCapture) -> Result<RgbImage> {
+        self.context.resize(capture.size)?;
+        // Depth that a frame writes and never clears is left from the frame before, and hides what comes.
+        let all_clears = capture.draws.iter().map(|draw| draw.cleared_before).chain([capture.cleared_at_end]);
+        let is_written = capture.draws.iter().any(|draw| draw.state.depth.is_tested && draw.state.depth.is_written);
+        let left_over = all_clears.filter_map(|clears| clears.depth).next_back().unwrap_or(f32::from(!is_written));
+        clear(Clears { colour: Some([0.0; 4]), depth: Some(left_over), masked_depth: None });
+        for draw in &capture.draws {
+            clear(draw.cleared_before);
+            self.draw(draw);
+        }
+        clear(capture.cleared_at_end);
+        let picture = framebuffer::read_colour(capture.size);
+        // The reader's values may be ones that GL refuses, and the picture shows that already.
+        let _ = check_errors("");
+        Ok(picture)
+    }
+
+    /// The names of the uniforms that the shaders use. `None` if they do not link.
+    pub fn uniforms_of(&mut self, shaders: &Rc<Shaders>) -> Option<Vec<Uniform>> {
+        self.context.make_current();
+        let built = self.programs.get(shaders, || build(&shaders.sources, &[]));
+        built.as_ref().as_ref().map(|(_, uniforms)| uniforms.clone())
+    }
+
+    fn draw(&mut self, draw: &Draw) {
+        let built = self.programs.get(&draw.shaders, || build(&draw.shaders.sources, &[]));
+        let Some((program, targets)) = built.as_ref().as_ref().filter(|_| !draw.was_refused) else { return };
+        let _blocks = uniforms::write(program.id(), targets, &draw.uniforms);
+        let mut in_use = Vec::new();
+        for (unit, binding) in (0..).zip(&draw.textures) {
+            unsafe { gl::ActiveTexture(gl::TEXTURE0 + unit) };
+            // The same images may be filtered in two ways, but never within one draw.
+            let texture = self.textures.get(&binding.images, || binding.images.upload(binding.target));
+            unsafe { gl::BindTexture(binding.target, texture.id()) };
+            for (&name, &value) in &binding.sampling {
+                unsafe { gl::TexParameterf(binding.target, name, value) };
+            }
+            if let Some(Uniform { place: uniforms::Place::Location(location), .. }) =
+                targets.iter().find(|target| target.name == binding.sampler)
+            {
+                write_uniform(program.id(), *location, gl::INT, &[unit.into()]);
+            }
+            in_use.push(texture);
+        }
+        let _arrays = feed(program.id(), &draw.shaders, &draw.vertices);
+        let is_tessellated = draw.shaders.sources.iter().any(|(stage, _)| *stage == ShaderStage::TessEvaluation);
+        let mode: GLenum = if is_tessellated { gl::PATCHES } else { draw.vertices.mode };
+        draw.state.apply();
+        unsafe {
+            gl::UseProgram(program.id());
+            gl::DrawArrays(mode, 0, draw.vertices.count as i32);
+        }
+    }
+
+    /// The matrix by which the draw's vertex shader really places a point, however it works that out.
+    pub fn placement(&mut self, draw: &Draw) -> Option<Mat4> {
+        self.context.make_current();
+        let built = self.vertex_stages.get(&draw.shaders, || {
+            let mut sources = draw.shaders.sources.clone();
+            sources.retain(|(stage, _)| *stage == ShaderStage::Vertex);
+            build(&sources, &["gl_Position".into()])
+        });
+        let (program, targets) = built.as_ref().as_ref()?;
+        let points = vec![vec4(1., 0., 0., 1.), vec4(0., 1., 0., 1.), vec4(0., 0., 1., 1.), Vec4::w()];
+        let vertices = Vertices { values: [(Attribute::Position, points)].into(), ..Vertices::default() };
+        let _objects =
+            (uniforms::write(program.id(), targets, &draw.uniforms), feed(program.id(), &draw.shaders, &vertices));
+        let placed = feedback::capture(program, 1, gl::POINTS, &|| unsafe { gl::DrawArrays(gl::POINTS, 0, 4) });
+        let &[x, y, z, origin] = &placed[..] else { return None };
+        Some(Mat4::from_columns(&[x - origin, y - origin, z - origin, origin]))
+    }
+}
+
+fn clear(Clears { colour, depth, .. }: Clears) {
+    unsafe {
+        gl::Disable(gl::SCISSOR_TEST);
+        gl::Disable(gl::RASTERIZER_DISCARD);
+        gl::ColorMask(gl::TRUE, gl::TRUE, gl::TRUE, gl::TRUE);
+        gl::DepthMask(gl::TRUE);
+        // Not glClearBuffer, which on Mesa leaves a pbuffer's colour as it was.
+        if let Some([red, green, blue, alpha]) = colour {
+            gl::ClearColor(red, green, blue, alpha);
+            gl::Clear(gl::COLOR_BUFFER_BIT);
+        }
+        if let Some(depth) = depth {
+            gl::ClearDepthf(depth);
+            gl::Clear(gl::DEPTH_BUFFER_BIT);
+        }
+    }
+}
+
+/// Gives each of the program's inputs the values of its kind.
+fn feed(program: GLuint, shaders: &Shaders, vertices: &Vertices) -> (VertexArray, Vec<Buffer>) {
+    let (vertex_array, mut buffers) = (VertexArray::generate(), Vec::new());
+    unsafe { gl::BindVertexArray(vertex_array.id()) };
+    for (name, _, attribute) in &shaders.inputs {
+        let name = CString::new(name.as_str()).unwrap_or_default();
+        let location = GLuint::try_from(unsafe { gl::GetAttribLocation(program, name.as_ptr()) });
+        let (Ok(location), Some(values)) = (location, vertices.values.get(attribute)) else { continue };
+        let buffer = Buffer::generate();
+        unsafe {
+            gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
+            gl::BufferData(gl::ARRAY_BUFFER, size_of_data(values), pointer_to(values), gl::STREAM_DRAW);
+            gl::VertexAttribPointer(location, 4, gl::FLOAT, gl::FALSE, 0, std::ptr::null());
+            gl::EnableVertexAttribArray(location);
+        }
+        buffers.push(buffer);
+    }
+    (vertex_array, buffers)
+}

@@ -1,0 +1,146 @@
+//! Child processes that end when we do, with all that they have started, and a display for them.
+
+#[cfg(unix)]
+#[path = "unix.rs"]
+mod family;
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod family;
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::output::Output;
+use crate::book::window::is_set;
+use crate::host::interrupt;
+use family::Family;
+
+pub const POLL: Duration = Duration::from_millis(10);
+
+pub fn apitrace() -> Result<PathBuf> {
+    which::which("apitrace").ok().context(
+        "recordings need apitrace, which is not installed. On Debian or Ubuntu: sudo apt install apitrace. \
+         Elsewhere, see https://apitrace.github.io. An image or a folder of frames needs nothing",
+    )
+}
+
+/// Ctrl+C reaches only us, and we must unwind to end it.
+pub struct Process {
+    child: Child,
+    family: Family,
+    pub output: Output,
+    is_stopped: bool,
+    _hold: interrupt::Hold,
+}
+
+impl Process {
+    pub fn spawn(command: Command) -> Result<Self> {
+        Self::spawn_with(command, Stdio::null(), None)
+    }
+
+    /// With no `stdout`, that goes to `output` along with reference error.
+    pub fn spawn_with(mut command: Command, stdin: Stdio, stdout: Option<Stdio>) -> Result<Self> {
+        let hold = interrupt::hold();
+        interrupt::check()?;
+        let (output, pipe) = Output::new()?;
+        command.stdin(stdin).stdout(stdout.unwrap_or(pipe.try_clone()?.into())).stderr(pipe);
+        let started = Family::start(&mut command);
+        let (child, family) = started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        Ok(Self { child, family, output, is_stopped: false, _hold: hold })
+    }
+
+    /// Has `read` take its reference output apart on another thread, so that waiting for a part can time out.
+    pub fn spawn_for<T: Send + 'static>(
+        command: Command,
+        mut read: impl FnMut(&mut dyn BufRead) -> Option<T> + Send + 'static,
+    ) -> Result<(Self, Parts<T>)> {
+        let mut process = Self::spawn_with(command, Stdio::null(), Some(Stdio::piped()))?;
+        let mut stdout = BufReader::new(process.child.stdout.take().expect("piped"));
+        let (sender, receiver) = mpsc::sync_channel(1);
+        std::thread::spawn(move || while read(stdout.by_ref()).is_some_and(|part| sender.send(part).is_ok()) {});
+        Ok((process, Parts(receiver)))
+    }
+
+    /// The first process's status, once all that it started have ended too. `None` if `time` passes first.
+    pub fn wait_for(&mut self, time: Duration) -> Result<Option<ExitStatus>> {
+        let deadline = Instant::now() + time;
+        loop {
+            interrupt::check()?;
+            match self.child.try_wait()?.filter(|_| !self.family.is_alive()) {
+                None if Instant::now() < deadline => std::thread::sleep(POLL),
+                status => return Ok(status),
+            }
+        }
+    }
+
+    /// Asks first: apitrace writes out its last calls then, and Xvfb removes its socket.
+    pub fn stop(&mut self) {
+        if std::mem::replace(&mut self.is_stopped, true) {
+            return;
+        }
+        self.family.ask_to_end();
+        let deadline = Instant::now() + Duration::from_secs(3);
+        while Instant::now() < deadline && (matches!(self.child.try_wait(), Ok(None)) || self.family.is_alive()) {
+            std::thread::sleep(POLL / 4);
+        }
+        self.family.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+pub struct Parts<T>(Receiver<T>);
+
+impl<T> Parts<T> {
+    /// `None` if the output has ended, or nothing comes in time.
+    pub fn next_within(&self, time: Duration) -> Result<Option<T>> {
+        let deadline = Instant::now() + time;
+        loop {
+            interrupt::check()?;
+            match self.0.recv_timeout(5 * POLL) {
+                Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
+                part => return Ok(part.ok()),
+            }
+        }
+    }
+}
+
+/// The user's display, or a private one.
+pub struct Display {
+    private: Option<(String, Process)>,
+}
+
+impl Display {
+    pub fn find_or_start() -> Result<Self> {
+        if is_set("DISPLAY") || !cfg!(target_os = "linux") {
+            return Ok(Self { private: None });
+        }
+        let mut xvfb = Command::new(which::which("Xvfb").ok().context(
+            "apitrace needs an X display, and DISPLAY is not set. Install Xvfb (sudo apt install xvfb), and envmap \
+             will use that",
+        )?);
+        xvfb.args(["-displayfd", "1", "-screen", "0", "4096x2304x24", "-nolisten", "tcp", "-noreset"]);
+        let (server, lines) = Process::spawn_for(xvfb, |stdout| stdout.lines().next()?.ok())?;
+        let number = lines.next_within(Duration::from_secs(30))?;
+        let number = number.with_context(|| format!("Xvfb did not start. It said:\n{}", server.output.text()))?;
+        Ok(Self { private: Some((format!(":{}", number.trim()), server)) })
+    }
+
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        // apitrace follows GLX, so a program must not choose Wayland.
+        command.env_remove("WAYLAND_DISPLAY").env("XDG_SESSION_TYPE", "x11");
+        command.envs(self.private.iter().map(|(name, _)| ("DISPLAY", name)));
+        command
+    }
+}

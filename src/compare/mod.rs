@@ -1,0 +1,3 @@
+//! Pictures in, verdict out. It knows nothing of causes.
+
+pub mod pixels;

@@ -1,0 +1,6 @@
+//! Rules and experiments in, findings out. It can fail a program, and never pass one.
+
+pub mod cause;
+pub mod experiments;
+pub mod motion;
+pub mod symptoms;

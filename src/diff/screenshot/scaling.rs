@@ -1,0 +1,101 @@
+//! Measures how a screenshot was scaled: from what size, onto which edges, and with which filter.
+
+use anyhow::Result;
+use image::RgbImage;
+
+use super::borders::Rect;
+use super::resample::{Filter, resample};
+use super::treatment::Scaling;
+use crate::diagnose::symptoms::capped_error;
+use crate::diff::reference::Reference;
+
+/// Those that desktops offer, and some between.
+const PERCENTS: [f32; 14] =
+    [50.0, 60.0, 66.667, 75.0, 80.0, 90.0, 100.0, 110.0, 125.0, 133.333, 150.0, 160.0, 175.0, 200.0];
+/// In pixels from where an edge was seen. Any farther, and a wrong field of view would pass for it.
+const FARTHEST_EDGE: f32 = 1.25;
+const BOOKS_SIZE: (u32, u32) = (800, 800);
+
+/// `frame` is how the scene lies in `whole` to the nearest pixel, and `inner` the part that is clear of its borders.
+/// `None` unless a scaling leaves less than `share` of the error that no scaling does.
+pub fn measure(
+    reference: &mut Reference,
+    number: u32,
+    whole: &RgbImage,
+    [frame, inner]: [Rect; 2],
+    share: f32,
+) -> Result<Option<Scaling>> {
+    // The sky alone is asked, so that a fault in the object cannot pass for scaling.
+    let band = Rect { height: (inner.height / 4).max(1), ..inner };
+    let has_backdrop = reference.studio().is_none_or(|studio| studio.info().has_backdrop);
+    let parts =
+        if has_backdrop { vec![band, Rect { y: inner.y + inner.height - band.height, ..band }] } else { vec![inner] };
+    let parts: Vec<(Rect, RgbImage)> = parts.into_iter().map(|part| (part, part.of(whole))).collect();
+    let error = |drawn: &RgbImage, it: &Scaling| -> f32 {
+        parts.iter().map(|(part, actual)| capped_error(actual, &resample(drawn, it.edges, *part, it.filter))).sum()
+    };
+    let edges = [frame.x, frame.y, frame.x + frame.width, frame.y + frame.height].map(|edge| edge as f32);
+    let mut best = Scaling { drawn: (frame.width, frame.height), edges, filter: Filter::Triangle };
+    let mut drawn = reference.picture(number, best.drawn)?;
+    let mut unscaled = error(&drawn, &best);
+    // Each of the three is found better once the others are near.
+    for (round, strides) in [&[1.0, 0.5, 0.25][..], &[0.25, 0.12, 0.06], &[0.06, 0.03]].into_iter().enumerate() {
+        let mut least = error(&drawn, &best);
+        let mut consider = |best: &mut Scaling, other: Scaling, drawn: &RgbImage| {
+            let error = error(drawn, &other);
+            let is_better = error < least;
+            if is_better {
+                (least, *best) = (error, other);
+            }
+            is_better
+        };
+        // With no borders, the edges are the picture's own.
+        for &stride in strides.iter().filter(|_| frame != inner) {
+            for (edge, change) in (0..4).flat_map(|edge| [(edge, stride), (edge, -stride)]) {
+                let mut moved = best;
+                moved.edges[edge] += change;
+                if (moved.edges[edge] - edges[edge]).abs() <= FARTHEST_EDGE {
+                    consider(&mut best, moved, &drawn);
+                }
+            }
+        }
+        if round == 0 {
+            unscaled = unscaled.min(error(&drawn, &best));
+        }
+        let (width, height) = (best.edges[2] - best.edges[0], best.edges[3] - best.edges[1]);
+        let at = |percent: f32| ((width * 100.0 / percent).round() as u32, (height * 100.0 / percent).round() as u32);
+        let percent_now = height * 100.0 / best.drawn.1 as f32;
+        let mut sizes: Vec<(u32, u32)> = match round {
+            0 => PERCENTS.map(at).into(),
+            _ => [0.97, 0.985, 1.015, 1.03].map(|factor| at(percent_now * factor)).into(),
+        };
+        sizes.extend(
+            (round == 0 && (width / height - 1.0).abs() < 0.01 && (400.0..=1600.0).contains(&height.round()))
+                .then_some(BOOKS_SIZE),
+        );
+        for size in sizes.into_iter().filter(|size| size.0.min(size.1) > 0 && size.0.max(size.1) <= 4096) {
+            let (picture, other) = (reference.picture(number, size)?, Scaling { drawn: size, ..best });
+            if consider(&mut best, other, &picture) {
+                drawn = picture;
+            }
+        }
+        for filter in Filter::ALL {
+            let other = Scaling { filter, ..best };
+            consider(&mut best, other, &drawn);
+        }
+    }
+    // A field of view that is a little off also moves the sky, and is no scaling.
+    if let Some(fovy) = reference.torus_settings().map(|settings| settings.fovy) {
+        let exact = Scaling { drawn: (frame.width, frame.height), edges, filter: Filter::Nearest };
+        let zoom = frame.height as f32 / (best.edges[3] - best.edges[1]);
+        for times in [1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0] {
+            let set = |reference: &mut Reference, fovy: f32| reference.torus_settings().map(|it| it.fovy = fovy);
+            set(reference, 2.0 * ((fovy / 2.0).tan() * zoom.powf(times)).atan());
+            let picture = reference.picture(number, exact.drawn);
+            set(reference, fovy);
+            unscaled = unscaled.min(error(&picture?, &exact));
+        }
+    }
+    let is_scaled = best.drawn.1.abs_diff(frame.height) > frame.height / 25;
+    Ok((is_scaled && error(&drawn, &best) < unscaled * share).then_some(best))
+}
