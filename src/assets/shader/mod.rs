@@ -2,6 +2,7 @@
 
 pub mod declarations;
 mod folder;
+pub mod glsl;
 pub mod glsl_410;
 pub mod instrument;
 mod log;
