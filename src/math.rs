@@ -2,8 +2,10 @@
 
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
-/// How many frames `rot_amt` takes to pass a whole turn.
-pub const FRAMES_A_TURN: u32 = 629;
+use crate::book::prog9_3::ROT_STEP;
+
+/// How many frames `rot_amt` takes to pass a whole revolution. The bounds are for a step that is edited to an extreme.
+pub const FRAMES_A_TURN: u32 = (std::f32::consts::TAU / ROT_STEP.abs()).ceil().clamp(2.0, 100_000.0) as u32;
 
 /// A rotation by `degrees`, worked in doubles as the lessons' JavaScript works it.
 /// An axis of no length has no rotation about it.
@@ -28,21 +30,26 @@ pub fn normal_matrix(model: &Mat4) -> Mat4 {
     glm::mat3_to_mat4(&cofactors).cast()
 }
 
-/// The listing's `rotAmt` at a frame: the `f32` sum of that many times 0.01, rounding errors and all.
+/// The listing's `rotAmt` at a frame.
 pub fn rot_amt(frame: u32) -> f32 {
+    running_sum(ROT_STEP.abs(), frame) * ROT_STEP.signum()
+}
+
+/// What `sum += step` leaves after `count` times, with its rounding errors. A late frame costs no more than an early one.
+fn running_sum(step: f32, count: u32) -> f32 {
     let mut sum = 0.0_f32;
-    let mut left = frame;
+    let mut left = count;
     while left > 0 {
-        let step = (sum + 0.01) - sum;
-        if step == 0.0 {
+        let (next, after_next) = (sum + step, sum + step + step);
+        let gain = next - sum;
+        if gain == 0.0 {
             break;
         }
-        // Between two powers of two, every addition rounds alike (past the ties below 1), so they
-        // can be made at once. A late frame then costs no more than an early one.
+        // Once two additions gain the same, so do all up to the next power of two. They can be made at once.
         let next_power = f32::from_bits((sum.to_bits() & 0x7f80_0000) + 0x0080_0000);
-        let alike = if sum < 1.0 { 0 } else { (f64::from(next_power - sum) / f64::from(step)) as u32 };
+        let alike = if after_next - next == gain { (f64::from(next_power - sum) / f64::from(gain)) as u32 } else { 0 };
         let jump = alike.saturating_sub(2).min(left - 1);
-        sum = (f64::from(sum) + f64::from(jump) * f64::from(step)) as f32 + 0.01;
+        sum = (f64::from(sum) + f64::from(jump) * f64::from(gain)) as f32 + step;
         left -= jump + 1;
     }
     sum
@@ -53,16 +60,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rot_amt_is_the_running_sum() {
-        let mut sum = 0.0_f32;
-        for frame in 1..=24_000_000 {
-            sum += 0.01;
-            if frame < 5000 || frame % 9973 == 0 {
-                assert_eq!(rot_amt(frame), sum, "frame {frame}");
+    fn the_running_sum_is_exact_for_any_step() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let others = (0..40).map(|_| (random.f32() * 10_f32.powi(random.i32(-4..2)), 100_000));
+        for (step, count) in [(0.01, 24_000_000), (0.0, 10), (0.375, 100_000)].into_iter().chain(others) {
+            let mut sum = 0.0_f32;
+            for frame in 1..=count {
+                sum += step;
+                if frame < 1000 || frame % 9973 == 0 {
+                    assert_eq!(running_sum(step, frame), sum, "{step}, frame {frame}");
+                }
             }
         }
-        assert_eq!(format!("{:.6}", rot_amt(1000)), "10.000134");
-        assert_eq!(rot_amt(u32::MAX), 262144.0);
+        assert_eq!(format!("{:.6}", running_sum(0.01, 1000)), "10.000134");
+        assert_eq!(running_sum(0.01, u32::MAX), 262144.0);
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 use std::ptr::null;
 
-use gl::types::{GLenum, GLint, GLsizei, GLuint};
+use gl::types::{GLint, GLsizei, GLuint};
 use glfw::{Context, WindowEvent, WindowHint};
 use nalgebra_glm::{self as glm, Mat4, vec3};
 
@@ -14,6 +14,19 @@ use super::rotate::rotate;
 use super::torus::Torus;
 use super::utils::{Loader, Utils};
 use super::{Result, window};
+
+// Port: these numbers stand inside the listing's functions. Here they have names, so that envmap can read them too.
+// Edit one, and both `prog9_3` and `envmap` change.
+pub const TORUS_INNER: f32 = 0.8;
+pub const TORUS_OUTER: f32 = 0.4;
+pub const TORUS_PREC: u32 = 48;
+pub const TOR_LOC: (f32, f32, f32) = (0.0, 0.0, 0.0);
+pub const CAMERA: (f32, f32, f32) = (0.0, 0.0, 5.0);
+/// 60 degrees, in radians.
+#[allow(clippy::approx_constant, reason = "it is the listing's number")]
+pub const FOVY: f32 = 1.0472;
+/// The listing's `rotAmt += 0.01`: radians per frame.
+pub const ROT_STEP: f32 = 0.01;
 
 /// The listing's globals. As in C++, they start at zero.
 #[derive(Default)]
@@ -45,9 +58,9 @@ pub struct Prog9_3 {
     pub my_torus: Torus,
     pub num_torus_indices: GLsizei,
 
-    // Port: the listing's field of view is a literal, and its camera never turns. envmap's window changes both.
+    // Port: the listing's field of view is a literal, and its camera never rotates. envmap's window changes both.
     pub fovy: f32,
-    pub camera_turn: Mat4,
+    pub camera_rotation: Mat4,
 }
 
 /// The two things that a frame draws.
@@ -69,13 +82,10 @@ pub const CUBE_VERTEX_POSITIONS: [[f32; 3]; 36] = [
 ];
 
 impl Prog9_3 {
-    /// 60 degrees, in radians.
-    #[allow(clippy::approx_constant, reason = "it is the listing's number")]
-    pub const FOVY: f32 = 1.0472;
-
     /// The globals that the listing gives a first value.
     pub fn with_first_values() -> Self {
-        Self { my_torus: Torus::new(0.8, 0.4, 48), fovy: Self::FOVY, camera_turn: Mat4::identity(), ..Self::default() }
+        let my_torus = Torus::new(TORUS_INNER, TORUS_OUTER, TORUS_PREC);
+        Self { my_torus, fovy: FOVY, camera_rotation: Mat4::identity(), ..Self::default() }
     }
 
     pub fn setup_vertices(&mut self) {
@@ -124,21 +134,24 @@ impl Prog9_3 {
         // Lets filtering reach from one face into the next, so that the cube's edges do not show.
         unsafe { gl::Enable(gl::TEXTURE_CUBE_MAP_SEAMLESS) };
 
-        (self.tor_loc_x, self.tor_loc_y, self.tor_loc_z) = (0.0, 0.0, 0.0);
-        (self.camera_x, self.camera_y, self.camera_z) = (0.0, 0.0, 5.0);
+        (self.tor_loc_x, self.tor_loc_y, self.tor_loc_z) = TOR_LOC;
+        (self.camera_x, self.camera_y, self.camera_z) = CAMERA;
         Ok(())
     }
 
-    /// Port: `before_draw` is where envmap's tools add to a draw. It returns the mode, which is `GL_TRIANGLES`
-    /// unless the reader has added tessellation.
-    pub fn display(&mut self, mut before_draw: impl FnMut(&Self, Part) -> GLenum) {
+    /// `current_time` is in seconds. The listing does not use it either.
+    ///
+    /// Port: `before_draw` is envmap's hook, where its tools add to a draw. It returns true, unless you have added
+    /// tessellation shaders: those need `GL_PATCHES`, so it then makes the draw itself.
+    #[allow(unused_variables)]
+    pub fn display(&mut self, current_time: f64, mut before_draw: impl FnMut(&Self, Part) -> bool) {
         unsafe {
             gl::Clear(gl::DEPTH_BUFFER_BIT);
             gl::Clear(gl::COLOR_BUFFER_BIT);
 
             // Moving the camera one way is moving the world the other way.
             self.v_mat = glm::translate(&Mat4::identity(), &vec3(-self.camera_x, -self.camera_y, -self.camera_z));
-            self.v_mat *= self.camera_turn; // Port: the identity, until the reader orbits
+            self.v_mat *= self.camera_rotation; // Port: the identity, until the reader orbits
 
             // First the sky.
 
@@ -161,7 +174,9 @@ impl Prog9_3 {
             gl::FrontFace(gl::CCW);
             // The cube is small. It leaves no depth behind, so all else is drawn over it and it seems far away.
             gl::Disable(gl::DEPTH_TEST);
-            gl::DrawArrays(before_draw(self, Part::Skybox), 0, 36);
+            if before_draw(self, Part::Skybox) {
+                gl::DrawArrays(gl::TRIANGLES, 0, 36);
+            }
             gl::Enable(gl::DEPTH_TEST);
 
             // Then the torus.
@@ -172,14 +187,14 @@ impl Prog9_3 {
             self.proj_loc = gl::GetUniformLocation(self.rendering_program, c"proj_matrix".as_ptr());
             self.n_loc = gl::GetUniformLocation(self.rendering_program, c"normalMat".as_ptr());
 
-            self.rot_amt += 0.01;
+            self.rot_amt += ROT_STEP;
             self.m_mat = glm::translate(&Mat4::identity(), &vec3(self.tor_loc_x, self.tor_loc_y, self.tor_loc_z));
             self.m_mat = rotate(&self.m_mat, self.rot_amt, &vec3(1.0, 0.0, 0.0));
 
             // The matrix on the right acts first: model space to world space, then on to view space.
             self.mv_mat = self.v_mat * self.m_mat;
 
-            // Normals need a matrix of their own to stay square to a surface that is stretched.
+            // Normals need a matrix of their own to stay perpendicular to a surface that is stretched.
             self.inv_tr_mat = glm::transpose(&glm::inverse(&self.mv_mat));
 
             gl::UniformMatrix4fv(self.mv_loc, 1, gl::FALSE, self.mv_mat.as_ptr());
@@ -204,7 +219,9 @@ impl Prog9_3 {
             gl::DepthFunc(gl::LEQUAL);
 
             gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, self.vbo[3].id());
-            gl::DrawElements(before_draw(self, Part::Torus), self.num_torus_indices, gl::UNSIGNED_INT, null());
+            if before_draw(self, Part::Torus) {
+                gl::DrawElements(gl::TRIANGLES, self.num_torus_indices, gl::UNSIGNED_INT, null());
+            }
         }
     }
 
@@ -239,7 +256,7 @@ pub fn main() -> Result<()> {
     // Port: 60 frames a second, so that the torus does not turn faster on a faster monitor.
     let mut pace = window::Pace::per_second(60);
     while !window.should_close() {
-        program.display(|_, _| gl::TRIANGLES);
+        program.display(glfw.get_time(), |_, _| true);
         window.swap_buffers();
         pace.wait();
         glfw.poll_events();

@@ -1,19 +1,23 @@
 //! Gives the port, `book::prog9_3`, its settings. The drawing is the port's own.
 #![allow(unsafe_code)]
 
+use std::ptr::null;
+
 use anyhow::{Error, Result};
 use gl::types::{GLenum, GLuint};
 use nalgebra_glm::Vec3;
 
 use super::model::buffer_of;
-use super::{Frame, Readout, Scene, SceneInfo, boxed, view};
+use super::{FRAMES_PER_SECOND, Frame, Readout, Scene, SceneInfo, boxed, view};
 use crate::book;
-use crate::book::gl_objects::Buffer;
-use crate::book::prog9_3::{Part, Prog9_3};
+use crate::book::gl_objects::{Buffer, count_of};
+use crate::book::prog9_3::{
+    CAMERA, CUBE_VERTEX_POSITIONS, FOVY, Part, Prog9_3, ROT_STEP, TOR_LOC, TORUS_INNER, TORUS_OUTER, TORUS_PREC,
+};
 use crate::book::torus::Torus;
 use crate::book::utils::Loader;
 use crate::math::{FRAMES_A_TURN, rot_amt};
-use crate::program::{Attribute, ProgramSpec};
+use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, settings};
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -33,28 +37,28 @@ pub static INFO: SceneInfo = SceneInfo {
 settings! {
     pub struct TorusSettings {
         /// the camera's x
-        camera_x: f32 = 0.0, "cameraX", Domain::wide(100.0);
+        camera_x: f32 = CAMERA.0, "cameraX", Domain::wide(100.0);
         /// the camera's y
-        camera_y: f32 = 0.0, "cameraY", Domain::wide(100.0);
+        camera_y: f32 = CAMERA.1, "cameraY", Domain::wide(100.0);
         /// the camera's z
-        camera_z: f32 = 5.0, "cameraZ", Domain::wide(100.0);
+        camera_z: f32 = CAMERA.2, "cameraZ", Domain::wide(100.0);
         /// the torus's x
-        tor_loc_x: f32 = 0.0, "torLocX", Domain::wide(100.0);
+        tor_loc_x: f32 = TOR_LOC.0, "torLocX", Domain::wide(100.0);
         /// the torus's y
-        tor_loc_y: f32 = 0.0, "torLocY", Domain::wide(100.0);
+        tor_loc_y: f32 = TOR_LOC.1, "torLocY", Domain::wide(100.0);
         /// the torus's z
-        tor_loc_z: f32 = 0.0, "torLocZ", Domain::wide(100.0);
+        tor_loc_z: f32 = TOR_LOC.2, "torLocZ", Domain::wide(100.0);
         /// from the centre to the middle of the tube
-        inner: f32 = 0.8, "inner", Domain::float(0.01, 10.0);
+        inner: f32 = TORUS_INNER, "inner", Domain::float(0.01, 10.0);
         /// the tube's radius
-        outer: f32 = 0.4, "outer", Domain::float(0.01, 10.0);
+        outer: f32 = TORUS_OUTER, "outer", Domain::float(0.01, 10.0);
         /// steps around the ring and around the tube
-        prec: u32 = 48, "prec", Domain::whole(3.0, 1024.0);
+        prec: u32 = TORUS_PREC, "prec", Domain::whole(3.0, 1024.0);
         /// the vertical field of view, in radians
-        fovy: f32 = Prog9_3::FOVY, "fovy", Domain::float(0.05, 3.0);
+        fovy: f32 = FOVY, "fovy", Domain::float(0.05, 3.0);
         /// the angle before the first frame, in radians
         rot_amt: f32 = 0.0, "rotAmt", Domain::wide(1e6);
-        /// add 0.01 to rotAmt each frame
+        /// add the listing's step to rotAmt in each frame
         spin: bool = true, "spin", Domain::SWITCH;
         /// filter across the cube map's edges
         seamless: bool = true, "seamless", Domain::SWITCH;
@@ -131,7 +135,8 @@ impl Scene for ChromeTorus {
             switch(gl::TEXTURE_CUBE_MAP_SEAMLESS);
         }
 
-        self.port.display(|port, part| match part {
+        let current_time = f64::from(frame.number) / FRAMES_PER_SECOND;
+        self.port.display(current_time, |port, part| match part {
             Part::Skybox => before_skybox(port, frame),
             Part::Torus => before_torus(port, settings, frame, &self.more_attributes),
         });
@@ -166,31 +171,35 @@ impl ChromeTorus {
         port.camera_x = settings.camera_x / frame.orbit.zoom;
         port.camera_y = settings.camera_y / frame.orbit.zoom;
         port.camera_z = settings.camera_z / frame.orbit.zoom;
-        port.camera_turn = frame.orbit.turn(&Vec3::x());
+        port.camera_rotation = frame.orbit.rotation(&Vec3::x());
         (port.tor_loc_x, port.tor_loc_y, port.tor_loc_z) = (settings.tor_loc_x, settings.tor_loc_y, settings.tor_loc_z);
 
-        // The angle that the frame before would have left: `display` adds 0.01 before it draws.
-        port.rot_amt = settings.rot_amt + if settings.spin { rot_amt(frame.number - 1) } else { -0.01 };
+        // The angle that the frame before would have left: `display` adds its step before it draws.
+        port.rot_amt = settings.rot_amt + if settings.spin { rot_amt(frame.number - 1) } else { -ROT_STEP };
 
         port.fovy = settings.fovy;
         port.window_size_callback(frame.width as i32, frame.height as i32);
     }
 }
 
-fn before_skybox(port: &Prog9_3, frame: &Frame) -> GLenum {
+/// Whether the port's own draw suits this program. One with tessellation does not, and gets `draw_patches` instead.
+fn takes_triangles(program: &Program, draw_patches: impl FnOnce(GLenum)) -> bool {
+    let mode = program.mode(gl::TRIANGLES);
+    if mode != gl::TRIANGLES {
+        draw_patches(mode);
+    }
+    mode == gl::TRIANGLES
+}
+
+fn before_skybox(port: &Prog9_3, frame: &Frame) -> bool {
     let program = frame.programs.get(&SKYBOX);
     // Sent again, in case the shader has another edition's name for it.
     program.send_matrix("p_matrix", &port.p_mat);
     program.feed(&[(Attribute::Position, &port.vbo[0])]);
-    program.mode(gl::TRIANGLES)
+    takes_triangles(program, |patches| unsafe { gl::DrawArrays(patches, 0, count_of(&CUBE_VERTEX_POSITIONS)) })
 }
 
-fn before_torus(
-    port: &Prog9_3,
-    settings: &TorusSettings,
-    frame: &Frame,
-    [tex_coords, tangents]: &[Buffer; 2],
-) -> GLenum {
+fn before_torus(port: &Prog9_3, settings: &TorusSettings, frame: &Frame, [tex_coords, tangents]: &[Buffer; 2]) -> bool {
     let program = frame.programs.get(&TORUS);
     program.send_matrix("proj_matrix", &port.p_mat);
     program.send_matrix("normalMat", &port.inv_tr_mat);
@@ -210,5 +219,7 @@ fn before_torus(
         ]),
     }
     unsafe { gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame)) };
-    program.mode(gl::TRIANGLES)
+    takes_triangles(program, |patches| unsafe {
+        gl::DrawElements(patches, port.num_torus_indices, gl::UNSIGNED_INT, null())
+    })
 }

@@ -54,13 +54,13 @@ impl Aids {
 
 impl Orbit {
     /// Swings the world about its origin. `right` is the camera's own.
-    pub fn turn(&self, right: &Vec3) -> Mat4 {
+    pub fn rotation(&self, right: &Vec3) -> Mat4 {
         rotation_degrees(self.pitch, right) * rotation_degrees(self.yaw, &Vec3::y())
     }
 
     /// A view of the origin from `eye`, as the user has swung and zoomed it.
     pub fn look_from(&self, eye: Vec3) -> Mat4 {
-        glm::look_at(&(eye / self.zoom), &Vec3::zeros(), &Vec3::y()) * self.turn(&Vec3::y().cross(&eye))
+        glm::look_at(&(eye / self.zoom), &Vec3::zeros(), &Vec3::y()) * self.rotation(&Vec3::y().cross(&eye))
     }
 
     /// `across` and `down` are in points.

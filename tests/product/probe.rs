@@ -1,4 +1,4 @@
-use envmap::book::prog9_3::Prog9_3;
+use envmap::book::prog9_3::FOVY;
 use envmap::math::rot_amt;
 use nalgebra_glm::{self as glm, Vec3, vec3};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ fn vector(numbers: &Value) -> Vec3 {
 
 /// The ray from the eye through a pixel of the book's window.
 fn ray_through(x: u32, y: u32) -> Vec3 {
-    let across = |at: u32| ((at as f32 + 0.5) / 400.0 - 1.0) * (Prog9_3::FOVY / 2.0).tan();
+    let across = |at: u32| ((at as f32 + 0.5) / 400.0 - 1.0) * (FOVY / 2.0).tan();
     vec3(across(x), -across(y), -1.0).normalize()
 }
 
