@@ -1,17 +1,25 @@
-//! The book's `Utils`: shaders and the cube map, from files to GL objects.
+//! The book's `Utils`: shaders, textures and the cube map, from files to GL objects.
 #![allow(unsafe_code)]
 
+use std::ffi::CStr;
 use std::path::Path;
 
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
+use image::DynamicImage;
 
-use super::gl_objects::{Program, Texture};
+use super::gl_objects::{Program, Texture, pointer_to};
 use super::{Result, soil2};
+
+/// These two come from an extension, which the `gl` crate leaves out.
+pub const TEXTURE_MAX_ANISOTROPY: GLenum = 0x84FE;
+const MAX_TEXTURE_MAX_ANISOTROPY: GLenum = 0x84FF;
 
 /// What `init` asks of `Utils`. Port: it is a trait so that envmap can answer with files that it reloads.
 pub trait Loader {
     fn create_shader_program(&mut self, vp: &str, fp: &str) -> Result<GLuint>;
     fn load_cube_map(&mut self, map_dir: &str) -> Result<GLuint>;
+    /// Program 9.3 has no 2D texture. This is for the exercises, and reads a JPEG file.
+    fn load_texture(&mut self, tex_image_path: &str) -> Result<GLuint>;
 }
 
 /// It keeps what it has made, and frees that when it is dropped.
@@ -42,20 +50,70 @@ impl Loader for Utils {
     }
 
     fn load_cube_map(&mut self, map_dir: &str) -> Result<GLuint> {
-        let files = soil2::FACE_NAMES.map(|face| Path::new(map_dir).join(format!("{face}.jpg")));
         let mut faces = Vec::new();
-        for file in files {
-            let face = soil2::jpeg::decode(&read_file(&file)?);
-            faces.push(face.map_err(|cause| format!("cannot read {}: {cause}", file.display()))?.0.into_rgb8());
+        for face in soil2::FACE_NAMES {
+            faces.push(read_jpeg(&Path::new(map_dir).join(format!("{face}.jpg")))?.into_rgb8());
         }
-        let texture = soil2::load_ogl_cubemap(faces);
+        self.keep(soil2::load_ogl_cubemap(faces), map_dir)
+    }
+
+    fn load_texture(&mut self, tex_image_path: &str) -> Result<GLuint> {
+        let image = read_jpeg(Path::new(tex_image_path))?;
+        self.keep(texture_from_image(&image), tex_image_path)
+    }
+}
+
+impl Utils {
+    fn keep(&mut self, texture: Texture, path: &str) -> Result<GLuint> {
         if check_opengl_error() {
-            return Err(format!("the driver refused the faces in {map_dir}").into());
+            return Err(format!("the driver cannot make a texture from {path}").into());
         }
         let id = texture.id();
         self.textures.push(texture);
         Ok(id)
     }
+}
+
+/// What `loadTexture` does once it has read the file. The texture is left bound.
+pub fn texture_from_image(image: &DynamicImage) -> Texture {
+    // Upside down, so that t = 0 is the bottom row.
+    let (format, texels) = match image.flipv() {
+        image if image.has_alpha() => (gl::RGBA, image.into_rgba8().into_raw()),
+        image => (gl::RGB, image.into_rgb8().into_raw()),
+    };
+    let (width, height) = (image.width() as GLint, image.height() as GLint);
+    let (texture, target) = (Texture::generate(), gl::TEXTURE_2D);
+    unsafe {
+        gl::BindTexture(target, texture.id());
+        gl::PixelStorei(gl::UNPACK_ALIGNMENT, 1);
+        gl::TexImage2D(target, 0, format as GLint, width, height, 0, format, gl::UNSIGNED_BYTE, pointer_to(&texels));
+        gl::TexParameteri(target, gl::TEXTURE_WRAP_S, gl::CLAMP_TO_EDGE as GLint);
+        gl::TexParameteri(target, gl::TEXTURE_WRAP_T, gl::CLAMP_TO_EDGE as GLint);
+
+        gl::TexParameteri(target, gl::TEXTURE_MIN_FILTER, gl::LINEAR_MIPMAP_LINEAR as GLint);
+        gl::GenerateMipmap(target);
+        if is_supported(c"GL_EXT_texture_filter_anisotropic") {
+            let mut anisotropy = 0.0;
+            gl::GetFloatv(MAX_TEXTURE_MAX_ANISOTROPY, &mut anisotropy);
+            gl::TexParameterf(target, TEXTURE_MAX_ANISOTROPY, anisotropy);
+        }
+    }
+    texture
+}
+
+/// `glewIsSupported`.
+fn is_supported(extension: &CStr) -> bool {
+    let mut count = 0;
+    unsafe {
+        gl::GetIntegerv(gl::NUM_EXTENSIONS, &mut count);
+        let mut names = (0..count as GLuint).map(|index| gl::GetStringi(gl::EXTENSIONS, index));
+        names.any(|name| !name.is_null() && CStr::from_ptr(name.cast()) == extension)
+    }
+}
+
+fn read_jpeg(path: &Path) -> Result<DynamicImage> {
+    let decoded = soil2::jpeg::decode(&read_file(path)?);
+    Ok(decoded.map_err(|cause| format!("cannot read {}: {cause}", path.display()))?.0)
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {

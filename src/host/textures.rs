@@ -5,18 +5,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gl::types::{GLenum, GLint};
-use image::DynamicImage;
+use gl::types::GLint;
 
 use super::stamp::{Stamp, stamp};
 use crate::assets::shader::{BUILT_IN, Diagnostic};
 use crate::assets::{embedded, picture};
-use crate::book::gl_objects::{Texture, pointer_to};
-use crate::gl_query::{check_errors, floats, integer};
+use crate::book::gl_objects::Texture;
+use crate::book::utils::texture_from_image;
+use crate::gl_query::{check_errors, integer};
 use crate::program::Programs;
-
-pub const MAX_ANISOTROPY: GLenum = 0x84FE;
-const LARGEST_ANISOTROPY: GLenum = 0x84FF;
 
 #[derive(Clone, PartialEq)]
 pub enum Origin {
@@ -49,23 +46,11 @@ fn load_texture(origin: &Origin) -> Result<Texture> {
     };
     let (width, height, limit) = (image.width() as GLint, image.height() as GLint, integer(gl::MAX_TEXTURE_SIZE));
     ensure!(width.max(height) <= limit, "{origin} is {width}x{height}, and the driver's limit is {limit} a side");
-    // t = 0 is the bottom row.
-    let (format, texels) = match DynamicImage::flipv(&image) {
-        image if image.has_alpha() => (gl::RGBA, image.into_rgba8().into_raw()),
-        image => (gl::RGB, image.into_rgb8().into_raw()),
-    };
-    let (texture, target) = (Texture::generate(), gl::TEXTURE_2D);
-    unsafe {
-        gl::BindTexture(target, texture.id());
-        gl::PixelStorei(gl::UNPACK_ALIGNMENT, 1);
-        gl::TexImage2D(target, 0, format as GLint, width, height, 0, format, gl::UNSIGNED_BYTE, pointer_to(&texels));
-        gl::TexParameteri(target, gl::TEXTURE_MIN_FILTER, gl::LINEAR_MIPMAP_LINEAR as GLint);
-        gl::GenerateMipmap(target);
-        check_errors("loading a texture")?;
-        gl::TexParameterf(target, MAX_ANISOTROPY, floats::<1>(LARGEST_ANISOTROPY)[0]);
+    let texture = texture_from_image(&image);
+    for axis in [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T] {
+        unsafe { gl::TexParameteri(gl::TEXTURE_2D, axis, gl::REPEAT as GLint) };
     }
-    // A driver need not have anisotropic filtering.
-    let _ = check_errors("");
+    check_errors("loading a texture")?;
     Ok(texture)
 }
 

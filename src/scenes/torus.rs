@@ -15,7 +15,7 @@ use crate::book::prog9_3::{
     CAMERA, CUBE_VERTEX_POSITIONS, FOVY, Part, Prog9_3, ROT_STEP, TOR_LOC, TORUS_INNER, TORUS_OUTER, TORUS_PREC,
 };
 use crate::book::torus::Torus;
-use crate::book::utils::Loader;
+use crate::book::utils::{Loader, Utils};
 use crate::math::{FRAMES_A_TURN, rot_amt};
 use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, settings};
@@ -84,21 +84,32 @@ pub static SKYBOX: ProgramSpec = ProgramSpec {
 };
 
 /// The port's `init` is answered with what the host has loaded.
-impl Loader for Frame<'_> {
+struct HostLoader<'a> {
+    frame: &'a Frame<'a>,
+    /// For what the reader adds to `init`.
+    utils: Utils,
+}
+
+impl Loader for HostLoader<'_> {
     fn create_shader_program(&mut self, vp: &str, fp: &str) -> book::Result<GLuint> {
         let files = (vp.strip_prefix("glsl/"), fp.strip_prefix("glsl/"));
         let spec = INFO.programs.iter().find(|spec| files == (Some(spec.vertex_file), Some(spec.fragment_file)));
         let spec = spec.ok_or_else(|| format!("{} has no ProgramSpec for {vp} and {fp}", file!()))?;
-        Ok(self.programs.get(spec).id())
+        Ok(self.frame.programs.get(spec).id())
     }
 
     fn load_cube_map(&mut self, _map_dir: &str) -> book::Result<GLuint> {
-        Ok(self.sky)
+        Ok(self.frame.sky)
+    }
+
+    fn load_texture(&mut self, tex_image_path: &str) -> book::Result<GLuint> {
+        self.utils.load_texture(tex_image_path)
     }
 }
 
 struct ChromeTorus {
     port: Prog9_3,
+    _utils: Utils,
     /// The `inner`, `outer` and `prec` that the buffers hold.
     shape: (f32, f32, u32),
     /// Two attributes that the listing does not send, for the reader's own shaders.
@@ -115,8 +126,14 @@ impl Scene for ChromeTorus {
     fn init(&TorusSettings { inner, outer, prec, .. }: &TorusSettings, frame: &Frame) -> Result<Self> {
         let mut port = Prog9_3::with_first_values();
         port.my_torus = Torus::new(inner, outer, prec);
-        port.init(&mut { *frame }, frame.width as i32, frame.height as i32).map_err(Error::from_boxed)?;
-        Ok(Self { more_attributes: more_attributes(&port.my_torus), port, shape: (inner, outer, prec) })
+        let mut loader = HostLoader { frame, utils: Utils::default() };
+        port.init(&mut loader, frame.width as i32, frame.height as i32).map_err(Error::from_boxed)?;
+        Ok(Self {
+            more_attributes: more_attributes(&port.my_torus),
+            port,
+            _utils: loader.utils,
+            shape: (inner, outer, prec),
+        })
     }
 
     fn display(&mut self, settings: &TorusSettings, frame: &Frame) -> Readout {

@@ -8,8 +8,8 @@ use gl::types::{GLenum, GLint, GLuint};
 use image::RgbaImage;
 
 use crate::book::gl_objects::{Texture, pointer_to};
+use crate::book::utils::TEXTURE_MAX_ANISOTROPY;
 use crate::gl_query::{answer, integer};
-use crate::host::textures::MAX_ANISOTROPY;
 
 /// A sampler object overrides these.
 const FILTERING: [GLenum; 9] = [
@@ -21,7 +21,7 @@ const FILTERING: [GLenum; 9] = [
     gl::TEXTURE_LOD_BIAS,
     gl::TEXTURE_MIN_LOD,
     gl::TEXTURE_MAX_LOD,
-    MAX_ANISOTROPY,
+    TEXTURE_MAX_ANISOTROPY,
 ];
 const OF_THE_TEXTURE: [GLenum; 5] = [
     gl::TEXTURE_BASE_LEVEL,

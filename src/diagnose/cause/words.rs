@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::{ArrayFlaw, Cause, DepthFlaw, FaceFlaw, Fault, MatrixFlaw, Meaning, TextureFlaw, ValuesFlaw};
 use crate::assets::sky::{FACE_NAMES, TARGETS};
+use crate::book::utils::TEXTURE_MAX_ANISOTROPY;
 use crate::capture::frame::state::Switch;
 use crate::capture::frame::{Array, Failure};
 use crate::diagnose::motion::Motion;
-use crate::host::textures::MAX_ANISOTROPY;
 
 const BLACK: &str = "so it is incomplete, and samples as black";
 
@@ -627,7 +627,7 @@ fn matrix(matrix: &Mat4) -> String {
 /// The name of a GL constant that a cause may mention.
 pub fn constant(value: GLenum) -> String {
     macro_rules! named {
-        ($($name:ident)*) => { [$((gl::$name, stringify!($name)),)* (MAX_ANISOTROPY, "TEXTURE_MAX_ANISOTROPY")] };
+        ($($name:ident)*) => { [$((gl::$name, stringify!($name)),)* (TEXTURE_MAX_ANISOTROPY, "TEXTURE_MAX_ANISOTROPY")] };
     }
     let names = named!(POINTS LINES TRIANGLES LESS LEQUAL GREATER GEQUAL ALWAYS CW CCW FRONT BACK
         FILL LINE POINT NEAREST LINEAR NEAREST_MIPMAP_NEAREST LINEAR_MIPMAP_NEAREST NEAREST_MIPMAP_LINEAR
