@@ -87,10 +87,6 @@ impl<'a> Reference<'a> {
         }
         let mut studio = Renderer::new(request, assets)?;
         studio.require_working_shaders()?;
-        if let Some(model) = &mut studio.model {
-            // Causes are found draw by draw, and a reader's program has one for its model.
-            model.needs_one_draw = true;
-        }
         let is_angle_set = request.set.iter().any(|(name, _)| name == "rotAmt" || name == "spin");
         let may_choose_angle = studio.instance.settings_as::<TorusSettings>().is_some() && !is_angle_set;
         Ok(Self::Port(Box::new(Port { studio, observer: Observer::new(), context, may_choose_angle })))

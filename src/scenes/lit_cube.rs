@@ -155,8 +155,7 @@ impl LitCube {
         // Port: a model takes the cube's place. The cube's own corners only just fit the picture.
         model.feed(program, 1.15);
         program.feed_constant(Attribute::Colour, RED);
-        draw_elements(model.batch(program));
-        model.draw_the_rest(program);
+        draw_elements(model.index_count);
     }
 }
 

@@ -157,9 +157,6 @@ impl Scene for ChromeTorus {
             Part::Skybox => before_skybox(port, frame),
             Part::Torus => before_torus(port, settings, frame, &self.more_attributes),
         });
-        if let Some(model) = frame.model {
-            model.draw_the_rest(frame.programs.get(&TORUS));
-        }
 
         let readout = Readout::of(&[
             ("model (mMat)", self.port.m_mat),
@@ -182,7 +179,7 @@ impl ChromeTorus {
         port.rendering_program_cube_map = frame.programs.get(&SKYBOX).id();
         port.skybox_texture = frame.sky;
         if let Some(model) = frame.model {
-            port.num_torus_indices = model.batch(frame.programs.get(&TORUS));
+            port.num_torus_indices = model.index_count;
         }
 
         port.camera_x = settings.camera_x / frame.orbit.zoom;

@@ -114,16 +114,3 @@ fn skies_and_models_reload_and_can_be_dropped_and_a_bad_one_changes_nothing() {
     expect("--cube-map data/skies/probe --model shape.obj");
     window.close();
 }
-
-#[test]
-fn a_large_sky_goes_up_beside_the_drawing_and_gives_the_same_pixels() {
-    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
-    for (face, name) in envmap::assets::sky::FACE_NAMES.iter().enumerate() {
-        let stripes = |x: u32, y: u32| [(x / 8) as u8, (y / 8) as u8, 40 * face as u8].into();
-        sandbox.save(&format!("large/{name}.bmp"), &image::RgbImage::from_fn(2048, 2048, stripes));
-    }
-    let window = desktop.open(&sandbox, "--size 300x300 --pause-at 100 --no-panel");
-    window.drop_file(&sandbox.path("large"));
-    window.shows_exactly(&sandbox.render("--size 300x300 --frames 100 --cube-map large"));
-    window.close();
-}

@@ -158,29 +158,3 @@ fn too_many_triangles_are_refused_before_any_are_kept() {
     sandbox.write("huge.obj", format!("{CORNERS}{}", format!("f{}\n", " 1".repeat(1002)).repeat(20_001)));
     sandbox.refuses_in_little_memory("lit-cube --model huge.obj", &["limit of 20 million triangles"]);
 }
-
-#[test]
-fn a_model_of_several_batches_is_drawn_whole_and_its_triangles_are_counted_through() {
-    let sandbox = Sandbox::new();
-    let (side, mut text) = (180, String::new());
-    for corner in 0..(side + 1) * (side + 1) {
-        text += &format!("v {} {} 0\n", corner % (side + 1), corner / (side + 1));
-    }
-    for cell in (0..side * side).map(|cell| cell + cell / side + 1) {
-        text += &format!("f {cell} {} {} {}\n", cell + 1, cell + side + 2, cell + side + 1);
-    }
-    sandbox.write("fine.obj", text);
-    sandbox.write("coarse.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n");
-    sandbox.write("red/fragShader.glsl", fragment("", "1, 0, 0"));
-    sandbox.write("late/fragShader.glsl", fragment("", "gl_PrimitiveID >= 180 * 180, 0, 0"));
-    let count_red = |options: &str| {
-        let picture = sandbox.render(&format!("{options} --size 300x300"));
-        picture.pixels().filter(|pixel| pixel[0] > 100 && pixel.0[1..] == [0, 0]).count() as f32
-    };
-    for scene in ["torus --glsl red", "lit-cube"] {
-        let [fine, coarse] = ["fine", "coarse"].map(|name| count_red(&format!("{scene} --model {name}.obj")));
-        assert!(coarse > 1000.0 && (fine / coarse - 1.0).abs() < 0.005, "{scene}: {fine} against {coarse}");
-    }
-    let share = count_red("--glsl late --model fine.obj") / count_red("--glsl red --model fine.obj");
-    assert!((share - 0.5).abs() < 0.02, "{share}");
-}

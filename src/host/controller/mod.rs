@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::clock::Clock;
-use super::context::GlWindow;
 use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::renderer::Renderer;
@@ -20,7 +19,6 @@ use super::{Request, memory, trial};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
-use crate::scenes::model::Upload;
 use crate::scenes::{Readout, SceneInfo};
 
 pub use export::CommandForm;
@@ -46,7 +44,7 @@ impl Watches {
     }
 }
 
-/// Failures that stay on show until they are mended or dismissed.
+/// Failures that stay on show until they are fixed or dismissed.
 #[derive(Default)]
 pub struct Problems {
     pub sky: Option<String>,
@@ -71,7 +69,6 @@ pub struct Controller {
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
     watches: Watches,
-    model_upload: Option<Upload>,
     working_folder: Option<PathBuf>,
     polled: Instant,
 }
@@ -101,7 +98,6 @@ impl Controller {
             to_copy: None,
             toast: None,
             watches,
-            model_upload: None,
             working_folder: env::current_dir().ok(),
             polled: Instant::now(),
         }
@@ -114,7 +110,7 @@ impl Controller {
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
-    pub fn reload(&mut self, window: &GlWindow) -> bool {
+    pub fn reload(&mut self) -> bool {
         // A little early will do, so that a playing window looks in every other frame.
         if self.polled.elapsed() < IDLE_POLL * 3 / 4 && !self.is_reloading() {
             return false;
@@ -122,7 +118,7 @@ impl Controller {
         self.polled = Instant::now();
         let was_loading = self.loading();
         self.return_to_working_folder();
-        let has_changed = self.reload_shaders() | self.reload_sky(window) | self.reload_model();
+        let has_changed = self.reload_shaders() | self.reload_sky() | self.reload_model();
         has_changed
             | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
             | (self.loading() != was_loading)
@@ -143,26 +139,21 @@ impl Controller {
         has_changed
     }
 
-    fn reload_sky(&mut self, window: &GlWindow) -> bool {
-        if !self.renderer.sky.is_uploading()
-            && let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome))
-        {
-            self.renderer.sky.start_upload(sky, window);
-        }
-        let has_arrived = self.renderer.sky.poll();
-        if has_arrived {
-            memory::release_freed();
-            say("sky loaded");
-        }
-        has_arrived
+    fn reload_sky(&mut self) -> bool {
+        let Some(sky) = self.watches.sky.poll().and_then(|outcome| record(&mut self.problems.sky, outcome)) else {
+            return false;
+        };
+        self.renderer.sky.replace(sky);
+        memory::release_freed();
+        say("sky loaded");
+        true
     }
 
     fn reload_model(&mut self) -> bool {
-        if let Some(mesh) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) {
-            self.model_upload = Some(Upload::new(mesh));
-        }
-        let Some(model) = self.model_upload.as_mut().and_then(Upload::step) else { return false };
-        (self.renderer.model, self.model_upload) = (Some(model), None);
+        let Some(mesh) = self.watches.model.poll().and_then(|outcome| record(&mut self.problems.model, outcome)) else {
+            return false;
+        };
+        self.renderer.model = Some(mesh.into());
         say("model loaded");
         true
     }
@@ -191,8 +182,7 @@ impl Controller {
     /// Whether a save has been seen that is not yet on show.
     pub fn is_reloading(&self) -> bool {
         let Watches { shaders, sky, model } = &self.watches;
-        let is_uploading = self.renderer.sky.is_uploading() || self.model_upload.is_some();
-        shaders.is_settling() || sky.is_busy() || model.is_busy() || is_uploading
+        shaders.is_settling() || sky.is_busy() || model.is_busy()
     }
 
     fn loading(&self) -> Option<String> {
@@ -250,7 +240,7 @@ impl Controller {
     }
 
     pub fn switch_scene(&mut self, info: &'static SceneInfo) {
-        if info.needs_cube_map && !self.renderer.sky.is_loaded() && !self.renderer.sky.is_uploading() {
+        if info.needs_cube_map && !self.renderer.sky.is_loaded() {
             // The built-in sky serves while the user's own loads.
             if let Some(sky) = record(&mut self.problems.sky, Sky::load(None)) {
                 self.renderer.sky.replace(sky);

@@ -138,7 +138,7 @@ impl Session {
             self.handle(event);
             is_stale |= !is_idle_move || self.panel.is_showing();
         }
-        is_stale |= self.controller.reload(&self.gl_window);
+        is_stale |= self.controller.reload();
         let frame = self.controller.clock.frame(Instant::now());
         is_stale | (frame != std::mem::replace(&mut self.controller.frame, frame))
     }
