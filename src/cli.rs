@@ -202,10 +202,6 @@ fn parse_assignment(text: &str) -> Result<(String, String)> {
 }
 
 impl Cli {
-    pub fn opens_a_window(&self) -> bool {
-        matches!(self.command, None | Some(Command::Run(_)))
-    }
-
     pub fn run(self) -> ExitCode {
         dispatch(self.command.unwrap_or(Command::Run(self.run))).unwrap_or_else(|error| {
             say(format_args!("envmap: {error:#}"));
