@@ -4,10 +4,30 @@
 use anyhow::{Result, bail};
 use gl::types::{GLenum, GLint};
 
+use crate::book::utils::error_name;
+
+/// Room for the largest value of a fixed size that GL has, a matrix.
+const ROOM: usize = 16;
+
+/// GL writes as many numbers for these as the driver has formats, so no fixed room is enough.
+const LISTS: [GLenum; 3] = [gl::COMPRESSED_TEXTURE_FORMATS, gl::PROGRAM_BINARY_FORMATS, gl::SHADER_BINARY_FORMATS];
+
+fn state<T: Copy + Default>(name: GLenum, get: unsafe fn(GLenum, *mut T)) -> [T; ROOM] {
+    assert!(!LISTS.contains(&name), "{name:#06x} is a list of any length");
+    let mut values = [T::default(); ROOM];
+    // SAFETY: every other value in OpenGL fits.
+    unsafe { get(name, values.as_mut_ptr()) };
+    values
+}
+
+/// Its first number, if it has several.
 pub fn integer(name: GLenum) -> GLint {
-    let mut value = 0;
-    unsafe { gl::GetIntegerv(name, &mut value) };
-    value
+    state(name, gl::GetIntegerv)[0]
+}
+
+pub fn floats<const N: usize>(name: GLenum) -> [f32; N] {
+    let values = state(name, gl::GetFloatv);
+    std::array::from_fn(|index| values[index])
 }
 
 /// False where the current context is the 4.1 that serves when the book's version is refused.
@@ -29,15 +49,8 @@ pub fn check_errors(doing: &str) -> Result<()> {
         gl::OUT_OF_MEMORY => {
             bail!("the OpenGL driver ran out of memory while {doing}; try a smaller sky, model or --size")
         }
-        _ => bail!("OpenGL reported error {code:#06x} while {doing}"),
+        _ => bail!("OpenGL reported {} while {doing}", error_name(code)),
     }
-}
-
-pub fn floats<const N: usize>(name: GLenum) -> [f32; N] {
-    // Room for the largest value that GL has, a matrix.
-    let mut values = [0.0; 16];
-    unsafe { gl::GetFloatv(name, values.as_mut_ptr()) };
-    std::array::from_fn(|index| values[index])
 }
 
 pub fn is_enabled(switch: GLenum) -> bool {

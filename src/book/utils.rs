@@ -162,8 +162,19 @@ pub fn check_opengl_error() -> bool {
         if code == gl::NO_ERROR {
             return found_error;
         }
-        eprintln!("GL error {code:#06x}");
+        eprintln!("OpenGL reported {}", error_name(code));
         found_error = true;
+    }
+}
+
+pub fn error_name(code: GLenum) -> String {
+    match code {
+        gl::INVALID_ENUM => "GL_INVALID_ENUM".into(),
+        gl::INVALID_VALUE => "GL_INVALID_VALUE".into(),
+        gl::INVALID_OPERATION => "GL_INVALID_OPERATION".into(),
+        gl::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION".into(),
+        gl::OUT_OF_MEMORY => "GL_OUT_OF_MEMORY".into(),
+        _ => format!("error {code:#06x}"),
     }
 }
 
