@@ -201,3 +201,17 @@ fn the_panel_never_covers_the_scene_and_full_screen_fills_the_screen() {
     window.shows("a window again", |picture| picture.height() == 400);
     window.close();
 }
+
+#[test]
+fn the_window_command_works_for_paths_that_start_with_a_dash() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    sandbox.write("-mine/fragShader.glsl", fragment("", "0, 1, 0"));
+    sandbox.link(sandbox.path("data/skies/probe"), "--sky");
+    let options = "--glsl=-mine --cube-map=--sky --size 200x200";
+    let window = desktop.open(&sandbox, &format!("{options} --pause-at 1"));
+    let command = window.copied_by(|| window.press("shift+c"));
+    window.close();
+    let window = desktop.open(&sandbox, &format!("{} --no-panel", command.strip_prefix("envmap ").unwrap()));
+    window.shows_exactly(&sandbox.render(options));
+    window.close();
+}

@@ -21,6 +21,8 @@ fn path_for(form: CommandForm, path: &Path) -> String {
     let within = std::env::current_dir().ok().and_then(|here| absolute.strip_prefix(here).ok().map(PathBuf::from));
     match within.filter(|_| form == CommandForm::Window) {
         Some(within) if within.as_os_str().is_empty() => ".".into(),
+        // It would be read as an option.
+        Some(within) if within.to_string_lossy().starts_with('-') => Path::new(".").join(within).display().to_string(),
         Some(within) => within.display().to_string(),
         None => absolute.display().to_string(),
     }
