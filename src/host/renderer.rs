@@ -285,9 +285,20 @@ impl Renderer {
         }
         let (sky, model, light_position) =
             (self.sky_in_use().id(), self.model.as_ref(), self.uniforms.light_position());
+        let fit_model = self.instance.model.is_fitted;
         let (Instance { scene, orbit, fill, aids, .. }, (width, height)) = (&mut self.instance, size);
-        let frame =
-            Frame { number, width, height, orbit, wireframe: fill.wireframe, light_position, programs, sky, model };
+        let frame = Frame {
+            number,
+            width,
+            height,
+            orbit,
+            wireframe: fill.wireframe,
+            light_position,
+            programs,
+            sky,
+            model,
+            fit_model,
+        };
         framebuffer::begin_frame(size, aids.zoom, only);
         self.uniforms.send(&frame);
         self.textures.bind(programs);

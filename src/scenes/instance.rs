@@ -4,7 +4,7 @@ use std::any::Any;
 
 use anyhow::Result;
 
-use super::view::{Aids, Fill, Orbit, SkyChoice};
+use super::view::{Aids, Fill, ModelFit, Orbit, SkyChoice};
 use super::{Frame, Readout, Scene, SceneInfo};
 use crate::settings::{Setting, Settings, Value};
 
@@ -61,14 +61,15 @@ pub struct Instance {
     pub scene: Box<dyn AnyScene>,
     pub orbit: Orbit,
     pub fill: Fill,
+    pub model: ModelFit,
     pub sky: SkyChoice,
     pub aids: Aids,
 }
 
 impl Instance {
     pub fn new(info: &'static SceneInfo) -> Self {
-        let (orbit, fill, sky, aids) = Default::default();
-        Self { info, scene: (info.new)(), orbit, fill, sky, aids }
+        let (orbit, fill, model, sky, aids) = Default::default();
+        Self { info, scene: (info.new)(), orbit, fill, model, sky, aids }
     }
 
     /// The scene's own, and then the ways of looking that it has.
@@ -79,6 +80,9 @@ impl Instance {
         }
         if self.info.has_wireframe {
             all.extend(self.fill.list());
+        }
+        if self.info.takes_model {
+            all.extend(self.model.list());
         }
         if self.info.needs_cube_map {
             all.extend(self.sky.list());

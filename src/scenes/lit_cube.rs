@@ -153,7 +153,7 @@ impl LitCube {
             return draw_elements(self.n);
         };
         // Port: a model takes the cube's place. The cube's own corners only just fit the picture.
-        model.feed(program, 1.15);
+        model.feed(program, frame.fit_model.then_some(1.15));
         program.feed_constant(Attribute::Colour, RED);
         draw_elements(model.index_count);
     }

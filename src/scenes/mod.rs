@@ -58,6 +58,8 @@ pub struct Frame<'a> {
     /// The cube map texture.
     pub sky: GLuint,
     pub model: Option<&'a Model>,
+    /// Whether the model takes the size and the centre of the object that it replaces.
+    pub fit_model: bool,
 }
 
 impl Frame<'_> {

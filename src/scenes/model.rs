@@ -14,8 +14,10 @@ const ATTRIBUTES: [Attribute; 4] = [Attribute::Position, Attribute::Normal, Attr
 pub struct Model {
     /// They are centred, and reach 1 from the centre.
     positions: Vec<[f32; 3]>,
-    /// How far those in the buffer reach.
-    reach: Cell<f32>,
+    /// As the file has them.
+    own_positions: Vec<[f32; 3]>,
+    /// How far those in the buffer reach, or `None` while it holds the file's own.
+    reach: Cell<Option<f32>>,
     /// One for each of `ATTRIBUTES`, and then the indices.
     buffers: [Buffer; 5],
     pub index_count: GLsizei,
@@ -31,33 +33,37 @@ pub fn buffer_of<T>(data: &[T]) -> Buffer {
 }
 
 impl From<Mesh> for Model {
-    fn from(Mesh { positions, normals, tex_coords, tangents, indices }: Mesh) -> Self {
+    fn from(Mesh { positions, own_positions, normals, tex_coords, tangents, indices }: Mesh) -> Self {
         // Each list is freed as soon as the driver has its copy.
         fn upload<T>(data: Vec<T>) -> Buffer {
             buffer_of(&data)
         }
         let index_count = count_of(&indices);
         let buffers = [buffer_of(&positions), upload(normals), upload(tex_coords), upload(tangents), upload(indices)];
-        Self { positions, reach: Cell::new(1.0), buffers, index_count }
+        Self { positions, own_positions, reach: Cell::new(Some(1.0)), buffers, index_count }
     }
 }
 
 impl Model {
-    /// Readies `glDrawElements` to draw it with this program, reaching this far from its centre.
-    pub fn feed(&self, program: &Program, reach: f32) {
+    /// Readies `glDrawElements` to draw it with this program, centred and reaching this far. With `None`, it keeps its
+    /// own place and size.
+    pub fn feed(&self, program: &Program, reach: Option<f32>) {
         if self.reach.replace(reach) != reach {
-            self.scale_to(reach);
+            match reach {
+                Some(reach) => self.send_positions(&self.positions, reach),
+                None => self.send_positions(&self.own_positions, 1.0),
+            }
         }
         program.feed(&ATTRIBUTES.into_iter().zip(&self.buffers).collect::<Vec<_>>());
         unsafe { gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, self.buffers[ATTRIBUTES.len()].id()) };
     }
 
     /// A piece at a time, since fresh memory for a whole copy costs more than the copying.
-    fn scale_to(&self, reach: f32) {
+    fn send_positions(&self, positions: &[[f32; 3]], scale: f32) {
         const PIECE: usize = 8192;
         unsafe { gl::BindBuffer(gl::ARRAY_BUFFER, self.buffers[0].id()) };
-        for (offset, piece) in (0..).step_by(PIECE * size_of::<[f32; 3]>()).zip(self.positions.chunks(PIECE)) {
-            let scaled: Vec<f32> = piece.as_flattened().iter().map(|coordinate| coordinate * reach).collect();
+        for (offset, piece) in (0..).step_by(PIECE * size_of::<[f32; 3]>()).zip(positions.chunks(PIECE)) {
+            let scaled: Vec<f32> = piece.as_flattened().iter().map(|coordinate| coordinate * scale).collect();
             unsafe { gl::BufferSubData(gl::ARRAY_BUFFER, offset, size_of_data(&scaled), pointer_to(&scaled)) };
         }
     }

@@ -220,9 +220,9 @@ fn before_torus(port: &Prog9_3, settings: &TorusSettings, frame: &Frame, [tex_co
     program.send_matrix("v_matrix", &port.v_mat);
     program.send_light(frame.light_position, &port.v_mat);
     match frame.model {
-        // It takes the torus's place, at its size. It may be open, and then its inside shows.
+        // It takes the torus's place. It may be open, and then its inside shows.
         Some(model) => {
-            model.feed(program, settings.inner + settings.outer);
+            model.feed(program, frame.fit_model.then_some(settings.inner + settings.outer));
             unsafe { gl::Disable(gl::CULL_FACE) };
         }
         None => program.feed(&[

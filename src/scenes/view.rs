@@ -29,6 +29,13 @@ settings! {
 }
 
 settings! {
+    pub struct ModelFit {
+        /// centre and scale a --model; false keeps its own place and size, as the book's C++ does
+        is_fitted: bool = true, "fitModel", Domain::SWITCH;
+    }
+}
+
+settings! {
     pub struct SkyChoice {
         /// show a sky whose faces bear their names
         is_labelled: bool = false, "labelledSky", Domain::SWITCH;

@@ -158,3 +158,27 @@ fn too_many_triangles_are_refused_before_any_are_kept() {
     sandbox.write("huge.obj", format!("{CORNERS}{}", format!("f{}\n", " 1".repeat(1002)).repeat(20_001)));
     sandbox.refuses_in_little_memory("lit-cube --model huge.obj", &["limit of 20 million triangles"]);
 }
+
+#[test]
+fn an_unfitted_model_keeps_its_own_place_and_size() {
+    let sandbox = Sandbox::new();
+    // The book's torus, moved along the axis that it rotates about.
+    let (torus, mut text) = (Mesh::from(&envmap::book::torus::Torus::new(0.5, 0.25, 24)), String::new());
+    for ([x, y, z], [nx, ny, nz]) in torus.positions.iter().zip(&torus.normals) {
+        text += &format!("v {} {y} {z}\nvn {nx} {ny} {nz}\n", x + 1.0);
+    }
+    for [a, b, c] in torus.indices.as_chunks().0.iter().map(|three| three.map(|index| index + 1)) {
+        text += &format!("f {a}//{a} {b}//{b} {c}//{c}\n");
+    }
+    sandbox.write("moved.obj", text);
+    sandbox.write("white/fragShader.glsl", fragment("", "1, 1, 1"));
+    let render = |options: &str| sandbox.render(&format!("--frames 100 --size 300x300 --glsl white {options}"));
+    let expected = render("--set inner=0.5 --set outer=0.25 --set prec=24 --set torLocX=1");
+    assert!(differing(&render("--model moved.obj --set fitModel=false"), &expected) < 5);
+    assert!(differing(&render("--model moved.obj"), &expected) > 5000);
+
+    sandbox.write("cube.obj", CUBE.replace(" 0", " -1"));
+    assert!(
+        differing(&sandbox.render("lit-cube --model cube.obj --set fitModel=false"), &sandbox.render("lit-cube")) < 5
+    );
+}

@@ -1,4 +1,4 @@
-//! An OBJ file as one triangle mesh, centred on the origin and reaching 1 from it.
+//! An OBJ file as one triangle mesh.
 
 mod clean;
 mod lines;
@@ -54,11 +54,13 @@ fn read(path: &Path) -> Result<Mesh> {
     let unit = |normal: &[f64; 3]| DVec3::from(*normal).try_normalize(1e-12).map(|unit| unit.cast::<f32>().into());
     let given: Vec<Option<[f32; 3]>> = parsed.normals.as_chunks().0.iter().map(unit).collect();
     let tex_coords: Vec<[f32; 2]> = parsed.texcoords.as_chunks().0.iter().map(|&[s, t]| [s as f32, t as f32]).collect();
+    let own_positions: Vec<[f32; 3]> =
+        parsed.positions.as_chunks().0.iter().map(|xyz: &[f64; 3]| xyz.map(|it| it as f32)).collect();
     drop((parsed, faces));
 
     let normals = normals::complete(&mut triangles, &positions, &given);
     ensure!(!triangles.is_empty(), "none of its faces has any area");
-    Ok(vertices::interleave(&triangles, &positions, &normals, &tex_coords))
+    Ok(vertices::interleave(&triangles, &positions, &own_positions, &normals, &tex_coords))
 }
 
 /// One thread checks the text and drops what tobj would misread, while tobj parses the rest.

@@ -9,6 +9,7 @@ use crate::assets::Mesh;
 pub fn interleave(
     triangles: &[Triangle],
     positions: &[[f32; 3]],
+    own_positions: &[[f32; 3]],
     normals: &[[f32; 3]],
     tex_coords: &[[f32; 2]],
 ) -> Mesh {
@@ -19,6 +20,7 @@ pub fn interleave(
     for corner in triangles.iter().flat_map(|triangle| triangle.corners) {
         let mut add = || {
             mesh.positions.push(positions[corner.position as usize]);
+            mesh.own_positions.push(own_positions[corner.position as usize]);
             mesh.normals.push(normals[corner.normal as usize]);
             mesh.tex_coords.push(tex_coords.get(corner.tex_coord as usize).copied().unwrap_or_default());
             mesh.positions.len() as u32 - 1
