@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use glfw::{Context as _, WindowHint};
 
 use super::pbuffer::Pbuffer;
-use super::stand_in::{StandIn, holds_pixels};
+use super::stand_in::StandIn;
 use super::window::{GlWindow, Sizing};
 use super::{NO_GL, Profile};
 use crate::book::window::has_display;
@@ -89,9 +89,7 @@ impl Offscreen {
                     // The buffers take the new size at the next swap.
                     hidden.glfw.poll_events();
                     hidden.window.swap_buffers();
-                    let (width, height) = hidden.framebuffer_size();
-                    // Windows has a smallest window, and its corner will do.
-                    self.stand_in = (width < size.0 || height < size.1 || !holds_pixels(size)).then(StandIn::new);
+                    self.stand_in = StandIn::if_needed(hidden.framebuffer_size(), size);
                 }
                 if let Some(stand_in) = &self.stand_in {
                     stand_in.resize(size).with_context(too_large)?;

@@ -87,6 +87,11 @@ impl Pbuffer {
         }
     }
 
+    #[cfg(test)]
+    pub fn make_current_without_a_surface(&self) {
+        self.egl.make_current(self.display, None, None, Some(self.context)).unwrap();
+    }
+
     pub fn resize(&mut self, (width, height): (u32, u32)) -> Result<()> {
         // EGL_MAX_PBUFFER_WIDTH is no guide: Mesa says 4096, and draws far more.
         let size = [egl::WIDTH, width as i32, egl::HEIGHT, height as i32, egl::NONE];

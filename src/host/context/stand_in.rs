@@ -8,7 +8,7 @@ use crate::gl_query::{check_errors, floats, integer};
 use crate::host::framebuffer::read_colour;
 
 /// Whether what is drawn now can be read back, all over. It leaves the picture cleared.
-pub fn holds_pixels(size: (u32, u32)) -> bool {
+fn holds_pixels(size: (u32, u32)) -> bool {
     let before = floats(gl::COLOR_CLEAR_VALUE);
     let clear_to = |[red, green, blue, alpha]: [f32; 4]| unsafe {
         gl::ClearColor(red, green, blue, alpha);
@@ -17,7 +17,8 @@ pub fn holds_pixels(size: (u32, u32)) -> bool {
     clear_to([1.0, 0.0, 1.0, 1.0]);
     let holds = read_colour(size).pixels().all(|pixel| pixel.0 == [255, 0, 255]);
     clear_to(before);
-    holds
+    // With no framebuffer at all, those calls fail. The error is taken here, or the next check would find it.
+    check_errors("reading a pixel").is_ok() && holds
 }
 
 pub struct StandIn {
@@ -28,10 +29,14 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    /// It takes as many samples as the window does.
-    pub fn new() -> Self {
+    /// `None` if the current window will do for a picture of `size`. It takes as many samples as the window does.
+    pub fn if_needed(window_size: (u32, u32), size: (u32, u32)) -> Option<Self> {
+        // Windows has a smallest window, and its corner will do.
+        if window_size.0 >= size.0 && window_size.1 >= size.1 && holds_pixels(size) {
+            return None;
+        }
         let (colour, depth) = (Renderbuffer::generate(), Renderbuffer::generate());
-        Self { framebuffer: Framebuffer::generate(), colour, depth, samples: integer(gl::SAMPLES) }
+        Some(Self { framebuffer: Framebuffer::generate(), colour, depth, samples: integer(gl::SAMPLES) })
     }
 
     /// Also binds it.
@@ -51,5 +56,32 @@ impl StandIn {
         check_errors("making a framebuffer object")?;
         ensure!(holds_pixels((width, height)), "neither a hidden window nor a framebuffer object holds its pixels");
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Request;
+    use crate::host::context::Profile;
+    use crate::host::context::pbuffer::Pbuffer;
+    use crate::host::renderer::{Assets, Renderer};
+    use crate::scenes::square;
+
+    #[test]
+    fn it_serves_when_the_window_has_no_framebuffer() {
+        let size = (40, 40);
+        let mut context = Pbuffer::new(1, Profile::Core).unwrap();
+        context.resize(size).unwrap();
+        let request = Request::new(&square::INFO);
+        let mut renderer = Renderer::new(&request, Assets::load(&request).unwrap()).unwrap();
+        assert!(StandIn::if_needed(size, size).is_none());
+        let expected = renderer.picture(1, size).unwrap();
+
+        context.make_current_without_a_surface();
+        assert_eq!(unsafe { gl::CheckFramebufferStatus(gl::FRAMEBUFFER) }, gl::FRAMEBUFFER_UNDEFINED);
+        let stand_in = StandIn::if_needed(size, size).unwrap();
+        stand_in.resize(size).unwrap();
+        assert_eq!(renderer.picture(1, size).unwrap(), expected);
     }
 }
