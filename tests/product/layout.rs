@@ -32,6 +32,15 @@ fn comparing_knows_only_pictures() {
 }
 
 #[test]
+fn imports_within_the_panel_run_one_way() {
+    let layers = ["messages", "side", "labels", "probe", "chain_editor", "widgets", "painter", "input", "colours"];
+    for (index, module) in layers.iter().enumerate().skip(1) {
+        let above = format!(r"(super|panel)::(\{{(.*, )?)?({})\b", layers[..index].join("|"));
+        assert_eq!(grep(&format!("host/panel/{module}"), &above), "");
+    }
+}
+
+#[test]
 fn scenes_know_no_tooling_and_data_knows_no_gl() {
     assert_eq!(grep("scenes", r"\b(glfw|egui)::|std::time"), "");
     for module in ["settings", "chain", "assets", "math"] {

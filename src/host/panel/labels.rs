@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use anyhow::Result;
 use egui::{Align2, Color32, FontId, Rect};
 
-use super::messages::PLAIN;
+use super::colours::PLAIN;
 use super::painter::Painter;
 use super::widgets::matrix_text;
 use crate::scenes::Readout;

@@ -3,15 +3,13 @@
 use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, Ui};
 
+use super::colours::{ERROR, PLAIN, WARNING};
 use super::{labels, probe};
 use crate::assets::listing::list_some;
 use crate::assets::shader::{Diagnostic, Severity};
 use crate::host::context;
 use crate::host::controller::{Controller, Problems};
 
-const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
-pub const WARNING: Color32 = Color32::from_rgb(255, 210, 100);
-pub const PLAIN: Color32 = Color32::from_gray(225);
 const MARGIN: f32 = 8.0;
 
 /// A driver's chatter is left to the terminal.

@@ -1,6 +1,7 @@
 //! Everything drawn over or beside the scene, with egui: the side panel, the hint and the messages.
 
 mod chain_editor;
+mod colours;
 mod input;
 mod labels;
 mod messages;

@@ -4,7 +4,7 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, TextureHandle, 
 use image::RgbImage;
 use nalgebra_glm::{Mat4, Vec3};
 
-use super::messages::WARNING;
+use super::colours::WARNING;
 use crate::assets::sky::{CROSS_CELLS, TARGETS};
 use crate::host::probe::{Answer, show_numbers};
 
