@@ -181,11 +181,13 @@ impl Renderer {
         self.instance.reset();
         self.uniforms.chosen.clear();
         self.textures.chosen = self.request.textures.iter().cloned().collect();
-        if let Some(mut given) = self.request.instance().ok().filter(|given| given.0.info.name == self.info().name) {
-            for (setting, given) in self.instance.settings().into_iter().zip(given.0.settings()) {
+        let Ok((mut given, uniforms)) = self.request.instance() else { return };
+        self.instance.aids = given.aids.clone();
+        if given.info.name == self.info().name {
+            for (setting, given) in self.instance.settings().into_iter().zip(given.settings()) {
                 setting.field.assign(&given.field.value());
             }
-            self.uniforms.chosen = given.1;
+            self.uniforms.chosen = uniforms;
         }
     }
 
@@ -208,7 +210,9 @@ impl Renderer {
             return;
         }
         let first_visit = || (Instance::new(info), Uniforms::default(), Programs::build(info.programs, &self.shaders));
-        let (instance, uniforms, programs) = self.parked.remove(info.name).unwrap_or_else(first_visit);
+        let (mut instance, uniforms, programs) = self.parked.remove(info.name).unwrap_or_else(first_visit);
+        // They belong to the room and the viewer, not to one scene.
+        instance.aids = self.instance.aids.clone();
         let left = (
             std::mem::replace(&mut self.instance, instance),
             std::mem::replace(&mut self.uniforms, uniforms),

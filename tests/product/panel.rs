@@ -215,3 +215,15 @@ fn the_window_command_works_for_paths_that_start_with_a_dash() {
     window.shows_exactly(&sandbox.render(options));
     window.close();
 }
+
+#[test]
+fn the_projector_zoom_survives_a_change_of_scene_and_a_reset_there() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    let window = desktop.open(&sandbox, "square --set projectorZoom=1.25");
+    open_panel(&window);
+    window.press("equal");
+    window.click("lit-cube");
+    assert_mentions(&window.copied_by(|| window.press("c")), &["lit-cube", "projectorZoom=1.5"]);
+    assert_mentions(&window.copied_by(|| window.press("r c")), &["lit-cube", "projectorZoom=1.25"]);
+    window.close();
+}
