@@ -222,6 +222,13 @@ impl Renderer {
         self.find_controls();
     }
 
+    /// Whether the picture depends on the frame's number: the scene moves, or a shader reads the clock.
+    pub fn is_moving(&self) -> bool {
+        let reads_clock =
+            |program: &Program| ["time", "frame"].iter().any(|name| program.build.linked.uniform(name).is_some());
+        self.instance.scene.period().is_some() || self.programs.iter().any(reads_clock)
+    }
+
     /// The current scene's shader files that come from disk.
     pub fn shader_files(&self) -> Vec<PathBuf> {
         let on_disk = self.programs.files_seen().into_iter().filter(|seen| seen.contents != Ok(None));

@@ -227,3 +227,22 @@ fn the_projector_zoom_survives_a_change_of_scene_and_a_reset_there() {
     assert_mentions(&window.copied_by(|| window.press("r c")), &["lit-cube", "projectorZoom=1.25"]);
     window.close();
 }
+
+#[test]
+fn a_still_scene_has_no_frames_until_a_shader_reads_the_time() {
+    let (desktop, sandbox) = (Desktop::new(), sandbox());
+    sandbox.write("mine/fragShader.glsl", fragment("", "0, 1, 0"));
+    let window = desktop.open(&sandbox, "square --glsl mine --pause-at 7");
+    window.is_titled("envmap: square");
+    open_panel(&window);
+    window.widget("Settings");
+    let widgets = std::fs::read_to_string(sandbox.path(crate::desktop::WIDGETS)).unwrap();
+    assert!(!widgets.contains("\"Play\"") && !widgets.contains("frame slider"), "{widgets}");
+    let command = window.copied_by(|| window.press("Right space c"));
+    assert!(!command.contains("--frames") && command.ends_with("envmap-square.png"), "{command}");
+
+    sandbox.write("mine/fragShader.glsl", fragment("uniform float time;", "time, 1, 0"));
+    window.is_titled("envmap: square, paused at frame 7");
+    window.widget("frame slider");
+    window.close();
+}

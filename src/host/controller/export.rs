@@ -30,7 +30,8 @@ fn path_for(form: CommandForm, path: &Path) -> String {
 
 impl Controller {
     fn file_stem(&self) -> String {
-        format!("envmap-{}-{:04}", self.renderer.info().name, self.frame)
+        let name = self.renderer.info().name;
+        if self.renderer.is_moving() { format!("envmap-{name}-{:04}", self.frame) } else { format!("envmap-{name}") }
     }
 
     pub fn save_screenshot(&mut self) {
@@ -47,7 +48,7 @@ impl Controller {
         let mut words: Vec<String> =
             ["envmap", if is_render { "render" } else { "run" }, renderer.info().name].map(String::from).into();
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
-        if is_render || !self.clock.is_playing() {
+        if renderer.is_moving() && (is_render || !self.clock.is_playing()) {
             option(if is_render { "--frames" } else { "--pause-at" }, self.frame.to_string());
         }
         option("--size", format!("{}x{}", self.size.0, self.size.1));

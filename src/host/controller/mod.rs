@@ -257,6 +257,25 @@ impl Controller {
         self.take_in_shaders();
     }
 
+    /// Moves on to the clock's frame. True if that is another one. The clock waits while nothing moves.
+    pub fn tick(&mut self) -> bool {
+        if !self.renderer.is_moving() {
+            self.go_to(self.frame);
+            return false;
+        }
+        let frame = self.clock.frame(Instant::now());
+        frame != std::mem::replace(&mut self.frame, frame)
+    }
+
+    /// It goes on playing from there, if it was.
+    fn go_to(&mut self, frame: u32) {
+        let was_playing = self.clock.is_playing();
+        self.pause_at(frame);
+        if was_playing {
+            self.toggle_play();
+        }
+    }
+
     pub fn toggle_play(&mut self) {
         if self.clock.is_playing() { self.pause_at(self.frame) } else { self.clock.play(Instant::now()) }
     }
@@ -267,17 +286,15 @@ impl Controller {
     }
 
     pub fn step(&mut self, frames: i32) {
-        self.pause_at(self.frame.saturating_add_signed(frames));
+        if self.renderer.is_moving() {
+            self.pause_at(self.frame.saturating_add_signed(frames));
+        }
     }
 
     /// Back to the command line's values, at the first frame.
     pub fn reset(&mut self) {
         self.renderer.reset();
         self.pick = None;
-        let was_playing = self.clock.is_playing();
-        self.pause_at(1);
-        if was_playing {
-            self.toggle_play();
-        }
+        self.go_to(1);
     }
 }

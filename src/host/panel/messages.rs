@@ -89,7 +89,8 @@ fn hint(controller: &Controller) -> String {
         files => format!("Watching {}", list_some(&files)),
     };
     let fallback = context::fallback_note().map(|note| format!("\n{note}")).unwrap_or_default();
-    format!("Press Tab for the panel    Click: probe a pixel    Space: pause\n{watching}{fallback}")
+    let keys = if controller.renderer.is_moving() { "    Space: pause" } else { "" };
+    format!("Tab: panel    Click: probe a pixel{keys}\n{watching}{fallback}")
 }
 
 fn boxed(ui: &Ui, name: &str, within: Rect, corner: Align2, interactable: bool, contents: impl FnOnce(&mut Ui)) {

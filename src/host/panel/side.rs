@@ -84,14 +84,10 @@ impl Side {
             self.faces = probe::Faces::default();
         }
         section(ui, "Things to try", |ui| things_to_try(ui, controller));
-        let is_animated = controller.renderer.instance.scene.period().is_some();
-        if is_animated {
+        if controller.renderer.is_moving() {
             section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
         }
         section(ui, "Settings", |ui| settings(ui, controller));
-        if !is_animated {
-            section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
-        }
         section(ui, "Take it with you", |ui| exports(ui, controller));
         if !others.is_empty() {
             section(ui, "Matrices", |ui| matrices(ui, others));
@@ -195,18 +191,16 @@ fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
                 controller.step(frames);
             }
         }
-        if ui.button("Reset").clicked() {
-            controller.reset();
-        }
         ui.label(format!("{:.1} ms a frame", frame_time.as_secs_f64() * 1000.0));
     });
     ui.horizontal(|ui| {
         let mut frame = controller.frame;
-        // The slider spans the turn that is under way; any frame can be typed beside it.
-        let turn_starts = (frame - 1) / FRAMES_A_TURN * FRAMES_A_TURN + 1;
+        // The slider spans the period that is under way; any frame can be typed beside it.
+        let period = controller.renderer.instance.scene.period().unwrap_or(FRAMES_A_TURN);
+        let first = (frame - 1) / period * period + 1;
         ui.spacing_mut().slider_width = 200.0;
-        let turn = turn_starts..=turn_starts + FRAMES_A_TURN - 1;
-        let scrubbed = ui.add(egui::Slider::new(&mut frame, turn).show_value(false).smart_aim(false));
+        let scrubbed =
+            ui.add(egui::Slider::new(&mut frame, first..=first + period - 1).show_value(false).smart_aim(false));
         widgets::name(&scrubbed, "frame slider");
         let typed = egui::DragValue::new(&mut frame).range(1..=LAST_FRAME).update_while_editing(false);
         let parse = |text: &str| crate::host::frames::parse_frame(text).ok().map(f64::from);
@@ -240,5 +234,8 @@ fn settings(ui: &mut Ui, controller: &mut Controller) {
             }),
         }
         setting.field.assign(&value);
+    }
+    if ui.button("Reset").clicked() {
+        controller.reset();
     }
 }

@@ -45,7 +45,7 @@ impl Session {
                     Key::F11 => self.gl_window.toggle_full_screen(),
                     Key::Escape if self.gl_window.is_full_screen() => self.gl_window.toggle_full_screen(),
                     Key::Escape => self.gl_window.window.set_should_close(true),
-                    Key::Space => controller.toggle_play(),
+                    Key::Space if controller.renderer.is_moving() => controller.toggle_play(),
                     _ => match letter(key).as_deref() {
                         Some("r") => controller.reset(),
                         Some("w") => {

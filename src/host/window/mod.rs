@@ -124,7 +124,7 @@ impl Session {
         let (clock, now) = (&self.controller.clock, Instant::now());
         let poll = if self.controller.is_reloading() || self.panel.is_animating() { BUSY_POLL } else { IDLE_POLL };
         match clock.until_next_frame(now) {
-            _ if self.is_minimised => poll,
+            _ if self.is_minimised || !self.controller.renderer.is_moving() => poll,
             _ if clock.frame(now) != self.controller.frame => Duration::ZERO,
             left => left.map_or(poll, |left| left.min(poll)),
         }
@@ -139,8 +139,7 @@ impl Session {
             is_stale |= !is_idle_move || self.panel.is_showing();
         }
         is_stale |= self.controller.reload();
-        let frame = self.controller.clock.frame(Instant::now());
-        is_stale | (frame != std::mem::replace(&mut self.controller.frame, frame))
+        is_stale | self.controller.tick()
     }
 
     pub fn draw(&mut self) -> Result<()> {
@@ -175,7 +174,11 @@ impl Session {
 
     fn current_title(&self) -> String {
         let Controller { renderer, clock, frame, .. } = &self.controller;
-        let paused = if clock.is_playing() { String::new() } else { format!(", paused at frame {frame}") };
+        let paused = if renderer.is_moving() && !clock.is_playing() {
+            format!(", paused at frame {frame}")
+        } else {
+            String::new()
+        };
         format!("envmap: {}{paused}{}", renderer.info().name, if renderer.has_errors() { ", shader error" } else { "" })
     }
 }
