@@ -304,6 +304,7 @@ impl Renderer {
             height,
             orbit,
             wireframe: fill.wireframe,
+            projector_zoom: aids.zoom,
             light_position,
             programs,
             sky,

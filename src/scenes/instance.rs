@@ -13,6 +13,7 @@ pub trait AnyScene {
     fn settings(&mut self) -> &mut dyn Settings;
     fn display(&mut self, frame: &Frame) -> Result<Readout>;
     fn period(&self) -> Option<u32>;
+    fn change_stage(&mut self, frame: u32, is_forward: bool);
     fn preset_names(&self) -> Vec<&'static str>;
     fn apply_preset(&mut self, index: usize) -> Orbit;
 }
@@ -42,6 +43,10 @@ impl<S: Scene> AnyScene for Typed<S> {
 
     fn period(&self) -> Option<u32> {
         S::period(&self.settings)
+    }
+
+    fn change_stage(&mut self, frame: u32, is_forward: bool) {
+        S::change_stage(&mut self.settings, frame, is_forward);
     }
 
     fn preset_names(&self) -> Vec<&'static str> {

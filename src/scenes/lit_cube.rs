@@ -8,6 +8,7 @@ use anyhow::Result;
 use gl::types::GLsizei;
 use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
 
+use super::layout::{self, Column, Margins};
 use super::model::buffer_of as init_array_buffer;
 use super::view::{self, Orbit};
 use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed};
@@ -90,6 +91,7 @@ static NORMAL_LINES: ProgramSpec = ProgramSpec {
     sky: false,
 };
 
+const EYE: Vec3 = Vec3::new(3.0, 3.0, 7.0);
 const RED: [f32; 3] = [1.0, 0.0, 0.0];
 
 /// Four vertices a face, since a corner has a different normal on each of its faces.
@@ -165,6 +167,25 @@ fn model_matrix(settings: &LitCubeSettings) -> Mat4 {
     glm::translation(&settings.translate) * glm::scaling(&settings.scale) * rotation
 }
 
+/// Port: a column is smaller than the source's canvas. This follows the projection, and keeps the whole cube in view.
+fn shrink_to_fit(projection: &Mat4, model: &Mat4, settings: &LitCubeSettings, orbit: &Orbit) -> Mat4 {
+    let mut points: Vec<Vec3> =
+        cube().positions.iter().map(|&corner| (model * Vec3::from(corner).push(1.0)).xyz()).collect();
+    if settings.show_normals {
+        // Each line is 1 long, and starts in the middle of a face.
+        for face in cube().normals.into_iter().step_by(4).map(Vec3::from) {
+            for method in settings.normals.columns() {
+                let direction = (method.matrix(model) * face.push(0.0)).xyz().try_normalize(0.0).unwrap_or_default();
+                points.push((model * face.push(1.0)).xyz() + direction);
+            }
+        }
+    }
+    // The user may still zoom in on a part.
+    let camera = projection * Orbit { zoom: orbit.zoom.min(1.0), ..*orbit }.look_from(EYE);
+    let reach = points.iter().filter_map(|point| layout::project(&camera, point)).map(|place| place.amax());
+    layout::magnification(0.95 / reach.fold(0.95, f32::max))
+}
+
 impl Normals {
     /// One for each column of the picture.
     fn columns(self) -> Vec<Self> {
@@ -195,19 +216,21 @@ impl Scene for LitCube {
     fn display(&mut self, settings: &LitCubeSettings, frame: &Frame) -> Readout {
         let (program, normal_lines) = (frame.programs.get(&SURFACE), frame.programs.get(&NORMAL_LINES));
         let methods = settings.normals.columns();
-        let column = view::column_of(frame, methods.len());
+        let margins = (methods.len() > 1).then(|| Margins::for_frame(frame, 1));
+        let columns =
+            margins.map_or(vec![Column::whole(frame)], |margins| Column::split(frame, margins, methods.len()));
 
         let light_direction = settings.light_direction.try_normalize(0.0).unwrap_or_default();
         let model_matrix = model_matrix(settings);
-        let view_matrix = frame.orbit.look_from(vec3(3.0, 3.0, 7.0));
-        let mut projection = glm::perspective(column.aspect(), 30_f32.to_radians(), 1.0, 100.0);
-        if methods.len() > 1 {
-            projection = view::fit_width(&column) * projection;
+        let view_matrix = frame.orbit.look_from(EYE);
+        let mut projection = glm::perspective(columns[0].aspect(), 30_f32.to_radians(), 1.0, 100.0);
+        if margins.is_some() {
+            projection = shrink_to_fit(&projection, &model_matrix, settings, frame.orbit) * projection;
         }
         let view_proj_matrix = projection * view_matrix;
         let mvp_matrix = view_proj_matrix * model_matrix;
 
-        let mut readout = Readout::of(&[("model", model_matrix), ("view", view_matrix), ("projection", projection)]);
+        let mut normal_matrices = Vec::new();
         unsafe {
             gl::BindVertexArray(self.vao.id());
             gl::ClearColor(0.0, 0.0, 0.0, 1.0);
@@ -216,10 +239,10 @@ impl Scene for LitCube {
             // Port: a negative scale is a mirror, which reverses the winding.
             gl::FrontFace(if settings.scale.product() < 0.0 { gl::CW } else { gl::CCW });
 
-            for (index, method) in methods.iter().enumerate() {
-                view::draw_in_column(&column, index);
+            for (method, column) in methods.iter().zip(&columns) {
+                column.set_viewport();
                 let normal_matrix = method.matrix(&model_matrix);
-                readout.matrices.push((format!("normal ({})", method.name()), normal_matrix));
+                normal_matrices.push((format!("normal ({})", method.name()), normal_matrix));
 
                 gl::UseProgram(program.id());
                 program.send_light(frame.light_position, &view_matrix);
@@ -240,11 +263,16 @@ impl Scene for LitCube {
                 }
             }
         }
-        if methods.len() > 1 {
-            readout.captions = methods.iter().map(|method| method.name()).collect();
+        let mut readout = Readout::of(&[("model", model_matrix), ("view", view_matrix), ("projection", projection)]);
+        if margins.is_some() {
+            readout.captions = methods.iter().map(|method| method.name().to_owned()).collect();
+            readout.matrices.splice(0..0, normal_matrices);
+            readout.featured = methods.len();
+        } else {
+            readout.matrices.splice(1..1, normal_matrices);
+            readout.featured = 2;
         }
-        (readout.featured, readout.notes) = (1, notes(settings));
-        readout
+        Readout { margins, notes: notes(settings), ..readout }
     }
 
     fn presets() -> Vec<Preset<LitCubeSettings>> {
@@ -258,7 +286,7 @@ impl Scene for LitCube {
                 show_normals: true,
                 ..LitCubeSettings::default()
             },
-            orbit: Orbit { yaw: 8.0, pitch: -10.0, zoom: 1.0 },
+            orbit: Orbit { yaw: 8.0, pitch: -10.0, zoom: 0.6 },
         };
         vec![Preset::new("The source's picture", LitCubeSettings::default()), stretched]
     }

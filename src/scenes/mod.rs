@@ -2,6 +2,7 @@
 //! settings and a `Frame`: `display` reads no clock, and nothing that an earlier frame left.
 
 mod instance;
+pub mod layout;
 pub mod lit_cube;
 pub mod model;
 pub mod square;
@@ -11,12 +12,13 @@ pub mod view;
 
 use anyhow::Result;
 use gl::types::GLuint;
-use nalgebra_glm::{Mat4, Vec3};
+use nalgebra_glm::{Mat4, Vec2, Vec3};
 
 use crate::program::{ProgramSpec, Programs};
 use crate::settings::Settings;
 pub use instance::Instance;
 use instance::{AnyScene, boxed};
+use layout::Margins;
 use model::Model;
 use view::Orbit;
 
@@ -38,6 +40,9 @@ pub trait Scene: Sized + 'static {
         None
     }
 
+    /// Goes to the next stage of what it shows, or to the one before, if it has `Readout::has_stages`.
+    fn change_stage(_settings: &mut Self::Settings, _frame: u32, _is_forward: bool) {}
+
     fn presets() -> Vec<Preset<Self::Settings>> {
         Vec::new()
     }
@@ -52,6 +57,7 @@ pub struct Frame<'a> {
     pub height: u32,
     pub orbit: &'a Orbit,
     pub wireframe: bool,
+    pub projector_zoom: f32,
     /// Where chapter 7's light is, in world space.
     pub light_position: Vec3,
     pub programs: &'a Programs,
@@ -60,12 +66,6 @@ pub struct Frame<'a> {
     pub model: Option<&'a Model>,
     /// Whether the model takes the size and the centre of the object that it replaces.
     pub fit_model: bool,
-}
-
-impl Frame<'_> {
-    pub fn aspect(&self) -> f32 {
-        self.width as f32 / self.height as f32
-    }
 }
 
 pub struct SceneInfo {
@@ -101,14 +101,29 @@ impl<S> Preset<S> {
 #[derive(Clone, Default)]
 pub struct Readout {
     pub matrices: Vec<(String, Mat4)>,
-    /// How many of the first matrices are the lesson's point, and come first.
+    /// How many of the first matrices are the lesson's point. They show below the picture, side by side.
     pub featured: usize,
     /// The view and the projection, where the probe can draw its vectors with them.
     pub camera: Option<(Mat4, Mat4)>,
-    /// One for each column, when the picture is split.
-    pub captions: Vec<&'static str>,
+    /// They show above the picture, one for each column.
+    pub captions: Vec<String>,
+    /// `None` if the picture is its source's, and has not made way for its labels.
+    pub margins: Option<Margins>,
+    pub badges: Vec<Badge>,
+    /// Whether the arrow keys step through stages, and not through frames.
+    pub has_stages: bool,
     /// Why the picture may not be what the user expects.
     pub notes: Vec<String>,
+}
+
+/// A number in a disc, with a line to what it names. Lengths are in pixels, from the bottom left.
+#[derive(Clone)]
+pub struct Badge {
+    pub number: usize,
+    pub centre: Vec2,
+    pub radius: f32,
+    pub points_at: Vec2,
+    pub colour: [f32; 3],
 }
 
 impl Readout {

@@ -1,5 +1,4 @@
 //! Ways of looking that the scenes share. At their defaults they change no pixel.
-#![allow(unsafe_code)]
 
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
@@ -86,19 +85,4 @@ impl Orbit {
 
 pub fn polygon_mode(frame: &Frame) -> gl::types::GLenum {
     if frame.wireframe { gl::LINE } else { gl::FILL }
-}
-
-/// The part of `frame` that one of `count` columns gets.
-pub fn column_of<'a>(frame: &Frame<'a>, count: usize) -> Frame<'a> {
-    Frame { width: (frame.width / count as u32).max(1), ..*frame }
-}
-
-pub fn draw_in_column(column: &Frame, index: usize) {
-    unsafe { gl::Viewport((column.width * index as u32) as i32, 0, column.width as i32, column.height as i32) }
-}
-
-/// Shrinks the picture so that a narrow column shows as much from side to side as a square would.
-pub fn fit_width(column: &Frame) -> Mat4 {
-    let shrink = column.aspect().min(1.0);
-    glm::scaling(&glm::vec3(shrink, shrink, 1.0))
 }

@@ -1,5 +1,6 @@
 use image::{RgbImage, imageops};
 
+use crate::desktop::Desktop;
 use crate::support::*;
 
 const WHITE: [u8; 3] = [255; 3];
@@ -18,7 +19,11 @@ fn extent(picture: &RgbImage, colour: [u8; 3]) -> [f32; 4] {
 
 #[track_caller]
 fn assert_extent(picture: &RgbImage, colour: [u8; 3], expected: [f32; 4]) {
-    let found = extent(picture, colour);
+    assert_close(extent(picture, colour), expected);
+}
+
+#[track_caller]
+fn assert_close(found: [f32; 4], expected: [f32; 4]) {
     assert!(
         found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 0.012),
         "{found:?} is not {expected:?}"
@@ -40,6 +45,7 @@ fn only_the_inverse_transpose_lights_the_stretched_cube_rightly() {
     let sandbox = Sandbox::new();
     // The face that was +x has the normal (2, 1, 0) once stretched. The model matrix gives (1, 2, 0).
     let red = |normal_y: f32| (255.0 * (0.2 + 0.6 * normal_y)).round() as u8;
+    let faces = |picture: &RgbImage| (1..=255).filter(|&red| count(picture, [red, 0, 0]) > 100).collect::<Vec<u8>>();
     let columns = sandbox.render(&format!("{STRETCHED} --size 900x300 --set normals=side-by-side"));
     for (column, (method, normal_y)) in
         [("untransformed", 0.0), ("model-matrix", 2.0 / 5_f32.sqrt()), ("inverse-transpose", 1.0 / 5_f32.sqrt())]
@@ -48,10 +54,8 @@ fn only_the_inverse_transpose_lights_the_stretched_cube_rightly() {
     {
         let picture = sandbox.render(&format!("{STRETCHED} --size 300x300 --set normals={method}"));
         assert_eq!(picture[(190, 105)].0, [red(normal_y), 0, 0], "{method}");
-        assert!(
-            differing(&imageops::crop_imm(&columns, column as u32 * 300, 0, 300, 300).to_image(), &picture) < 10,
-            "{method}"
-        );
+        let column = imageops::crop_imm(&columns, column as u32 * 300, 0, 300, 300).to_image();
+        assert_eq!(faces(&column), faces(&picture), "{method}");
     }
     assert!(count(&sandbox.render(&format!("{STRETCHED} --set showNormals=true")), [255, 255, 0]) > 60);
 }
@@ -108,19 +112,75 @@ fn the_lectures_triangles_are_where_its_matrices_put_them() {
     assert_eq!(count(&picture, WHITE) + count(&picture, [0; 3]), 400 * 400);
 }
 
+/// As `extent`, of the white triangle in a chain's own units. `start` is the same picture before the first step.
+fn extent_in_chain(picture: &RgbImage, start: &RgbImage) -> [f32; 4] {
+    let middles_of_lines = |picture: &RgbImage| {
+        let ([left, right, bottom, top], width) = (extent(picture, WHITE), 5.0);
+        let (across, up) = (width / picture.width() as f32, width / picture.height() as f32);
+        [left + across, right - across, bottom + up, top - up]
+    };
+    let ([left, right, bottom, top], found) = (middles_of_lines(start), middles_of_lines(picture));
+    let x = |at: f32| -0.1 + 0.2 * (at - left) / (right - left);
+    let y = |at: f32| 0.1 * 3_f32.sqrt() * (at - bottom) / (top - bottom);
+    [x(found[0]), x(found[1]), y(found[2]), y(found[3])]
+}
+
 #[test]
 fn a_chain_plays_step_by_step_and_its_order_matters() {
     let sandbox = Sandbox::new();
-    let chain = "transforms --set 'chain=scale(2,2) rotate(90) translate(0.4)'";
-    let height = 0.2 * 3_f32.sqrt();
-    assert_extent(&sandbox.render(&format!("{chain} --set progress=0")), WHITE, [-0.1, 0.1, 0.0, height / 2.0]);
-    assert_extent(&sandbox.render(&format!("{chain} --set progress=0.666667")), WHITE, [-height, 0.0, -0.2, 0.2]);
-    assert_extent(&sandbox.render(&format!("{chain} --set animate=true --frames 60")), WHITE, [-0.2, 0.2, 0.0, height]);
-    let (done, bare) = (sandbox.render(chain), sandbox.render(&format!("{chain} --set ghosts=false")));
-    assert_extent(&done, WHITE, [0.4 - height, 0.4, -0.2, 0.2]);
-    assert!(differing(&done, &bare) > 300);
-    let both = sandbox.render(&format!("{chain} --set reverse=true --size 800x400"));
-    assert_extent(&imageops::crop_imm(&both, 400, 0, 400, 400).to_image(), WHITE, [-height, 0.0, 0.6, 1.0]);
+    let render = |options: &str| {
+        sandbox
+            .render(&format!("transforms --size 1600x800 --set 'chain=scale(2,2) rotate(90) translate(0.4)' {options}"))
+    };
+    let (height, start, done) = (0.2 * 3_f32.sqrt(), render("--set progress=0"), render(""));
+    assert_close(extent_in_chain(&render("--set animate=true --frames 60"), &start), [-0.2, 0.2, 0.0, height]);
+    assert_close(extent_in_chain(&render("--set progress=0.666667"), &start), [-height, 0.0, -0.2, 0.2]);
+    assert_close(extent_in_chain(&done, &start), [0.4 - height, 0.4, -0.2, 0.2]);
+    assert!(differing(&done, &render("--set ghosts=false")) > 3000);
+    let reversed = |options: &str| {
+        imageops::crop_imm(&render(&format!("--set reverse=true {options}")), 800, 0, 800, 800).to_image()
+    };
+    assert_close(extent_in_chain(&reversed(""), &reversed("--set progress=0")), [-height, 0.0, 0.6, 1.0]);
+}
+
+#[test]
+fn the_keys_step_through_a_chain_whose_labels_show_with_the_panel_closed() {
+    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
+    let chain = "transforms --set 'chain=scale(2,2) rotate(90) translate(0.4)' --set reverse=true";
+    let stage = |stage: u8| sandbox.render(&format!("{chain} --labels --set progress={}", f32::from(stage) / 3.0));
+    let window = desktop.open(&sandbox, &format!("{chain} --set animate=true --pause-at 90"));
+    // Page Up and Page Down are Prior and Next to X11. After the last stage comes the first.
+    for (keys, expected) in [("Prior", 1), ("Left", 0), ("Next Right", 2), ("Down", 3), ("Next", 0), ("Up", 3)] {
+        window.press(keys);
+        window.shows_exactly(&stage(expected));
+    }
+    window.press("s");
+    window.says(&["Saved envmap-transforms.png"]);
+    assert_eq!(differing(&open(sandbox.path("envmap-transforms.png")), &stage(3)), 0);
+    window.close();
+}
+
+#[test]
+fn no_preset_is_cropped_or_runs_under_its_matrices_or_captions() {
+    let sandbox = Sandbox::new();
+    let is_object = |pixel: &image::Rgb<u8>| pixel.0.contains(&255) || (pixel[0] > 0 && pixel.0[1..] == [0, 0]);
+    for info in envmap::scenes::SCENES {
+        let mut instance = envmap::scenes::Instance::new(info);
+        for (index, name) in instance.scene.preset_names().into_iter().enumerate() {
+            instance.apply_preset(index);
+            let settings: String =
+                instance.changed().iter().map(|(name, value)| format!(" --set '{name}={value}'")).collect();
+            for (width, height) in [(400, 400), (960, 540)] {
+                let options = format!("{} --size {width}x{height}{settings}", info.name);
+                let picture = sandbox.render(&options);
+                let rows = || picture.enumerate_pixels().filter(|(.., pixel)| is_object(pixel));
+                let has_captions = ["chain", "side-by-side"].iter().any(|word| settings.contains(word));
+                let (top, bottom) = (if has_captions { height * 6 / 100 } else { 0 }, height * 76 / 100);
+                assert!(rows().count() > 100, "{name}");
+                assert!(rows().all(|(x, y, _)| x > 0 && x < width - 1 && y > top && y < bottom), "{name}: {options}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn showing_and_hiding_the_panel_changes_no_pixel_of_any_scene() {
         let window = desktop.open(&sandbox, &format!("{scene} --pause-at 100"));
         open_panel(&window);
         window.press("Tab");
-        window.shows_exactly(&sandbox.render(&format!("{scene} --frames 100")));
+        let labels = if scene.starts_with("torus") { "" } else { "--labels" };
+        window.shows_exactly(&sandbox.render(&format!("{scene} --frames 100 {labels}")));
         window.close();
     }
 }
@@ -192,10 +193,10 @@ fn the_panel_never_covers_the_scene_and_full_screen_fills_the_screen() {
     let _manager = desktop.start_window_manager();
     let window = desktop.open(&sandbox, "square --pause-at 1");
     window.press("f");
-    window.shows_exactly(&sandbox.render("square --size 1800x1700"));
+    window.shows_exactly(&sandbox.render("square --labels --size 1800x1700"));
     window.press("Tab");
     let left_part = |picture: &RgbImage| image::imageops::crop_imm(picture, 0, 0, 1480, 1700).to_image();
-    let scene = left_part(&sandbox.render("square --size 1490x1700"));
+    let scene = left_part(&sandbox.render("square --labels --size 1490x1700"));
     window.shows("the whole scene beside the panel", |picture| left_part(picture) == scene);
     window.press("Escape");
     window.shows("a window again", |picture| picture.height() == 400);

@@ -73,7 +73,7 @@ fn the_window_and_the_panel_scale_on_hidpi() {
     let (desktop, sandbox) = (Desktop::new(), sandbox());
     desktop.set_dpi(192);
     let window = desktop.open(&sandbox, "square");
-    let scene = sandbox.render("square --size 800x800");
+    let scene = sandbox.render("square --labels --size 800x800");
     window.press("Tab");
     window.shows("a panel twice as wide beside the scene", |picture| {
         picture.dimensions() == (800 + 620, 800)

@@ -3,10 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use anyhow::Result;
+
 use super::Controller;
 use crate::host::output::{numbered_names, save_without_overwriting};
+use crate::host::renderer::read_picture;
 use crate::host::terminal::say;
 use crate::host::{command_line, context};
+use crate::scenes::Readout;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CommandForm {
@@ -34,8 +38,18 @@ impl Controller {
         if self.renderer.is_moving() { format!("envmap-{name}-{:04}", self.frame) } else { format!("envmap-{name}") }
     }
 
-    pub fn save_screenshot(&mut self) {
-        let picture = self.renderer.picture(self.frame, self.size);
+    fn has_labels(&self) -> bool {
+        self.may_show_labels && self.readout.featured > 0
+    }
+
+    /// `draw_labels` is called between drawing the scene and reading it, if the window shows labels.
+    pub fn save_screenshot(&mut self, draw_labels: impl FnOnce(&Readout) -> Result<()>) {
+        let picture = self.renderer.draw(self.frame, self.size).and_then(|readout| {
+            if self.has_labels() {
+                draw_labels(&readout)?;
+            }
+            read_picture(self.size)
+        });
         let saved = picture.and_then(|picture| save_without_overwriting(&picture, &self.file_stem()));
         self.announce(
             saved.map_or_else(|error| format!("error: {error:#}"), |path| format!("Saved {}", path.display())),
@@ -80,6 +94,9 @@ impl Controller {
         if is_render {
             let out = numbered_names(&self.file_stem()).find(|name| !name.exists()).unwrap_or_default();
             option("--out", out.display().to_string());
+        }
+        if is_render && self.has_labels() {
+            words.insert(3, "--labels".into());
         }
         let command = command_line::join(&words);
         say(&command);

@@ -65,6 +65,10 @@ pub struct Controller {
     /// The set that has taken the place of the shaders that the window started with.
     pub shader_set: Option<&'static str>,
     first_shaders: ShaderFolder,
+    /// False with `--no-panel`.
+    pub may_show_labels: bool,
+    /// For the window to take, with its labels.
+    pub wants_screenshot: bool,
     /// For the window to put on the clipboard.
     pub to_copy: Option<String>,
     toast: Option<(String, Instant)>,
@@ -95,6 +99,8 @@ impl Controller {
             size,
             readout: Readout::default(),
             problems: Problems::default(),
+            may_show_labels: true,
+            wants_screenshot: false,
             to_copy: None,
             toast: None,
             watches,
@@ -283,6 +289,15 @@ impl Controller {
     pub fn pause_at(&mut self, frame: u32) {
         self.frame = frame.clamp(1, LAST_FRAME);
         self.clock = Clock::paused_at(self.frame);
+    }
+
+    /// What an arrow key or a clicker does: one stage of a lesson, or else this many frames.
+    pub fn advance(&mut self, frames: i32) {
+        if self.readout.has_stages {
+            self.renderer.instance.scene.change_stage(self.frame, frames > 0);
+        } else {
+            self.step(frames);
+        }
     }
 
     pub fn step(&mut self, frames: i32) {

@@ -1,34 +1,90 @@
-//! A lesson's captions and matrices, as part of its picture.
+//! A lesson's captions, stage numbers and matrices, as part of its picture.
 
 use std::ffi::c_void;
 
 use anyhow::Result;
-use egui::{Align2, Color32, FontId, Rect};
+use egui::{Align, Align2, Color32, FontFamily, FontId, Rect, Stroke, Vec2, vec2};
 
 use super::colours::PLAIN;
 use super::painter::Painter;
 use super::widgets::matrix_text;
-use crate::scenes::Readout;
+use crate::scenes::layout::Margins;
+use crate::scenes::{Badge, Readout};
 
-pub fn draw_captions(painter: &egui::Painter, scene: Rect, readout: &Readout) {
-    for (column, caption) in readout.captions.iter().enumerate() {
-        let centre = scene.lerp_inside(egui::vec2((column as f32 + 0.5) / readout.captions.len() as f32, 0.08));
-        painter.text(centre, Align2::CENTER_CENTER, caption, FontId::proportional(13.0), PLAIN);
+/// In pixels. Smaller text cannot be read, and larger would fill egui's font texture.
+const SMALLEST_FONT: f32 = 5.0;
+const LARGEST_FONT: f32 = 160.0;
+
+/// Returns the part of `scene` that lies between the captions and the matrices. `hint` is one line, for the very bottom.
+pub fn draw(painter: &egui::Painter, scene: Rect, readout: &Readout, hint: Option<String>) -> Rect {
+    if readout.featured == 0 {
+        return scene;
+    }
+    let scale = painter.pixels_per_point();
+    let size = (scene.size() * scale).round();
+    let margins = readout.margins.unwrap_or_else(|| Margins::new((size.x as u32, size.y as u32), 1.0, 0));
+    let (above, rest) = scene.split_top_bottom_at_y(scene.top() + margins.top as f32 / scale);
+    let (between, below) = rest.split_top_bottom_at_y(scene.bottom() - margins.bottom as f32 / scale);
+    let (below, foot) = below.split_top_bottom_at_y(scene.bottom() - 0.75 * margins.line / scale);
+
+    let featured = readout.matrices.iter().take(readout.featured);
+    let matrices: Vec<String> = featured.map(|(name, matrix)| format!(" {name}\n{}", matrix_text(matrix, 2))).collect();
+    draw_row(painter, above, &readout.captions, FontFamily::Proportional, Align::Center);
+    draw_row(painter, below, &matrices, FontFamily::Monospace, Align::Min);
+    draw_row(painter, foot, hint.as_slice(), FontFamily::Proportional, Align::Center);
+    draw_badges(painter, scene, &readout.badges);
+    between
+}
+
+/// One text in each column of `band`, all in the largest font with which they fit.
+fn draw_row(painter: &egui::Painter, band: Rect, texts: &[String], family: FontFamily, lines: Align) {
+    const TRIAL_FONT: f32 = 40.0;
+    let lay_out = |text: &String, font: FontId| {
+        let job = egui::text::LayoutJob::simple(text.clone(), font, PLAIN, f32::INFINITY);
+        painter.layout_job(egui::text::LayoutJob { halign: lines, ..job })
+    };
+    let cell = vec2(band.width() / texts.len() as f32, band.height());
+    let trial = FontId::new(TRIAL_FONT / painter.pixels_per_point(), family.clone());
+    let needed = texts.iter().fold(Vec2::splat(1.0), |most, text| most.max(lay_out(text, trial.clone()).size()));
+    let Some(font) = font_of(painter, TRIAL_FONT * (cell * vec2(0.9, 0.98) / needed).min_elem(), family) else {
+        return;
+    };
+    for (column, text) in texts.iter().enumerate() {
+        let text = lay_out(text, font.clone());
+        let place = Rect::from_center_size(band.min + cell * vec2(column as f32 + 0.5, 0.5), text.size());
+        painter.rect_filled(place.expand2(vec2(font.size / 2.0, 0.0)), 0, Color32::from_black_alpha(190));
+        painter.galley(place.min - text.rect.min.to_vec2(), text, PLAIN);
     }
 }
 
-fn draw_matrices(painter: &egui::Painter, scene: Rect, readout: &Readout) {
-    let featured = readout.matrices.iter().take(readout.featured.max(1));
-    for ((name, matrix), corner) in featured.zip([Align2::LEFT_BOTTOM, Align2::RIGHT_BOTTOM]) {
-        let text =
-            painter.layout_no_wrap(format!("{name}\n{}", matrix_text(matrix, 2)), FontId::monospace(10.0), PLAIN);
-        let place = corner.anchor_size(corner.pos_in_rect(&scene.shrink(8.0)), text.size());
-        painter.rect_filled(place.expand(3.0), 3, Color32::from_black_alpha(170));
-        painter.galley(place.min, text, PLAIN);
+fn draw_badges(painter: &egui::Painter, scene: Rect, badges: &[Badge]) {
+    let scale = painter.pixels_per_point();
+    let at = |pixel: nalgebra_glm::Vec2| scene.left_bottom() + vec2(pixel.x, -pixel.y) / scale;
+    let colour = |badge: &Badge| {
+        let [red, green, blue] = badge.colour.map(|part| (part * 255.0).round() as u8);
+        Color32::from_rgb(red, green, blue)
+    };
+    // The lines come first, so that none crosses a number.
+    for badge in badges {
+        let stroke = Stroke::new(badge.radius / 10.0 / scale, colour(badge));
+        painter.line_segment([at(badge.centre), at(badge.points_at)], stroke);
+    }
+    for badge in badges {
+        let text = badge.number.to_string();
+        let pixels = badge.radius * 1.7_f32.min(2.8 / text.len() as f32);
+        let Some(font) = font_of(painter, pixels, FontFamily::Monospace) else { continue };
+        painter.circle_filled(at(badge.centre), badge.radius / scale, colour(badge));
+        painter.text(at(badge.centre), Align2::CENTER_CENTER, text, font, Color32::BLACK);
     }
 }
 
-/// For `render --labels`.
+/// In whole pixels, since each size takes its own room in egui's font texture.
+fn font_of(painter: &egui::Painter, pixels: f32, family: FontFamily) -> Option<FontId> {
+    (pixels >= SMALLEST_FONT)
+        .then(|| FontId::new(pixels.floor().min(LARGEST_FONT) / painter.pixels_per_point(), family))
+}
+
+/// For `render --labels` and screenshots.
 pub struct Labeller {
     context: egui::Context,
     painter: Painter,
@@ -43,8 +99,13 @@ impl Labeller {
         let input = super::input::for_screen(size, zoom);
         let output = self.context.run(input, |context| {
             let painter = context.layer_painter(egui::LayerId::background());
-            draw_captions(&painter, context.content_rect(), readout);
-            draw_matrices(&painter, context.content_rect(), readout);
+            // The torus features no matrix in the window, but here one is asked for.
+            draw(
+                &painter,
+                context.content_rect(),
+                &Readout { featured: readout.featured.max(1), ..readout.clone() },
+                None,
+            );
         });
         self.painter.paint(&self.context, size, output);
     }

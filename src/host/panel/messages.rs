@@ -1,4 +1,4 @@
-//! Text over the picture: errors at the top; the hint, captions and passing news at the bottom.
+//! Text over the picture: errors at the top; the hint and passing news at the bottom.
 
 use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, Ui};
@@ -25,7 +25,7 @@ pub fn has_any(controller: &Controller) -> bool {
     let readout = &controller.readout;
     controller.pick.is_some()
         || [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
-        || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.captions.is_empty())
+        || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.featured == 0)
 }
 
 pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open: bool) {
@@ -33,7 +33,7 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open
     let readout = controller.readout.clone();
 
     let painter = ui.painter().with_clip_rect(free);
-    labels::draw_captions(&painter, free, &readout);
+    let between_labels = labels::draw(&painter, free, &readout, with_hint.then(|| keys(controller)));
     let answer = controller.pick.as_ref().map(|pick| &pick.answer);
     if let Some(Ok(answer)) = answer {
         probe::draw_vectors(&painter, free, answer, readout.camera);
@@ -50,9 +50,9 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open
     let can_dismiss = !file_problems.is_empty();
     lines.extend(file_problems.into_iter().map(|message| plain(message, ERROR)));
     if !lines.is_empty() || !warnings.is_empty() {
-        boxed(ui, "problems", free, Align2::LEFT_TOP, true, |ui| {
+        boxed(ui, "problems", between_labels, Align2::LEFT_TOP, true, |ui| {
             // egui panics if a scroll bar has no room for its handle.
-            let height = (free.height() * 0.45).max(64.0);
+            let height = (between_labels.height() * 0.45).max(64.0);
             egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
                 for line in lines {
                     ui.label(line);
@@ -67,8 +67,10 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open
         });
     }
 
-    if let Some(text) = controller.status().or(picked).or_else(|| with_hint.then(|| hint(controller))) {
-        boxed(ui, "status", free, Align2::LEFT_BOTTOM, false, |ui| drop(ui.colored_label(PLAIN, text)));
+    if let Some(text) =
+        controller.status().or(picked).or_else(|| (with_hint && readout.featured == 0).then(|| hint(controller)))
+    {
+        boxed(ui, "status", between_labels, Align2::LEFT_BOTTOM, false, |ui| drop(ui.colored_label(PLAIN, text)));
     }
 }
 
@@ -89,8 +91,13 @@ fn hint(controller: &Controller) -> String {
         files => format!("Watching {}", list_some(&files)),
     };
     let fallback = context::fallback_note().map(|note| format!("\n{note}")).unwrap_or_default();
-    let keys = if controller.renderer.is_moving() { "    Space: pause" } else { "" };
-    format!("Tab: panel    Click: probe a pixel{keys}\n{watching}{fallback}")
+    format!("{}\n{watching}{fallback}", keys(controller))
+}
+
+fn keys(controller: &Controller) -> String {
+    let arrows = if controller.readout.has_stages { "    Arrows: step" } else { "" };
+    let space = if controller.renderer.is_moving() { "    Space: pause" } else { "" };
+    format!("Tab: panel    Click: probe a pixel{arrows}{space}")
 }
 
 fn boxed(ui: &Ui, name: &str, within: Rect, corner: Align2, interactable: bool, contents: impl FnOnce(&mut Ui)) {

@@ -21,7 +21,7 @@ const KEYS: [(&str, &str); 14] = [
     ("Right click", "clear the probe"),
     ("Drag, wheel", "orbit and zoom"),
     ("Space", "play or pause"),
-    ("Left, Right", "step a frame; 10 with Shift"),
+    ("Arrows, Page keys", "step a frame, or a chain"),
     ("R", "reset"),
     ("W", "wireframe"),
     ("S", "save a screenshot"),
@@ -75,9 +75,6 @@ impl Side {
         if !controller.renderer.uniforms.controls.is_empty() || !controller.renderer.textures.slots.is_empty() {
             section(ui, "Your uniforms", |ui| self.uniforms(ui, controller));
         }
-        let readout = controller.readout.clone();
-        let (featured, others) = readout.matrices.split_at(readout.featured.min(readout.matrices.len()));
-        matrices(ui, featured);
         if controller.pick.is_some() {
             section(ui, "Probe", |ui| self.probe(ui, controller));
         } else {
@@ -89,9 +86,7 @@ impl Side {
         }
         section(ui, "Settings", |ui| settings(ui, controller));
         section(ui, "Take it with you", |ui| exports(ui, controller));
-        if !others.is_empty() {
-            section(ui, "Matrices", |ui| matrices(ui, others));
-        }
+        section(ui, "Matrices", |ui| matrices(ui, &controller.readout.matrices));
         section(ui, "Watching", |ui| {
             let files = controller.watched();
             ui.label(if files.is_empty() { NOTHING_WATCHED.to_owned() } else { files.join("\n") });
@@ -219,7 +214,7 @@ fn exports(ui: &mut Ui, controller: &mut Controller) {
             }
         }
         if button(ui, "Save screenshot", false) {
-            controller.save_screenshot();
+            controller.wants_screenshot = true;
         }
     });
 }

@@ -119,7 +119,9 @@ fn colour(ui: &mut Ui, label: &str, range: &Numbers, numbers: &mut [f64]) {
 pub fn matrix_text(matrix: &Mat4, decimals: usize) -> String {
     let scale = 10_f32.powi(decimals as i32);
     // Adding zero turns a rounded -0 into 0.
-    let cell =
-        |entry: &f32| format!(" {:>width$.decimals$}", (entry * scale).round() / scale + 0.0, width = decimals + 4);
-    matrix.row_iter().map(|row| row.iter().map(cell).collect()).collect::<Vec<String>>().join("\n")
+    let cell = |entry: &f32| format!("{:.decimals$}", (entry * scale).round() / scale + 0.0);
+    // There is always room for a minus sign, so that the columns keep still as the numbers change.
+    let width = matrix.iter().map(|entry| cell(entry).len()).fold(decimals + 3, usize::max);
+    let rows = matrix.row_iter().map(|row| row.iter().map(|entry| format!("{:>width$}", cell(entry))).collect());
+    rows.map(|cells: Vec<String>| cells.join(" ")).collect::<Vec<_>>().join("\n")
 }

@@ -35,8 +35,8 @@ impl Session {
                 let is_shifted = modifiers.contains(glfw::Modifiers::Shift);
                 let stride = if is_shifted { 10 } else { 1 };
                 match key {
-                    Key::Left => controller.step(-stride),
-                    Key::Right => controller.step(stride),
+                    Key::Left | Key::Up | Key::PageUp => controller.advance(-stride),
+                    Key::Right | Key::Down | Key::PageDown => controller.advance(stride),
                     _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.renderer.instance.aids.zoom_by(1.0),
                     _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.renderer.instance.aids.zoom_by(-1.0),
                     // Ctrl+S, meant for the editor, must not leave a screenshot behind.
@@ -51,7 +51,7 @@ impl Session {
                         Some("w") => {
                             controller.renderer.instance.fill.wireframe ^= controller.renderer.info().has_wireframe
                         }
-                        Some("s") => controller.save_screenshot(),
+                        Some("s") => self.save_screenshot(),
                         Some("c") if is_shifted => controller.copy_command(CommandForm::Window),
                         Some("c") => controller.copy_command(CommandForm::Render),
                         Some("f") => self.gl_window.toggle_full_screen(),

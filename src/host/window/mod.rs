@@ -11,7 +11,7 @@ use glfw::{Context, Key, WindowEvent};
 use super::context::{GlWindow, Sizing};
 use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
-use super::panel::Panel;
+use super::panel::{Labeller, Panel};
 use super::renderer::{Assets, Renderer};
 use super::terminal::say;
 use super::{Request, framebuffer, memory, trial};
@@ -87,6 +87,7 @@ impl Session {
 
         let mut controller =
             Controller::new(renderer, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        controller.may_show_labels = !options.no_panel;
         // The picture does not wait for the hint's fonts and shader.
         controller.draw();
         gl_window.window.swap_buffers();
@@ -149,6 +150,9 @@ impl Session {
         }
         self.panel.set_zoom(self.controller.renderer.instance.aids.zoom);
         self.controller.size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
+        if std::mem::take(&mut self.controller.wants_screenshot) {
+            self.save_screenshot();
+        }
         let started = Instant::now();
         self.controller.draw();
         if self.panel.is_open() {
@@ -166,6 +170,14 @@ impl Session {
             self.title = title;
         }
         Ok(())
+    }
+
+    fn save_screenshot(&mut self) {
+        let (size, zoom) = (self.controller.size, self.controller.renderer.instance.aids.zoom);
+        self.controller.save_screenshot(|readout| {
+            Labeller::new(|name| self.gl_window.function(name))?.draw(readout, size, zoom);
+            Ok(())
+        });
     }
 
     pub fn is_panel_open(&self) -> bool {

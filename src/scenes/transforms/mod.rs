@@ -1,6 +1,8 @@
 //! The lecture on concatenated transformations: its two triangles, or any chain of steps.
 #![allow(unsafe_code)]
 
+mod badges;
+mod figure;
 mod playback;
 
 use std::ops::Range;
@@ -10,12 +12,14 @@ use anyhow::Result;
 use gl::types::GLenum;
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
-use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed, view};
+use super::layout::{Column, Margins};
+use super::{Frame, Preset, Readout, Scene, SceneInfo, boxed};
 use crate::book::gl_objects::{Buffer, VertexArray, pointer_to, size_of_data};
 use crate::chain::{self, Step};
 use crate::math::rotation_degrees;
 use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, choices, settings};
+use figure::Figure;
 use playback::Playback;
 
 pub static INFO: SceneInfo = SceneInfo {
@@ -42,7 +46,7 @@ choices! {
 
 settings! {
     pub struct TransformsSettings {
-        /// how much of the chain has happened
+        /// how much of the chain has happened; the arrow keys step it
         progress: f32 = 1.0, "progress", Domain::float(0.0, 1.0);
         /// the steps, in the order that they happen; none shows the lecture's two triangles
         chain: Vec<Step> = Vec::new(), "chain", Domain::Chain;
@@ -71,19 +75,19 @@ static PROGRAM: ProgramSpec = ProgramSpec {
 const SQRT_3: f32 = 1.732_050_8;
 
 /// The lecture gives no vertices. An equilateral triangle of side 0.2 fits its numbers.
+/// The fourth corner is a peak above it.
+const CORNERS: [[f32; 3]; 4] = [[-0.1, 0.0, 0.0], [0.1, 0.0, 0.0], [0.0, 0.1 * SQRT_3, 0.0], [0.0, 0.1 / SQRT_3, 0.12]];
 const VERTICES: [[f32; 3]; 11] = {
-    let [left, right, top] = [[-0.1, 0.0, 0.0], [0.1, 0.0, 0.0], [0.0, 0.1 * SQRT_3, 0.0]];
-    let peak = [0.0, 0.1 / SQRT_3, 0.12];
+    let [left, right, top, peak] = CORNERS;
     [left, right, top, left, peak, right, peak, top, peak, [0.0; 3], [1.0, 0.0, 0.0]]
 };
 const TRIANGLE: Range<i32> = 0..3;
-/// Three edges out of the plane, so that a turn shows in 3D.
+/// Three edges out of the plane, so that a rotation shows in 3D.
 const PEAK: Range<i32> = 3..9;
 /// From the origin to x = 1.
 const UNIT_LINE: Range<i32> = 9..11;
 
 const WHITE: [f32; 3] = [1.0; 3];
-const AMBER: [f32; 3] = [1.0, 0.75, 0.2];
 
 struct Transforms {
     vao: VertexArray,
@@ -131,17 +135,14 @@ impl Scene for Transforms {
             draw(program, gl::LINE_LOOP, TRIANGLE, &second, WHITE);
             return Readout { featured: 2, ..Readout::of(&[("first mvMatrix", first), ("second mvMatrix", second)]) };
         }
-        let playbacks = Playback::columns(settings, frame.number);
-        let column = view::column_of(frame, playbacks.len());
-        let (view, projection) = camera(settings, &column);
-        program.send_matrix("projection", &projection);
-        for (index, playback) in playbacks.iter().enumerate() {
-            view::draw_in_column(&column, index);
-            display_chain(program, settings, &view, playback);
+        display_chain(program, settings, frame)
+    }
+
+    fn change_stage(settings: &mut TransformsSettings, frame: u32, is_forward: bool) {
+        if !settings.chain.is_empty() {
+            settings.progress = Playback::columns(settings, frame)[0].progress_one_stage_on(is_forward);
+            settings.animate = false;
         }
-        let mut readout = readout(settings, &playbacks);
-        readout.matrices.extend([("view".to_owned(), view), ("projection".to_owned(), projection)]);
-        readout
     }
 
     fn period(settings: &TransformsSettings) -> Option<u32> {
@@ -174,66 +175,37 @@ fn draw(program: &Program, mode: GLenum, vertices: Range<i32>, mv_matrix: &Mat4,
     }
 }
 
-fn display_chain(program: &Program, settings: &TransformsSettings, view: &Mat4, playback: &Playback) {
-    let line = |from: Vec3, to: Vec3, colour: [f32; 3]| {
-        let mut onto = glm::translation(&from);
-        onto.set_column(0, &(to - from).push(0.0));
-        draw(program, gl::LINES, UNIT_LINE, &(view * onto), colour);
-    };
-    let shape = |matrix: &Mat4, colour: [f32; 3]| {
-        draw(program, gl::LINE_LOOP, TRIANGLE, &(view * matrix), colour);
-        if playback::is_3d(settings) {
-            draw(program, gl::LINES, PEAK, &(view * matrix), colour);
-        }
-    };
-
-    // x is red, y green and z blue, brighter on the positive side.
-    for axis in 0..3 {
-        let colour = |brightness: f32| ((Vec3::ith(axis, 0.65) + Vec3::repeat(0.35)) * brightness).into();
-        line(Vec3::zeros(), Vec3::ith(axis, -0.95), colour(0.3));
-        line(Vec3::zeros(), Vec3::ith(axis, 0.95), colour(0.8));
+fn display_chain(program: &Program, settings: &TransformsSettings, frame: &Frame) -> Readout {
+    let playbacks = Playback::columns(settings, frame.number);
+    let margins = Margins::for_frame(frame, if settings.reverse { 2 } else { 1 });
+    let columns = Column::split(frame, margins, playbacks.len());
+    let figure = Figure::new(program, settings, frame.orbit, columns[0], margins);
+    let mut readout = Readout { margins: Some(margins), has_stages: true, ..describe(settings, &playbacks) };
+    for (playback, column) in playbacks.iter().zip(columns) {
+        column.set_viewport();
+        figure.draw(playback);
+        readout.badges.extend(figure.badges(playback, column));
     }
-    if let Some((point, direction)) = playback.rotation_axis() {
-        line(point - direction * 0.8, point + direction * 0.8, AMBER);
-        for axis in 0..3 {
-            line(point - Vec3::ith(axis, 0.03), point + Vec3::ith(axis, 0.03), AMBER);
-        }
-    }
-    if settings.ghosts {
-        let ghosts = playback.stages_passed();
-        for (stage, matrix) in ghosts.iter().enumerate() {
-            let fade = 0.35 + 0.3 * stage as f32 / ghosts.len() as f32;
-            shape(matrix, [fade * 0.7, fade * 0.85, fade]);
-        }
-    }
-    shape(&playback.matrix_now(), WHITE);
-}
-
-/// The view and projection of a chain. Unlike the lecture's canvas, they keep a square square.
-fn camera(settings: &TransformsSettings, column: &Frame) -> (Mat4, Mat4) {
-    let (view, projection) = if playback::is_3d(settings) {
-        (column.orbit.look_from(glm::vec3(1.5, 1.3, 3.0)), glm::perspective(column.aspect(), 0.6, 0.05, 500.0))
-    } else {
-        let zoom = column.orbit.zoom;
-        (Mat4::identity(), glm::scaling(&glm::vec3(zoom / column.aspect(), zoom, 0.0)))
-    };
-    (view, view::fit_width(column) * projection)
-}
-
-fn readout(settings: &TransformsSettings, playbacks: &[Playback]) -> Readout {
-    let in_order = &playbacks[0];
-    let mut readout = Readout { matrices: in_order.step_and_product_now().into(), featured: 2, ..Readout::default() };
-    if let Some(reversed) = playbacks.get(1) {
-        readout.matrices.push(("reversed product so far".into(), reversed.matrix_now()));
-        readout.captions = vec!["in order", "reversed"];
-    }
-    readout.matrices.extend(in_order.steps_and_products());
-    for step in &settings.chain {
-        if step.axis().is_some_and(|(_, direction)| direction == Vec3::zeros()) {
-            readout.notes.push(format!("The axis of {step} has no direction, so that step does nothing."));
-        }
-    }
+    readout.matrices.extend([("view".to_owned(), figure.view), ("projection".to_owned(), figure.projection)]);
     readout
+}
+
+fn describe(settings: &TransformsSettings, playbacks: &[Playback]) -> Readout {
+    let in_order = &playbacks[0];
+    let product = |name: &str, playback: &Playback| (name.to_owned(), playback.matrix_now());
+    let (captions, mut matrices) = match playbacks.get(1) {
+        // The difference between the two products is the lesson.
+        Some(reversed) => (
+            vec![format!("in order\n{}", in_order.caption()), format!("reversed\n{}", reversed.caption())],
+            vec![product("product in order", in_order), product("product reversed", reversed)],
+        ),
+        None => (vec![in_order.caption()], vec![in_order.step_now(), product("product so far", in_order)]),
+    };
+    matrices.extend(in_order.steps_and_products());
+    let idle =
+        settings.chain.iter().filter(|step| step.axis().is_some_and(|(_, direction)| direction == Vec3::zeros()));
+    let notes = idle.map(|step| format!("The axis of {step} has no direction, so that step does nothing.")).collect();
+    Readout { matrices, featured: 2, captions, notes, ..Readout::default() }
 }
 
 #[cfg(test)]

@@ -16,6 +16,8 @@ struct Played {
 
 pub struct Playback {
     played: Vec<Played>,
+    /// The product before the first step, and after each.
+    pub stages: Vec<Mat4>,
     /// The step under way, and how much of it is done.
     current: usize,
     part: f32,
@@ -44,11 +46,13 @@ impl Playback {
     }
 
     fn new<'a>(settings: &TransformsSettings, frame: u32, chain: impl Iterator<Item = &'a Step>) -> Self {
-        let mut played = Vec::new();
+        let (mut played, mut stages) = (Vec::new(), vec![Mat4::identity()]);
         for whole in chain {
-            let parts = if settings.unfold { whole.unfolded() } else { vec![whole.clone()] };
             let whole_starts = played.len();
-            played.extend(parts.into_iter().map(|step| Played { step, whole: whole.clone(), whole_starts }));
+            for step in if settings.unfold { whole.unfolded() } else { vec![whole.clone()] } {
+                stages.push(step.matrix(1.0) * stages[played.len()]);
+                played.push(Played { step, whole: whole.clone(), whole_starts });
+            }
         }
         let count = played.len() as f32;
         let position = if settings.animate {
@@ -57,56 +61,69 @@ impl Playback {
         } else {
             settings.progress * count
         };
+        // A progress of 2/3 is not exact, and must still be stage 2 of 3.
+        let position = if (position - position.round()).abs() < 1e-3 { position.round() } else { position };
         let current = (position.ceil() as usize).clamp(1, played.len()) - 1;
-        Self { played, current, part: position - current as f32 }
+        Self { played, stages, current, part: position - current as f32 }
     }
 
     /// In frames: a second for each step, and one for the result.
     pub fn period(&self) -> u32 {
-        (self.played.len() as u32 + 1) * FRAMES_PER_SECOND as u32
+        self.stages.len() as u32 * FRAMES_PER_SECOND as u32
     }
 
-    fn product_of(&self, steps: std::ops::Range<usize>) -> Mat4 {
-        product(&self.played[steps].iter().map(|played| played.step.clone()).collect::<Vec<_>>())
+    /// How many steps are done, with a fraction for one that is under way.
+    pub fn position(&self) -> f32 {
+        self.current as f32 + self.part
     }
 
-    fn since(&self, first: usize) -> Mat4 {
-        self.played[self.current].step.matrix(self.part) * self.product_of(first..self.current)
+    /// The `progress` of the next stage, or of the one before. After the last comes the first again.
+    pub fn progress_one_stage_on(&self, is_forward: bool) -> f32 {
+        let stage = if is_forward { self.position().floor() + 1.0 } else { self.position().ceil() - 1.0 };
+        stage.rem_euclid(self.stages.len() as f32) / self.played.len() as f32
     }
 
     pub fn matrix_now(&self) -> Mat4 {
-        self.since(0)
+        self.played[self.current].step.matrix(self.part) * self.stages[self.current]
     }
 
-    /// The object before each step so far.
-    pub fn stages_passed(&self) -> Vec<Mat4> {
-        (0..=self.current).map(|stage| self.product_of(0..stage)).collect()
+    /// The product at many moments from the start to the end.
+    pub fn path(&self) -> impl Iterator<Item = Mat4> {
+        const MOMENTS: u8 = 24;
+        self.played.iter().zip(&self.stages).flat_map(|(played, before)| {
+            (0..=MOMENTS).map(move |moment| played.step.matrix(f32::from(moment) / f32::from(MOMENTS)) * before)
+        })
     }
 
     /// A point and a unit direction. While a rotation unfolds, its axis travels with the object.
     pub fn rotation_axis(&self) -> Option<(Vec3, Vec3)> {
-        let Played { whole, whole_starts, .. } = &self.played[self.current];
+        let Played { step, whole, whole_starts } = &self.played[self.current];
         let (point, direction) = whole.axis()?;
-        let carried = self.since(*whole_starts);
+        let done: Vec<Step> = self.played[*whole_starts..self.current].iter().map(|it| it.step.clone()).collect();
+        let carried = step.matrix(self.part) * product(&done);
         Some(((carried * point.push(1.0)).xyz(), (carried * direction.push(0.0)).xyz().try_normalize(0.0)?))
     }
 
-    /// The step under way, as far as it has got, and the running product.
-    pub fn step_and_product_now(&self) -> [(String, Mat4); 2] {
-        let step = &self.played[self.current].step;
-        let label =
-            format!("step {} of {}, {:.0}% done\n{step:.2}", self.current + 1, self.played.len(), self.part * 100.0);
-        [(label, step.matrix(self.part)), ("product so far".into(), self.matrix_now())]
+    pub fn caption(&self) -> String {
+        if self.position() == 0.0 {
+            return "before the first step".into();
+        }
+        format!("step {} of {}: {:.2}", self.current + 1, self.played.len(), self.played[self.current].step)
+    }
+
+    /// The step under way, as far as it has got.
+    pub fn step_now(&self) -> (String, Mat4) {
+        let done = if self.part < 1.0 { format!(", {:.0}% done", self.part * 100.0) } else { String::new() };
+        (format!("step {}{done}", self.current + 1), self.played[self.current].step.matrix(self.part))
     }
 
     pub fn steps_and_products(&self) -> Vec<(String, Mat4)> {
-        let describe = |(index, played): (usize, &Played)| {
-            let number = index + 1;
+        let describe = |(number, played): (usize, &Played)| {
             [
                 (format!("step {number}: {:.2}", played.step), played.step.matrix(1.0)),
-                (format!("product after step {number}"), self.product_of(0..number)),
+                (format!("product after step {number}"), self.stages[number]),
             ]
         };
-        self.played.iter().enumerate().flat_map(describe).collect()
+        (1..).zip(&self.played).flat_map(describe).collect()
     }
 }
