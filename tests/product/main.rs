@@ -12,6 +12,7 @@ mod gl_4_1;
 mod layout;
 mod lessons;
 mod live;
+mod manual;
 mod models;
 mod output;
 mod panel;
