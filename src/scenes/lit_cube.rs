@@ -45,13 +45,13 @@ settings! {
     pub struct LitCubeSettings {
         /// where the cube goes, last of all
         translate: Vec3 = vec3(0.0, 0.9, 0.0), "translate", Domain::vec3(-10.0, 10.0);
-        /// degrees that it turns first, counter-clockwise
+        /// degrees that it rotates first, counter-clockwise
         angle: f32 = 90.0, "angle", Domain::float(-360.0, 360.0);
-        /// what it turns about
+        /// what it rotates about
         axis: Vec3 = Vec3::z(), "axis", Domain::vec3(-10.0, 10.0);
-        /// how it is stretched, after it has turned
+        /// how it is stretched, after it has rotated
         scale: Vec3 = Vec3::repeat(1.0), "scale", Domain::vec3(-10.0, 10.0);
-        /// the way to the light
+        /// the direction toward the light
         light_direction: Vec3 = vec3(0.0, 3.0, 4.0), "lightDirection", Domain::vec3(-10.0, 10.0);
         /// the directional light
         light_color: Vec3 = Vec3::repeat(1.0), "lightColor", Domain::COLOUR;
@@ -162,7 +162,7 @@ impl LitCube {
 }
 
 fn model_matrix(settings: &LitCubeSettings) -> Mat4 {
-    // The source's prose says clockwise, but its code turns counter-clockwise, and so do we.
+    // The source's prose says clockwise, but its code rotates counter-clockwise, and so do we.
     let rotation = rotation_degrees(settings.angle, &settings.axis);
     glm::translation(&settings.translate) * glm::scaling(&settings.scale) * rotation
 }
@@ -277,7 +277,7 @@ impl Scene for LitCube {
 
     fn presets() -> Vec<Preset<LitCubeSettings>> {
         let stretched = Preset {
-            name: "Turned 45°, then stretched",
+            name: "Rotated 45°, then stretched",
             settings: LitCubeSettings {
                 translate: Vec3::zeros(),
                 angle: 45.0,
@@ -297,11 +297,11 @@ fn notes(settings: &LitCubeSettings) -> Vec<String> {
     if settings.scale.product().abs() <= 1e-12 {
         notes.push(
             "A zero scale flattens the cube, so the model matrix has no inverse. The normals are taken from its \
-             cofactors, which is where the inverse transpose was heading.",
+             cofactors, which give the limit of their directions.",
         );
     }
     if settings.axis == Vec3::zeros() {
-        notes.push("The axis 0,0,0 has no direction, so the cube is not turned.");
+        notes.push("The axis 0,0,0 has no direction, so the cube is not rotated.");
     }
     if settings.light_direction == Vec3::zeros() {
         notes.push("The light direction 0,0,0 points nowhere, so only the ambient light is left.");

@@ -11,9 +11,9 @@ const MOST_ZOOM: f32 = 10.0;
 
 settings! {
     pub struct Orbit {
-        /// degrees that the view is swung sideways; drag to change it
+        /// degrees that the view orbits sideways; drag to change it
         yaw: f32 = 0.0, "orbitYaw", Domain::float(-180.0, 180.0);
-        /// degrees that the view is swung upward; drag to change it
+        /// degrees that the view orbits upward; drag to change it
         pitch: f32 = 0.0, "orbitPitch", Domain::float(-MOST_PITCH, MOST_PITCH);
         /// how many times nearer the camera is; the wheel changes it
         zoom: f32 = 1.0, "orbitZoom", Domain::float(1.0 / MOST_ZOOM, MOST_ZOOM);
@@ -59,12 +59,12 @@ impl Aids {
 }
 
 impl Orbit {
-    /// Swings the world about its origin. `right` is the camera's own.
+    /// Rotates the world about its origin. `right` is the camera's own.
     pub fn rotation(&self, right: &Vec3) -> Mat4 {
         rotation_degrees(self.pitch, right) * rotation_degrees(self.yaw, &Vec3::y())
     }
 
-    /// A view of the origin from `eye`, as the user has swung and zoomed it.
+    /// A view of the origin from `eye`, as the user has orbited and zoomed it.
     pub fn look_from(&self, eye: Vec3) -> Mat4 {
         glm::look_at(&(eye / self.zoom), &Vec3::zeros(), &Vec3::y()) * self.rotation(&Vec3::y().cross(&eye))
     }

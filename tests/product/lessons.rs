@@ -65,7 +65,7 @@ fn zeros_are_explained_and_mirrors_keep_their_light() {
     let sandbox = Sandbox::new();
     for (setting, explanation, red) in [
         ("scale=1,0,1", "no inverse", 204),
-        ("axis=0,0,0", "not turned", 255),
+        ("axis=0,0,0", "not rotated", 255),
         ("lightDirection=0,0,0", "only the ambient", 51),
     ] {
         assert_mentions(&sandbox.expect(0, &format!("render lit-cube --set {setting} --out a.png")).1, &[explanation]);

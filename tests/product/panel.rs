@@ -97,7 +97,7 @@ fn the_panel_switches_scenes_scrubs_and_applies_presets() {
     let window = desktop.open(&sandbox, "square --pause-at 1");
     open_panel(&window);
     window.click("lit-cube");
-    window.click("Turned 45");
+    window.click("Rotated 45");
     assert_mentions(
         &window.copied_by(|| window.press("c")),
         &["render lit-cube", "--size 400x400", "angle=45", "scale=1,2,1", "normals=side-by-side"],

@@ -191,7 +191,7 @@ fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
     ui.horizontal(|ui| {
         let mut frame = controller.frame;
         // The slider spans the period that is under way; any frame can be typed beside it.
-        let period = controller.renderer.instance.scene.period().unwrap_or(FRAMES_A_TURN);
+        let period = controller.renderer.instance.scene.period().unwrap_or(FRAMES_A_TURN).clamp(1, LAST_FRAME);
         let first = (frame - 1) / period * period + 1;
         ui.spacing_mut().slider_width = 200.0;
         let scrubbed =

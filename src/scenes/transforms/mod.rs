@@ -52,7 +52,7 @@ settings! {
         chain: Vec<Step> = Vec::new(), "chain", Domain::Chain;
         /// play the chain over and over, a step a second
         animate: bool = false, "animate", Domain::SWITCH;
-        /// leave a ghost of each stage
+        /// keep the earlier stages in the picture
         ghosts: bool = true, "ghosts", Domain::SWITCH;
         /// show rotateAbout and rotateAxis as the steps that they are made of
         unfold: bool = true, "unfold", Domain::SWITCH;
