@@ -10,6 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
+use crate::capture::header::HEADER;
 use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
@@ -48,6 +49,8 @@ enum Command {
     },
     /// List each scene with its settings, defaults and ranges
     Scenes,
+    /// Print envmap.h, which lets diff set your C++ program's clock and name its lines
+    Header,
     /// Print a script that completes envmap's arguments in your shell
     Completions { shell: Shell },
 }
@@ -93,16 +96,16 @@ struct RenderArgs {
 #[derive(Args)]
 struct DiffArgs {
     /// An image, a folder of numbered frames, or an apitrace recording
-    #[arg(required_unless_present = "run", conflicts_with = "run")]
+    #[arg(value_name = "PATH", required_unless_present = "run", conflicts_with = "run")]
     reference: Option<PathBuf>,
-    /// Record these unmodified programs first
+    /// Run these programs, and compare what they draw
     #[arg(long, value_name = "PROGRAM", num_args = 1..)]
     run: Vec<PathBuf>,
     /// Where they run [default: the folder that has each one's shaders and cubeMap]
     #[arg(long, value_name = "DIR", conflicts_with = "reference", value_hint = ValueHint::DirPath)]
     cwd: Option<PathBuf>,
     /// A program or a recording to compare with, in place of the book's
-    #[arg(long, value_name = "STANDARD", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set", "texture"])]
+    #[arg(long, value_name = "REFERENCE", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set", "texture"])]
     against: Option<PathBuf>,
     /// The scene to compare with
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
@@ -228,6 +231,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             print(&if json { format!("{:#}\n", answer.json()) } else { answer.to_string() })?;
         }
         Command::Init { dir } => run_init(&dir)?,
+        Command::Header => print(HEADER)?,
         Command::Scenes => print(&describe_scenes())?,
         Command::Completions { shell } => print(&completions(shell)?)?,
     }

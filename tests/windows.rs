@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use desktop::Desktop;
-use envmap::compare::pixels::{Difference, beyond_rounding};
+use envmap::compare::pixels::Difference;
+use envmap::compare::rounding::beyond_rounding;
 use support::*;
 
 const PROBE: &str = "--cube-map data/skies/probe";

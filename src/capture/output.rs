@@ -42,7 +42,7 @@ impl Output {
 }
 
 /// The last lines of `text`. Of apitrace's own, only the errors are kept.
-pub fn last_words(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     // From the first signal on, the text is apitrace's stack dump.
     let text = text.split("apitrace: warning: caught signal").next().unwrap_or_default();
     let mut lines: Vec<String> = Vec::new();
@@ -72,6 +72,6 @@ mod tests {
         }
         let text = output.text();
         assert!(text.len() <= 2 * KEPT_OF_EACH_END && text.starts_with("first"));
-        assert!(last_words(&text).ends_with("again\napitrace: error: no\nlast"));
+        assert!(excerpt(&text).ends_with("again\napitrace: error: no\nlast"));
     }
 }

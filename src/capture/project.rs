@@ -11,14 +11,26 @@ use crate::assets::listing::{file_name, visible_entries};
 const SHADER_TYPES: [&str; 5] = ["glsl", "vert", "frag", "vs", "fs"];
 const PROJECT_TYPES: [&str; 6] = ["cpp", "cc", "vcxproj", "sln", "slnx", "xcodeproj"];
 
+fn contents(program: &Path) -> Vec<u8> {
+    let is_small = program.metadata().is_ok_and(|metadata| metadata.len() < 1 << 28);
+    if is_small { std::fs::read(program).unwrap_or_default() } else { Vec::new() }
+}
+
+/// Whether a path that is written in the executable has a part of this name.
+pub fn names_folder(program: &Path, name: &str) -> bool {
+    let bytes = contents(program);
+    let is_boundary = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(|byte| b"\0/\\".contains(byte));
+    memchr::memmem::find_iter(&bytes, name)
+        .any(|at| is_boundary(at.checked_sub(1)) && is_boundary(Some(at + name.len())))
+}
+
 /// The shader files whose names are written in the executable.
 fn shader_names(program: &Path) -> Vec<String> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(r"(?-u)\x00((?:\.\.?[/\\])*\w[\w/\\.-]{{0,80}}\.(?:{}))\b", SHADER_TYPES.join("|")))
             .expect("valid")
     });
-    let is_small = program.metadata().is_ok_and(|metadata| metadata.len() < 1 << 28);
-    let bytes = if is_small { std::fs::read(program).unwrap_or_default() } else { Vec::new() };
+    let bytes = contents(program);
     let mut names: Vec<String> =
         NAME.captures_iter(&bytes).map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect();
     names.sort();

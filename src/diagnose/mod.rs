@@ -2,5 +2,8 @@
 
 pub mod cause;
 pub mod experiments;
+pub mod faithful;
 pub mod motion;
+pub mod poses;
+pub mod rotations;
 pub mod symptoms;

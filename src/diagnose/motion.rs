@@ -78,6 +78,19 @@ impl Angles {
         self.between(expected, angle).abs() > self.precision.max(2e-4).max(frame as f32 * 2e-7)
     }
 
+    /// What keeps them from going forward all the time, as a clock would drive them.
+    pub fn unlike_a_clock(&self) -> Option<Motion> {
+        // A fast program may draw several frames in one tick of a coarse clock.
+        const LONGEST_PAUSE: usize = 20;
+        let steps = self.steps();
+        let is_still = |step: &f32| step.abs() <= self.precision / 10.0;
+        if steps.iter().any(|&step| step < -self.precision) || (!steps.is_empty() && steps.iter().all(is_still)) {
+            return self.motion();
+        }
+        let pause = steps.windows(LONGEST_PAUSE).position(|steps| steps.iter().all(is_still))?;
+        Some(Motion::Stops { frame: self.samples[pause].0 })
+    }
+
     /// How they differ from `right`, if they do and that can be told.
     pub fn against(&self, expected: impl Fn(u32) -> f32) -> Option<Motion> {
         let index = self.samples.iter().position(|&(frame, angle)| self.departs(frame, angle, expected(frame)))?;
@@ -115,7 +128,7 @@ pub fn axis_angle(rotation: &Mat3) -> Vec3 {
 /// What an object turns about, going forward. `None` if it keeps still.
 pub fn axis_of(rotations: &[Option<Mat3>]) -> Option<Vec3> {
     let first = (*rotations.first()?)?;
-    let turns = rotations.iter().take(30).flatten().map(|later| axis_angle(&(later * first.transpose())));
+    let turns = rotations.iter().flatten().map(|later| axis_angle(&(later * first.transpose())));
     // A wider turn shows its axis more exactly, until it nears half a turn.
     turns.take_while(|turn| turn.norm() < 2.0).last()?.try_normalize(1e-4)
 }

@@ -2,7 +2,8 @@
 
 use image::{Rgb, RgbImage, imageops};
 
-use crate::compare::pixels::{Excess, beyond_rounding, step};
+use crate::compare::pixels::step;
+use crate::compare::rounding::{Excess, beyond_rounding};
 
 /// A mean step in which no pixel counts for much, so that a torus at another angle hardly matters.
 pub fn capped_error(a: &RgbImage, b: &RgbImage) -> f32 {

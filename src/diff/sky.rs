@@ -1,73 +1,144 @@
-//! Which sky our side gets. Any but the one that `--cube-map` names is the reader's own, and is checked by its
-//! seams: a slip in it would otherwise be copied to our side, and pass.
+//! Which sky the reference gets. Any but the one that `--cube-map` names is the reader's own, and is checked by its
+//! seams: a slip in it would otherwise be copied to the reference, and pass.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use image::RgbImage;
 
-use crate::assets::sky::{Sky, seams};
-use crate::capture::frame::textures::Images;
+use super::reference::Reference;
+use crate::assets::listing::file_name;
+use crate::assets::sky::{self, Sky, seams};
+use crate::book::soil2::mipmap;
+use crate::capture::frame::observe::Detail;
+use crate::capture::frame::player::Player;
+use crate::capture::project;
+use crate::capture::recording::Recording;
 use crate::diagnose::cause::{Cause, FaceFlaw, Fault, TextureFlaw};
 use crate::diagnose::experiments::images;
-use crate::diff::reference::Reference;
 use crate::host::Request;
+
+const MOST_TRIED: usize = 8;
+const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapped look the same as six that are \
+    flipped. --cube-map tells them apart.";
 
 #[derive(Clone, Default)]
 pub struct SkyChoice {
     pub description: Option<String>,
-    pub note: Option<&'static str>,
+    pub notes: Vec<String>,
+    /// True if no file stands behind the reference's sky, but only what the program itself loaded.
+    pub is_unchecked: bool,
     /// How the reader's own files stand to the sky that they should make.
     pub file_flaws: Vec<FaceFlaw>,
     /// What is wrong with the recording's own, whatever the pictures show.
     pub flaw: Option<TextureFlaw>,
 }
 
-/// Our scene, with the first sky that there is: the one given, a `cubeMap` in one of `folders`, the recording's
-/// `loaded` one, or the built-in one.
-pub fn open_port(
-    request: &Request,
-    folders: &[&Path],
-    loaded: Option<&Images>,
-) -> Result<(Reference<'static>, SkyChoice)> {
-    let (mut request, mut choice) = (request.clone(), SkyChoice::default());
+/// What is known of the sky that a program uses.
+#[derive(Default)]
+pub struct Clues<'a> {
+    /// Where its files may be.
+    pub folders: Vec<&'a Path>,
+    pub program: Option<&'a Path>,
+    pub recording: Option<&'a Recording>,
+}
+
+impl Clues<'_> {
+    /// The folders that hold six faces: first `cubeMap`, and any that the program names.
+    fn candidates(&self) -> Vec<(PathBuf, bool)> {
+        let mut found: Vec<PathBuf> = self.folders.iter().map(|folder| folder.join("cubeMap")).collect();
+        found.retain(|folder| folder.is_dir());
+        // Pictures do not tell which of several skies was loaded.
+        for folder in self.folders.iter().filter(|_| self.program.is_some() || self.recording.is_some()) {
+            let others: Vec<PathBuf> = sky::sets_under(folder).into_iter().filter(|it| !found.contains(it)).collect();
+            found.extend(others);
+        }
+        let is_named = |folder: &Path| {
+            let name = file_name(folder);
+            name == "cubeMap" || self.program.is_some_and(|program| project::names_folder(program, &name))
+        };
+        let mut candidates: Vec<(PathBuf, bool)> = found.into_iter().map(|it| (it.clone(), is_named(&it))).collect();
+        candidates.sort_by_key(|(_, is_named)| !is_named);
+        candidates.truncate(MOST_TRIED);
+        candidates
+    }
+
+    /// The faces of the cube map that the recording draws with.
+    fn loaded(&self) -> Option<Vec<RgbImage>> {
+        let capture = Player::new(self.recording?).and_then(|mut player| player.capture(1, Detail::All)).ok()?;
+        let bindings = capture.draws.into_iter().flat_map(|draw| draw.textures);
+        bindings.filter(|binding| binding.images.faces.len() == 6).find_map(|binding| images::bases(&binding.images))
+    }
+
+    /// The files that the program loads, and their faces.
+    fn files(&self, notes: &mut Vec<String>) -> Option<(PathBuf, Vec<RgbImage>)> {
+        let mut readable = Vec::new();
+        for (folder, is_named) in self.candidates() {
+            match sky::faces_at(&folder) {
+                Ok(faces) => {
+                    let side = mipmap::common_side(&faces);
+                    let faces: Vec<RgbImage> = faces.into_iter().map(|face| mipmap::grow(face, side)).collect();
+                    readable.push((folder, is_named, faces));
+                }
+                Err(error) if is_named => notes.push(format!("{} was not used: {error:#}.", folder.display())),
+                Err(_) => {}
+            }
+        }
+        if !matches!(readable[..], [] | [(_, true, _)]) {
+            let loaded = self.loaded().unwrap_or_default();
+            let is_loaded = |faces: &[RgbImage]| {
+                let flaws = images::face_flaws(&loaded, faces);
+                flaws.iter().filter(|flaw| flaw.holds.is_none()).count() < loaded.len()
+            };
+            if let Some(index) = readable.iter().position(|(.., faces)| is_loaded(faces)) {
+                readable = vec![readable.swap_remove(index)];
+            } else if let ([(_, false, faces)], [first, ..]) = (&readable[..], &loaded[..]) {
+                // The only sky that there is may have been scrambled as it was loaded, but not resized.
+                if first.width().next_power_of_two() != faces[0].width() {
+                    return None;
+                }
+            } else {
+                readable.retain(|(_, is_named, _)| *is_named);
+            }
+        }
+        readable.into_iter().next().map(|(folder, _, faces)| (folder, faces))
+    }
+}
+
+/// Our scene, with the first sky that there is: the one given, the program's files, the one that it loaded, or the
+/// built-in one.
+pub fn open_port(request: &Request, clues: &Clues) -> Result<(Reference<'static>, SkyChoice)> {
+    let mut choice = SkyChoice::default();
     if !request.scene.needs_cube_map || request.cube_map.is_some() {
         let given = request.cube_map.as_ref().filter(|_| request.scene.needs_cube_map);
         choice.description = given.map(|given| format!("{} (from --cube-map)", given.display()));
-        return Ok((Reference::port(&request, |_| {})?, choice));
+        return Ok((Reference::port(request, None)?, choice));
     }
-    request.cube_map = folders.iter().map(|folder| folder.join("cubeMap")).find(|folder| folder.is_dir());
-    let reference = Reference::port(&request, |sky| match (&request.cube_map, loaded.and_then(images::bases)) {
-        (Some(beside), _) => {
-            choice.description = Some(format!("{} (beside the reference)", beside.display()));
-            let faces: Vec<RgbImage> = sky.faces.iter().map(|levels| levels[0].clone()).collect();
-            let patched = seams::mend(faces.clone());
-            if patched != faces {
-                choice.file_flaws = images::face_flaws(&faces, &patched);
-                *sky = Sky::from_faces(patched);
-            }
+    let faces = if let Some((folder, faces)) = clues.files(&mut choice.notes) {
+        choice.description = Some(format!("{} (the program's own files)", folder.display()));
+        let arranged = seams::mend(faces.clone());
+        if arranged != faces {
+            choice.file_flaws = images::face_flaws(&faces, &arranged);
         }
-        (None, Some(faces)) => {
-            let patched = seams::mend(faces.clone());
-            let how = if patched == faces { "" } else { ", its faces rearranged until their edges meet" };
-            choice.description = Some(format!("the recording's own{how} (pass --cube-map to check the images too)"));
-            choice.note = (patched != faces).then_some(AMBIGUOUS);
-            choice.flaw = images::own_flaw(&faces, &patched);
-            *sky = Sky::from_faces(patched);
+        if choice.file_flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {
+            choice.notes.push(AMBIGUOUS.into());
         }
-        (None, None) => {
-            choice.description =
-                Some("the built-in one (there is no cubeMap beside the reference; pass --cube-map for another)".into());
+        Some(arranged)
+    } else if let Some(faces) = clues.loaded() {
+        let arranged = seams::mend(faces.clone());
+        let how = if arranged == faces { "" } else { ", its faces rearranged until their edges meet" };
+        choice.description = Some(format!("the recording's own{how} (pass --cube-map to check the images too)"));
+        if arranged != faces {
+            choice.notes.push(AMBIGUOUS.into());
         }
-    })?;
-    if choice.file_flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {
-        choice.note = Some(AMBIGUOUS);
-    }
-    Ok((reference, choice))
+        (choice.flaw, choice.is_unchecked) = (images::own_flaw(&faces, &arranged), true);
+        Some(arranged)
+    } else {
+        choice.description = Some("the built-in one (no other was found; pass --cube-map for another)".into());
+        None
+    };
+    Ok((Reference::port(request, faces.map(Sky::from_faces))?, choice))
 }
-
-const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapped look the same as six that are \
-    flipped. --cube-map tells them apart.";
 
 impl SkyChoice {
     /// Faces that are wrong just as the files are, are the files' fault and not the loader's.

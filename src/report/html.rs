@@ -9,9 +9,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::encode_safe as escape;
 use image::RgbImage;
 
+use crate::compare::FrameResult;
 use crate::compare::pixels::heat_map;
 use crate::diagnose::cause::Finding;
-use crate::report::outcome::{FrameResult, Outcome, Worst};
+use crate::report::outcome::{Outcome, Worst};
 use crate::report::summary::{Summary, gist, word};
 
 const START: &str = r#"<!doctype html>

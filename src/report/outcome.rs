@@ -5,46 +5,13 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use image::RgbImage;
+use image::{RgbImage, imageops};
 use serde::Serialize;
 
-use crate::compare::pixels::{self, Difference, Flip};
+use crate::capture::pictures::is_blank;
+use crate::compare::pixels::{self, Flip};
+use crate::compare::{Comparison, Exhibit, FrameResult, Verdict};
 use crate::diagnose::cause::{self, Cause, Fault, Finding};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Identical,
-    Equivalent,
-    Different,
-}
-
-impl Verdict {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Identical => "identical",
-            Self::Equivalent => "equivalent",
-            Self::Different => "different",
-        }
-    }
-
-    /// For two pictures that may come from different drivers.
-    pub fn of_pictures(actual: &RgbImage, expected: &RgbImage) -> Self {
-        match () {
-            () if actual == expected => Self::Identical,
-            () if pixels::beyond_rounding(actual, expected).is_none() => Self::Equivalent,
-            () => Self::Different,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub struct FrameResult {
-    pub frame: u32,
-    pub verdict: Verdict,
-    pub differing_pixels: u64,
-    pub largest_step: u8,
-}
 
 #[derive(Serialize)]
 pub struct Outcome {
@@ -62,6 +29,8 @@ pub struct Outcome {
     #[serde(skip)]
     pub whose: &'static str,
     pub sky: Option<String>,
+    #[serde(skip)]
+    pub is_sky_unchecked: bool,
     pub renderer: String,
     pub size: (u32, u32),
     pub compared_pixels: u64,
@@ -93,10 +62,10 @@ pub struct ReportBuilder {
     notes: Vec<String>,
     /// The kinds of rounding that were allowed for.
     pub tolerated: BTreeSet<&'static str>,
-    frames: Vec<FrameResult>,
-    compared_pixels: u64,
-    /// Its rank, its number and its pictures.
-    worst: Option<((Verdict, u64), u32, [RgbImage; 2])>,
+    pub is_sky_unchecked: bool,
+    pub comparison: Comparison,
+    /// The best that the way of comparing allows.
+    pub best_verdict: Verdict,
 }
 
 impl ReportBuilder {
@@ -137,24 +106,9 @@ impl ReportBuilder {
         }
     }
 
-    /// That of the worst frame so far. A cause counts even where the pixels cannot show it.
+    /// That of the worst frame so far. A cause can only make it worse.
     pub fn verdict(&self) -> Verdict {
-        let by_pixels = self.worst.as_ref().map_or(Verdict::Identical, |((verdict, _), ..)| *verdict);
-        if self.has_causes() { Verdict::Different } else { by_pixels }
-    }
-
-    /// Whether no frame so far has differed in any pixel.
-    pub fn is_unblemished(&self) -> bool {
-        self.frames.iter().all(|frame| frame.differing_pixels == 0)
-    }
-
-    pub fn add(&mut self, frame: u32, verdict: Verdict, actual: RgbImage, expected: RgbImage) {
-        let Difference { pixels, largest_step, total } = Difference::between(&actual, &expected);
-        self.frames.push(FrameResult { frame, verdict, differing_pixels: pixels, largest_step });
-        self.compared_pixels += u64::from(expected.width()) * u64::from(expected.height());
-        if self.worst.as_ref().is_none_or(|(rank, ..)| (verdict, total) > *rank) {
-            self.worst = Some(((verdict, total), frame, [actual, expected]));
-        }
+        if self.has_causes() { Verdict::Different } else { self.comparison.verdict().max(self.best_verdict) }
     }
 
     pub fn finish(mut self) -> Result<(Outcome, Worst)> {
@@ -163,11 +117,32 @@ impl ReportBuilder {
             let kinds: Vec<&str> = self.tolerated.iter().copied().collect();
             self.note(format!("Only rounding differs: {}.", kinds.join("; ")));
         }
-        let Self { reference, against, folder, whose, sky, renderer, causes, notes, frames, compared_pixels, .. } =
-            self;
+        if self.is_sky_unchecked {
+            self.note("The sky's images were not checked: their files were not found. Pass --cube-map.".into());
+        }
+        if verdict != Verdict::Different && self.comparison.exhibits.iter().all(|exhibit| is_blank(&exhibit.actual)) {
+            self.note("Both pictures are blank.".into());
+        }
+        let Self {
+            reference,
+            against,
+            folder,
+            whose,
+            sky,
+            renderer,
+            causes,
+            notes,
+            mut comparison,
+            is_sky_unchecked,
+            ..
+        } = self;
         let findings: Vec<Finding> = causes.iter().map(|cause| cause.finding(whose)).collect();
-        let (_, worst_frame, [actual, expected]) =
-            self.worst.with_context(|| format!("{reference} holds no frame to compare"))?;
+        let (frames, compared_pixels) = (std::mem::take(&mut comparison.frames), comparison.compared_pixels);
+        let Exhibit { frame: worst_frame, actual, mut expected, .. } =
+            comparison.into_worst().with_context(|| format!("{reference} holds no frame to compare"))?;
+        if expected.dimensions() != actual.dimensions() {
+            expected = imageops::thumbnail(&expected, actual.width(), actual.height());
+        }
         let (flip, errors) = pixels::flip(&actual, &expected);
         let outcome = Outcome {
             verdict,
@@ -179,6 +154,7 @@ impl ReportBuilder {
             notes,
             reference,
             sky,
+            is_sky_unchecked,
             renderer,
             size: expected.dimensions(),
             compared_pixels,
@@ -227,7 +203,8 @@ pub fn for_terminal(text: &str) -> String {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "{}: {}", self.verdict.word(), for_terminal(&self.reference))?;
+        let caveat = if self.is_sky_unchecked { " (the sky's images were not checked)" } else { "" };
+        writeln!(formatter, "{}: {}{caveat}", self.verdict.word(), for_terminal(&self.reference))?;
         let causes = self.causes.iter().map(|cause| ("cause", cause.clone()));
         let notes = self.notes.iter().map(|note| ("note", note.clone()));
         for (label, text) in causes.chain(self.facts()).chain(notes) {

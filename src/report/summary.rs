@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::report::outcome::{Outcome, Verdict, for_terminal};
+use crate::compare::Verdict;
+use crate::report::outcome::{Outcome, for_terminal};
 
 #[derive(Default)]
 pub struct Summary {

@@ -107,6 +107,14 @@ impl Sandbox {
         command
     }
 
+    /// Runs g++ with these arguments, linking with GLEW and GLFW.
+    #[track_caller]
+    pub fn compile(&self, arguments: &str) {
+        let output =
+            self.tool("g++").args(arguments.split_whitespace()).args(["-lGLEW", "-lglfw", "-lGL"]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
     /// `arguments` are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.tool(&self.envmap[0]);

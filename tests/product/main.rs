@@ -9,6 +9,7 @@ mod diff_programs;
 mod errors;
 mod files;
 mod gl_4_1;
+mod header;
 mod layout;
 mod lessons;
 mod live;

@@ -105,19 +105,32 @@ fn wrong_recordings_in_other_styles_have_their_causes_and_no_other() {
         ("depth-mask", "depth-mask", "glDepthMask(GL_FALSE)"),
         ("two-mistakes", "texture-mipmaps index-type", "GL_UNSIGNED_SHORT"),
         ("multisampled", "samples", "4 samples"),
-        ("random-turn", "motion", "all else matches"),
-        ("slow-clock", "motion", "all else matches"),
+        ("random-turn", "motion", "the images match"),
+        ("slow-clock", "motion", "the images match"),
         ("brick-wrong-unit", "texture-unbound", "bound to unit 2"),
     ] {
-        let standard = match case {
+        let reference = match case {
             "brick-wrong-unit" => "--against cases/recordings/brick-solution.trace",
             _ if case.contains('/') => "",
             _ => "--cube-map book/skies/probe",
         };
-        let report = sandbox().diff("different", &format!("cases/recordings/{case}.trace {standard}"));
+        let report = sandbox().diff("different", &format!("cases/recordings/{case}.trace {reference}"));
         assert_eq!(report.ids().join(" "), ids, "{case}: {:#?}", report.causes);
         assert_mentions(&report.causes.join("\n"), &[words]);
     }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
+fn each_tiny_program_is_identical_to_itself_and_different_from_its_twin() {
+    let pair = |actual: &str, name: &str| {
+        format!("cases/recordings/pairs/{name}-{actual}.trace --against cases/recordings/pairs/{name}-good.trace")
+    };
+    for name in ["point", "tess", "blend"] {
+        sandbox().diff("identical", &pair("good", name));
+        sandbox().diff("different", &pair("bad", name));
+    }
+    sandbox().diff("identical", &pair("good", "inst"));
 }
 
 #[test]

@@ -215,3 +215,15 @@ fn the_built_in_sky_is_small_and_has_no_seam() {
             < 3_000_000
     );
 }
+
+#[test]
+fn of_faces_that_come_as_jpeg_and_as_tiff_the_jpeg_is_used_as_in_the_book() {
+    let sandbox = Sandbox::new();
+    for name in FACE_NAMES {
+        sandbox.link(sandbox.path(&format!("data/skies/probe/{name}.jpg")), &format!("cubeMap/{name}.jpg"));
+        sandbox.save(&format!("cubeMap/{name}.tif"), &RgbImage::new(8, 8));
+    }
+    let expected = sandbox.render("--size 64x64 --cube-map data/skies/probe");
+    assert_eq!(differing(&sandbox.render("--size 64x64"), &expected), 0);
+    sandbox.diff("identical", "rendered.png --frames 1");
+}

@@ -1,5 +1,5 @@
 use envmap::assets::sky::{FACE_NAMES, paint_face};
-use envmap::compare::pixels::beyond_rounding;
+use envmap::compare::rounding::beyond_rounding;
 use nalgebra_glm::{self as glm, Vec3};
 
 use crate::desktop::Desktop;

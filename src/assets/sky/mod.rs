@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use super::{embedded, picture};
 pub use crate::book::soil2::FACE_NAMES;
 use crate::book::soil2::mipmap;
+pub use naming::sets_under;
 
 pub const TARGETS: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
 /// The column and row of each face on a cube that is unfolded.
@@ -66,7 +67,8 @@ pub fn files_behind(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn faces_at(path: &Path) -> Result<Vec<RgbImage>> {
+/// As they are in the files.
+pub fn faces_at(path: &Path) -> Result<Vec<RgbImage>> {
     let metadata = path.metadata().context("give a folder of six faces, or one image")?;
     let set = if metadata.is_dir() { Some(naming::only_set_in(path)?) } else { naming::set_around(path) };
     let Some(set) = set else { return layout::faces_of_image(path) };

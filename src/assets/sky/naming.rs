@@ -76,17 +76,30 @@ fn families(images: &[PathBuf]) -> Vec<Family> {
     families
 }
 
+fn faces_in(folder: &Path) -> usize {
+    families(&images_in(folder).unwrap_or_default()).first().map_or(0, Family::faces_found)
+}
+
+/// The folders one, two and three levels down.
+fn levels_under(folder: &Path) -> impl Iterator<Item = Vec<PathBuf>> {
+    const MOST_SEARCHED: usize = 200;
+    let below = |level: &Vec<PathBuf>| {
+        let entries = level.iter().flat_map(|folder| visible_entries(folder).unwrap_or_default());
+        Some(entries.filter(|entry| entry.is_dir()).take(MOST_SEARCHED).collect())
+    };
+    std::iter::successors(Some(vec![folder.to_owned()]), below).skip(1).take(3)
+}
+
+/// Each folder that holds a whole set, from `folder` itself down.
+pub fn sets_under(folder: &Path) -> Vec<PathBuf> {
+    [folder.to_owned()].into_iter().chain(levels_under(folder).flatten()).filter(|it| faces_in(it) == 6).collect()
+}
+
 /// The folders that hold a whole set, at the least depth where any does. Zips unpack into folders of their own.
 pub fn folders_with_a_set(folder: &Path) -> Vec<PathBuf> {
-    const MOST_SEARCHED: usize = 200;
-    let faces_in =
-        |folder: &Path| families(&images_in(folder).unwrap_or_default()).first().map_or(0, Family::faces_found);
-    let mut level = vec![folder.to_owned()];
     // A set with faces missing is a fault to tell of.
-    for _ in (0..3).take_while(|_| faces_in(folder) < 3) {
-        let entries = level.iter().flat_map(|folder| visible_entries(folder).unwrap_or_default());
-        level = entries.filter(|entry| entry.is_dir()).take(MOST_SEARCHED).collect();
-        let found: Vec<PathBuf> = level.iter().filter(|folder| faces_in(folder) == 6).cloned().collect();
+    for level in levels_under(folder).take_while(|_| faces_in(folder) < 3) {
+        let found: Vec<PathBuf> = level.into_iter().filter(|folder| faces_in(folder) == 6).collect();
         if !found.is_empty() {
             return found;
         }
@@ -105,6 +118,14 @@ pub fn only_set_in(folder: &Path) -> Result<FaceSet> {
     let mut families = families(&images_in(folder)?);
     let complete = families.iter().take_while(|family| family.faces_found() == 6);
     let faces: Vec<PathBuf> = complete.flat_map(|family| family.files.concat()).collect();
+    let is_one_set = families.get(1).is_none_or(|second| second.faces_found() < 6);
+    // The book's own folder has each face as a TIFF too, and its loader reads the JPEG.
+    if is_one_set
+        && faces.len() > 6
+        && let Some(set) = families.remove(0).into_set(Some(Path::new("face.jpg")))
+    {
+        return Ok(set);
+    }
     if faces.len() > 6 {
         bail!(
             "it holds more than one set of faces: {}. Give one face of the set that you want, or move the others away",

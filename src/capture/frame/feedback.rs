@@ -58,8 +58,13 @@ pub fn capture(program: &Program, outputs: usize, primitive: GLenum, draw: &dyn 
         gl::Enable(gl::RASTERIZER_DISCARD);
         // One draw counts, and the next fills a buffer of that size.
         gl::GenQueries(1, &mut query);
+        gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer.id());
+        gl::BufferData(gl::TRANSFORM_FEEDBACK_BUFFER, 16, std::ptr::null(), gl::STREAM_READ);
+        // softpipe counts only while feedback is active.
         gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
+        gl::BeginTransformFeedback(primitive);
         draw();
+        gl::EndTransformFeedback();
         gl::EndQuery(gl::PRIMITIVES_GENERATED);
         gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut primitives);
         gl::DeleteQueries(1, &query);
@@ -67,7 +72,6 @@ pub fn capture(program: &Program, outputs: usize, primitive: GLenum, draw: &dyn 
         let mut values = vec![Vec4::zeros(); (primitives as usize * corners).min(MAX_VERTICES) * outputs];
         if !values.is_empty() {
             let (size, memory) = (size_of_data(&values), values.as_mut_ptr().cast());
-            gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer.id());
             gl::BufferData(gl::TRANSFORM_FEEDBACK_BUFFER, size, std::ptr::null(), gl::STREAM_READ);
             gl::BeginTransformFeedback(primitive);
             draw();

@@ -69,7 +69,8 @@ pub struct Player<'a> {
     mappings: Vec<Mapping>,
     program_wanted: GLuint,
     pub history: Vec<Played>,
-    unknown: BTreeSet<String>,
+    /// The functions that it has met and cannot call.
+    pub unknown: BTreeSet<String>,
     observer: Observer,
     context: Offscreen,
 }
@@ -82,8 +83,8 @@ impl Drop for Player<'_> {
 
 impl<'a> Player<'a> {
     pub fn new(recording: &'a Recording) -> Result<Self> {
-        let (survey, size) = (&recording.survey, recording.survey.frame(1).size);
-        let profile = if survey.asked_for_core { Profile::Core } else { Profile::Compatibility };
+        let (survey, size) = (&recording.survey, recording.survey.first_size());
+        let profile = if survey.is_core { Profile::Core } else { Profile::Compatibility };
         let context = Offscreen::with_profile(size, survey.samples.max(1), profile)
             .or_else(|_| Offscreen::new(size, survey.samples.max(1)))?;
         if has_gl_4_3() {
@@ -117,8 +118,11 @@ impl<'a> Player<'a> {
         })
     }
 
-    /// Plays on to the end of a later frame.
+    /// Plays on to the end of a frame, from the start again if that has passed.
     pub fn capture(&mut self, frame: u32, detail: Detail) -> Result<FrameCapture> {
+        if frame <= self.frames_played {
+            *self = Self::new(self.recording)?;
+        }
         let mut capture = FrameCapture::default();
         while self.frames_played < frame {
             self.frames_played += 1;

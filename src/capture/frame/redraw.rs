@@ -61,7 +61,11 @@ impl Drop for Redrawer {
 
 impl Redrawer {
     pub fn new() -> Result<Self> {
-        let context = Offscreen::new((1, 1), 1)?;
+        Self::with_samples(1)
+    }
+
+    pub fn with_samples(samples: u32) -> Result<Self> {
+        let context = Offscreen::new((1, 1), samples)?;
         Ok(Self { programs: Cache(Vec::new()), vertex_stages: Cache(Vec::new()), textures: Cache(Vec::new()), context })
     }
 

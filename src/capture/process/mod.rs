@@ -7,7 +7,7 @@ mod family;
 #[path = "windows.rs"]
 mod family;
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -21,6 +21,11 @@ use crate::host::interrupt;
 use family::Family;
 
 pub const POLL: Duration = Duration::from_millis(10);
+
+/// apitrace cannot record on macOS.
+pub fn can_record() -> bool {
+    !cfg!(target_os = "macos") && apitrace().is_ok()
+}
 
 pub fn apitrace() -> Result<PathBuf> {
     which::which("apitrace").ok().context(
@@ -40,29 +45,30 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(command: Command) -> Result<Self> {
-        Self::spawn_with(command, Stdio::null(), None)
+        let (output, pipe) = Output::new()?;
+        Self::spawn_with(command, [Stdio::null(), pipe.try_clone()?.into(), pipe.into()], output)
     }
 
-    /// With no `stdout`, that goes to `output` along with reference error.
-    pub fn spawn_with(mut command: Command, stdin: Stdio, stdout: Option<Stdio>) -> Result<Self> {
+    fn spawn_with(mut command: Command, [stdin, stdout, stderr]: [Stdio; 3], output: Output) -> Result<Self> {
         let hold = interrupt::hold();
         interrupt::check()?;
-        let (output, pipe) = Output::new()?;
-        command.stdin(stdin).stdout(stdout.unwrap_or(pipe.try_clone()?.into())).stderr(pipe);
-        let started = Family::start(&mut command);
+        let started = Family::start(command.stdin(stdin).stdout(stdout).stderr(stderr));
         let (child, family) = started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
         Ok(Self { child, family, output, is_stopped: false, _hold: hold })
     }
 
-    /// Has `read` take its reference output apart on another thread, so that waiting for a part can time out.
+    /// Has `read` take its standard output apart on another thread, so that waiting for a part can time out. What
+    /// `read` writes joins standard error in `output`.
     pub fn spawn_for<T: Send + 'static>(
         command: Command,
-        mut read: impl FnMut(&mut dyn BufRead) -> Option<T> + Send + 'static,
+        stdin: Stdio,
+        mut read: impl FnMut(&mut dyn BufRead, &mut dyn Write) -> Option<T> + Send + 'static,
     ) -> Result<(Self, Parts<T>)> {
-        let mut process = Self::spawn_with(command, Stdio::null(), Some(Stdio::piped()))?;
+        let (output, mut pipe) = Output::new()?;
+        let mut process = Self::spawn_with(command, [stdin, Stdio::piped(), pipe.try_clone()?.into()], output)?;
         let mut stdout = BufReader::new(process.child.stdout.take().expect("piped"));
         let (sender, receiver) = mpsc::sync_channel(1);
-        std::thread::spawn(move || while read(stdout.by_ref()).is_some_and(|part| sender.send(part).is_ok()) {});
+        std::thread::spawn(move || while read(&mut stdout, &mut pipe).is_some_and(|part| sender.send(part).is_ok()) {});
         Ok((process, Parts(receiver)))
     }
 
@@ -107,7 +113,7 @@ impl<T> Parts<T> {
         let deadline = Instant::now() + time;
         loop {
             interrupt::check()?;
-            match self.0.recv_timeout(5 * POLL) {
+            match self.0.recv_timeout(time.min(5 * POLL)) {
                 Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                 part => return Ok(part.ok()),
             }
@@ -126,11 +132,11 @@ impl Display {
             return Ok(Self { private: None });
         }
         let mut xvfb = Command::new(which::which("Xvfb").ok().context(
-            "apitrace needs an X display, and DISPLAY is not set. Install Xvfb (sudo apt install xvfb), and envmap \
+            "a program needs an X display, and DISPLAY is not set. Install Xvfb (sudo apt install xvfb), and envmap \
              will use that",
         )?);
         xvfb.args(["-displayfd", "1", "-screen", "0", "4096x2304x24", "-nolisten", "tcp", "-noreset"]);
-        let (server, lines) = Process::spawn_for(xvfb, |stdout| stdout.lines().next()?.ok())?;
+        let (server, lines) = Process::spawn_for(xvfb, Stdio::null(), |stdout, _| stdout.lines().next()?.ok())?;
         let number = lines.next_within(Duration::from_secs(30))?;
         let number = number.with_context(|| format!("Xvfb did not start. It said:\n{}", server.output.text()))?;
         Ok(Self { private: Some((format!(":{}", number.trim()), server)) })

@@ -80,6 +80,49 @@ impl Call {
         self.position_of(parameter).map_or(NULL, |index| &self.arguments[index])
     }
 
+    /// An integer argument, or the first of a list of them.
+    pub fn first(&self, parameter: &str) -> u32 {
+        self.get(parameter).items().first().map_or(0, Argument::int)
+    }
+
+    /// As against the window system's.
+    pub fn is_gl(&self) -> bool {
+        self.name().starts_with("gl") && !self.name().starts_with("glX")
+    }
+
+    /// Whether it asks for a number by which later calls name a uniform or a block.
+    pub fn finds_a_uniform(&self) -> bool {
+        let finders = ["UniformLocation", "UniformBlockIndex", "ProgramResourceLocation", "ProgramResourceIndex"];
+        self.name().strip_prefix("glGet").is_some_and(|rest| finders.contains(&rest.trim_end_matches("ARB")))
+    }
+
+    pub fn sets_a_uniform(&self) -> bool {
+        let name = self.name();
+        (name.starts_with("glUniform") || name.starts_with("glProgramUniform"))
+            && self.position_of("location").is_some()
+    }
+
+    /// Questions, waits and labels cannot.
+    pub fn can_change_a_picture(&self) -> bool {
+        const IDLE: [&str; 14] = [
+            "glGet",
+            "glIs",
+            "glCheck",
+            "glFlush",
+            "glFinish",
+            "glDebug",
+            "glObjectLabel",
+            "glPushDebug",
+            "glPopDebug",
+            "glValidate",
+            "glFence",
+            "glClientWait",
+            "glWait",
+            "glDeleteSync",
+        ];
+        self.is_gl() && (self.finds_a_uniform() || !IDLE.iter().any(|start| self.name().starts_with(start)))
+    }
+
     pub fn is_swap(&self) -> bool {
         self.name().contains("SwapBuffers") || self.name() == "CGLFlushDrawable"
     }

@@ -15,6 +15,18 @@ use super::call::{Argument, Call, Signature};
 struct Blocks {
     file: Box<dyn BufRead>,
     block: Cursor<Vec<u8>>,
+    /// The unpacked length of the blocks before this one.
+    passed: u64,
+}
+
+pub fn read_block(file: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; 4];
+    file.read_exact(&mut length)?;
+    let compressed = read_bytes(file, u32::from_le_bytes(length).into())?;
+    if compressed.is_empty() || snap::raw::decompress_len(&compressed)? > 64 << 20 {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    Ok(snap::raw::Decoder::new().decompress_vec(&compressed)?)
 }
 
 impl Blocks {
@@ -26,13 +38,8 @@ impl Blocks {
 impl Read for Blocks {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.block.position() == self.block.get_ref().len() as u64 {
-            let mut length = [0; 4];
-            self.file.read_exact(&mut length)?;
-            let compressed = read_bytes(&mut self.file, u32::from_le_bytes(length).into())?;
-            if compressed.is_empty() || snap::raw::decompress_len(&compressed)? > 64 << 20 {
-                return Err(ErrorKind::InvalidData.into());
-            }
-            self.block = Cursor::new(snap::raw::Decoder::new().decompress_vec(&compressed)?);
+            let next = read_block(&mut self.file)?;
+            self.passed += std::mem::replace(&mut self.block, Cursor::new(next)).position();
         }
         self.block.read(out)
     }
@@ -60,6 +67,8 @@ pub struct CallReader {
     calls_seen: u64,
     /// Known at the end: whether the file stops in the middle of a call.
     pub is_cut_short: bool,
+    /// Where the length of the latest list stood, among the unpacked bytes.
+    pub last_list_at: u64,
 }
 
 impl CallReader {
@@ -71,7 +80,7 @@ impl CallReader {
     fn new(mut file: Box<dyn BufRead>) -> Result<Self> {
         ensure!(read_bytes(&mut file, 2)? == b"at", "it does not begin as one");
         let mut reader = Self {
-            input: Blocks { file, block: Cursor::default() },
+            input: Blocks { file, block: Cursor::default(), passed: 0 },
             functions: HashMap::new(),
             enums: HashMap::new(),
             bitmasks: HashMap::new(),
@@ -80,6 +89,7 @@ impl CallReader {
             entered: HashMap::new(),
             calls_seen: 0,
             is_cut_short: false,
+            last_list_at: 0,
         };
         let version = reader.uint()?;
         ensure!((4..=6).contains(&version), "its format is version {version}, and envmap reads 4 to 6");
@@ -206,7 +216,10 @@ impl CallReader {
                 let names: Vec<&str> = set.map(|(name, _)| &**name).collect();
                 Argument::Named(bits as f64, if bits == 0 { "0".into() } else { names.join(" | ").into() })
             }
-            11 => Argument::List((0..self.uint()?).map(|_| self.value(depth + 1)).collect::<Result<_>>()?),
+            11 => {
+                self.last_list_at = self.input.passed + self.input.block.position();
+                Argument::List((0..self.uint()?).map(|_| self.value(depth + 1)).collect::<Result<_>>()?)
+            }
             12 => {
                 let id = self.uint()?;
                 if !self.struct_sizes.contains_key(&id) {

@@ -1,7 +1,9 @@
-//! apitrace recordings: making one, reading its calls, and having apitrace replay its pictures.
+//! apitrace recordings: reading their calls, and having apitrace replay their pictures.
 
 pub mod call;
+mod digest;
 pub mod file;
+mod profile;
 pub mod replay;
 pub mod survey;
 
@@ -52,7 +54,7 @@ impl Recording {
         match count {
             0 if survey.is_cut_short => bail!("{name} is cut short before its first frame; record it again"),
             0 if survey.draws > 0 => bail!("{name} holds no frame: the program draws, but never calls glfwSwapBuffers"),
-            0 => bail!("{name} holds no draw call, so there is nothing to compare"),
+            0 => bail!("{name} holds no frame, and no draw call"),
             _ => {}
         }
         let cut_short = format!(

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::BufRead;
+use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,8 +11,9 @@ use image::codecs::pnm::PnmDecoder;
 use image::{DynamicImage, RgbImage};
 use tempfile::TempDir;
 
-use super::Recording;
-use crate::capture::output::last_words;
+use super::{Recording, profile};
+use crate::capture::launch::MESA_CURE;
+use crate::capture::output::excerpt;
 use crate::capture::process::{Display, Parts, Process, apitrace};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -47,8 +49,11 @@ impl Replay {
             ignored.push(survey.frame(frame).swap);
         }
         let mut command = display.command(&apitrace()?);
-        // With the override that cures the book's black window, apitrace refuses the context.
-        command.env_remove("MESA_GL_VERSION_OVERRIDE");
+        // apitrace refuses a context whose profile Mesa has overridden. Only a version that is raised may stay.
+        match std::env::var(MESA_CURE.0) {
+            Ok(version) if version.as_str() >= "4.3" => command.env(MESA_CURE.0, version.trim_end_matches("COMPAT")),
+            _ => command.env_remove(MESA_CURE.0),
+        };
         // apitrace splits a list's path at commas, so the lists are named from within their folder.
         command.current_dir(&lists).args(["replay", "--headless", "--benchmark", "--snapshot-prefix=-"]);
         command.arg("--snapshot-force-backbuffer");
@@ -61,15 +66,22 @@ impl Replay {
         if survey.samples > 1 {
             command.arg(format!("--samples={}", survey.samples));
         }
-        command.arg(&recording.path);
-        let (process, pictures) = Process::spawn_for(command, read_picture)?;
+        match survey.open_profile_at.filter(|_| !survey.is_core) {
+            Some(list_at) => {
+                let copy = lists.path().join("compatibility.trace");
+                profile::copy_asking_for_compatibility(&recording.path, list_at, &copy)?;
+                command.arg(copy)
+            }
+            None => command.arg(&recording.path),
+        };
+        let (process, pictures) = Process::spawn_for(command, Stdio::null(), |stdout, _| read_picture(stdout))?;
         Ok(Self { pictures, process, _lists: lists })
     }
 
     /// It is as large as the largest viewport so far.
     pub fn next_picture(&mut self, frame: u32) -> Result<RgbImage> {
         self.pictures.next_within(PATIENCE)?.with_context(|| {
-            let said = last_words(&self.process.output.text());
+            let said = excerpt(&self.process.output.text());
             format!("apitrace could not replay frame {frame}, or took over a minute. It said:\n{said}")
         })
     }

@@ -1,12 +1,12 @@
-//! What one quick pass over a recording finds: its frames, and the window that they were drawn in.
+//! What one quick pass over a recording finds: its frames, and the window and context that they were drawn in.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::call::{Argument, Call};
+use super::digest::{Digest, Digester};
 use super::file::CallReader;
 
 const GLX_SAMPLES: u32 = 100_001;
@@ -14,7 +14,6 @@ const WGL_SAMPLES: u32 = 0x2042;
 /// GLX and WGL number these alike.
 const MAJOR_VERSION: u32 = 0x2091;
 const MINOR_VERSION: u32 = 0x2092;
-const PROFILE_MASK: u32 = 0x9126;
 
 pub struct RecordedFrame {
     /// The number of the call that ends it.
@@ -23,29 +22,37 @@ pub struct RecordedFrame {
     pub size: (u32, u32),
     /// The calls that only change pixels.
     pub painting: Vec<u64>,
-    /// The same for frames that make the same calls, but for their floats.
-    pub pattern: u64,
+    pub digest: Digest,
 }
 
 #[derive(Default)]
 pub struct Survey {
-    /// Swaps before the first draw are no frames.
+    /// Swaps before the first draw are no frames, unless nothing is ever drawn.
     pub frames: Vec<RecordedFrame>,
-    pub blank_swaps: usize,
     pub draws: usize,
+    /// Those that the window has in each pixel, if more than one.
     pub samples: u32,
-    pub asked_for_core: bool,
-    pub got_core: bool,
+    /// The profile that the program really got.
+    pub is_core: bool,
+    /// Where the file lists the attributes of a context whose profile was left to the driver.
+    pub open_profile_at: Option<u64>,
     pub has_context: bool,
+    pub has_header: bool,
+    pub wants_cube_map: bool,
     pub has_cube_map: bool,
+    /// Whether the program asks for anything that was drawn or computed.
+    pub reads_back: bool,
     pub is_cut_short: bool,
+    pub digester: Digester,
 
     window: (u32, u32),
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
     samples_of_format: HashMap<u64, u32>,
     painting: Vec<u64>,
-    pattern: DefaultHasher,
+    is_offscreen: bool,
+    is_multisampling_off: bool,
+    draws_multisampled: bool,
 }
 
 impl Survey {
@@ -54,8 +61,11 @@ impl Survey {
         while let Some(call) = calls.next_call()? {
             survey.note_frame(&call);
             survey.note_window(&call);
+            survey.note_context(&call, calls.last_list_at);
+            survey.note_uses(&call);
         }
         survey.is_cut_short = calls.is_cut_short;
+        survey.undo_passing_resizes();
         Ok(survey)
     }
 
@@ -68,30 +78,60 @@ impl Survey {
         self.frames.len() as u32
     }
 
+    /// The window's, even if no frame was finished.
+    pub fn first_size(&self) -> (u32, u32) {
+        self.frames.first().map_or((self.window.0.max(1), self.window.1.max(1)), |frame| frame.size)
+    }
+
+    /// How many samples in each of the window's pixels the draws take.
+    pub fn samples_used(&self) -> u32 {
+        if self.draws_multisampled { self.samples.max(1) } else { 1 }
+    }
+
+    /// `envmap.h` knows the window's size, which a recording does not hold.
+    pub fn take_sizes_from_header(&mut self, sizes: &[(u32, u32)]) {
+        self.has_header = true;
+        for (frame, &size) in self.frames.iter_mut().zip(sizes) {
+            frame.size = size;
+        }
+    }
+
     /// How many frames came before a resize at the very start. They may mix the old size with the new.
     pub fn frames_before_settling(&self) -> u32 {
         self.frames.iter().take(10).position(|frame| frame.size != self.frames[0].size).unwrap_or(0) as u32
     }
 
+    /// Whether both make the same calls in the same kind of window up to this frame, so that no picture can differ.
+    pub fn is_same_as(&self, other: &Self, last: u32) -> bool {
+        let facts = |survey: &Self, frame: u32| (survey.frame(frame).size, survey.frame(frame).digest.everything);
+        (self.samples, self.is_core) == (other.samples, other.is_core)
+            && (1..=last).all(|frame| facts(self, frame) == facts(other, frame))
+    }
+
+    /// A viewport that changes and then changes back is the program's doing, and no resize.
+    fn undo_passing_resizes(&mut self) {
+        let mut start = 0;
+        while let Some(size) = self.frames.get(start).map(|frame| frame.size) {
+            let end = self.frames.iter().rposition(|frame| frame.size == size).unwrap_or(start);
+            for frame in &mut self.frames[start..end] {
+                frame.size = size;
+            }
+            start = end + 1;
+        }
+    }
+
     fn note_frame(&mut self, call: &Call) {
+        // GLFW 3.3 swaps once as it makes the window, and lets go of the context after that.
+        if self.draws == 0 && (call.is_draw() || call.name().contains("MakeCurrent")) {
+            self.frames.clear();
+            self.viewport_at_swap = None;
+        }
         self.draws += usize::from(call.is_draw());
         if call.only_paints() {
             self.painting.push(call.number);
         }
-        call.name().hash(&mut self.pattern);
-        for argument in &call.arguments {
-            match argument {
-                Argument::Named(..) => argument.int().hash(&mut self.pattern),
-                Argument::Number(_) if call.is_draw() => argument.int().hash(&mut self.pattern),
-                _ => {}
-            }
-        }
+        self.digester.add(call);
         if !call.is_swap() {
-            return;
-        }
-        let (painting, pattern) = (std::mem::take(&mut self.painting), std::mem::take(&mut self.pattern).finish());
-        if self.draws == 0 {
-            self.blank_swaps += 1;
             return;
         }
         // A recording holds no window size, so a viewport that changes between frames is taken for a resize.
@@ -103,11 +143,11 @@ impl Survey {
         if is_resize && (x, y) == (0, 0) && width > 0 && height > 0 {
             self.window = (width, height);
         }
-        self.frames.push(RecordedFrame { swap: call.number, size: self.window, painting, pattern });
+        let (painting, digest) = (std::mem::take(&mut self.painting), self.digester.end_frame());
+        self.frames.push(RecordedFrame { swap: call.number, size: self.window, painting, digest });
     }
 
     fn note_window(&mut self, call: &Call) {
-        let first = |parameter: &str| call.get(parameter).items().first().map_or(0, Argument::int);
         let format = |parameter: &str| call.get(parameter).number() as u64;
         match call.name() {
             "glViewport" => {
@@ -118,9 +158,15 @@ impl Survey {
                 }
                 self.has_context = true;
             }
-            "glGetIntegerv" if first("pname") == gl::CONTEXT_PROFILE_MASK => self.got_core = first("params") == 1,
-            "glXGetFBConfigAttrib" if first("attribute") == GLX_SAMPLES => {
-                self.samples_of_format.insert(format("config"), first("value"));
+            "glBindFramebuffer" if call.first("target") != gl::READ_FRAMEBUFFER => {
+                self.is_offscreen = call.first("framebuffer") != 0;
+            }
+            name @ ("glEnable" | "glDisable") if call.first("cap") == gl::MULTISAMPLE => {
+                self.is_multisampling_off = name == "glDisable";
+            }
+            _ if call.is_draw() => self.draws_multisampled |= !self.is_offscreen && !self.is_multisampling_off,
+            "glXGetFBConfigAttrib" if call.first("attribute") == GLX_SAMPLES => {
+                self.samples_of_format.insert(format("config"), call.first("value"));
             }
             "wglGetPixelFormatAttribivARB" => {
                 let mut values = call.get("piAttributes").items().iter().zip(call.get("piValues").items());
@@ -132,18 +178,44 @@ impl Survey {
                 let chosen = format("config").max(format("iPixelFormat"));
                 self.samples = self.samples_of_format.get(&chosen).copied().unwrap_or(0);
             }
+            _ => {}
+        }
+    }
+
+    fn note_context(&mut self, call: &Call, last_list_at: u64) {
+        match call.name() {
             "glXCreateContextAttribsARB" | "wglCreateContextAttribsARB" => {
                 let pairs = call.arguments.last().map_or(&[][..], Argument::items).as_chunks::<2>().0;
-                let value = |name: u32| pairs.iter().find(|pair| pair[0].int() == name).map_or(0, |pair| pair[1].int());
-                self.asked_for_core =
-                    (value(MAJOR_VERSION), value(MINOR_VERSION)) >= (3, 2) && value(PROFILE_MASK) != 2;
+                let value = |name: u32| pairs.iter().find(|pair| pair[0].int() == name).map(|pair| pair[1].int());
+                let has_profiles = (value(MAJOR_VERSION), value(MINOR_VERSION).unwrap_or(0)) >= (Some(3), 2);
+                let asked = value(gl::CONTEXT_PROFILE_MASK);
+                self.is_core = has_profiles && asked != Some(gl::CONTEXT_COMPATIBILITY_PROFILE_BIT);
+                self.open_profile_at = (has_profiles && asked.is_none()).then_some(last_list_at);
             }
-            name if name.contains("Image") || name.contains("Storage") || name == "glCreateTextures" => {
-                let cube_targets = gl::TEXTURE_CUBE_MAP..=gl::TEXTURE_CUBE_MAP_NEGATIVE_Z;
-                self.has_cube_map |= cube_targets.contains(&first("target"));
+            // Some drivers answer 0 for the compatibility profile.
+            "glGetIntegerv" if call.first("pname") == gl::CONTEXT_PROFILE_MASK && self.open_profile_at.is_some() => {
+                self.is_core = call.first("params") == gl::CONTEXT_CORE_PROFILE_BIT;
             }
             _ => {}
         }
+    }
+
+    fn note_uses(&mut self, call: &Call) {
+        let name = call.name();
+        if !call.is_gl() {
+            return;
+        }
+        if (gl::TEXTURE_CUBE_MAP..=gl::TEXTURE_CUBE_MAP_NEGATIVE_Z).contains(&call.first("target")) {
+            self.wants_cube_map = true;
+            self.has_cube_map |= name.contains("Image") || name.contains("Storage") || name == "glCreateTextures";
+        }
+        let reads_a_mapping = name.starts_with("glMap")
+            && match name.ends_with("Range") {
+                true => call.first("access") & gl::MAP_READ_BIT != 0,
+                false => call.first("access") != gl::WRITE_ONLY,
+            };
+        let asks = name.starts_with("glGet") && ["Image", "SubData", "QueryObject"].iter().any(|it| name.contains(it));
+        self.reads_back |= reads_a_mapping || asks || name.ends_with("Pixels");
     }
 }
 

@@ -36,6 +36,10 @@ pub enum Fault {
         actual: u32,
         expected: u32,
     },
+    WindowSize {
+        actual: (u32, u32),
+        expected: (u32, u32),
+    },
     NotShown,
     AfterScene,
     Missing,
@@ -244,6 +248,7 @@ impl Fault {
             Self::Motion { .. } => "motion",
             Self::Stopped(_) => "stopped",
             Self::Samples { .. } => "samples",
+            Self::WindowSize { .. } => "window-size",
             Self::NotShown => "not-shown",
             Self::AfterScene => "after-scene",
             Self::Missing => "draw-missing",
@@ -334,6 +339,7 @@ impl Cause {
                 Fault::Array { array: other, flaw: ArrayFlaw::TooShort { .. } },
             ) => array.buffer == other.buffer,
             (Fault::Switch { switch, .. }, Fault::Switch { switch: other_switch, .. }) => switch == other_switch,
+            (Fault::Motion { .. }, Fault::Motion { .. }) => true,
             (mine, actual) => mine == actual,
         };
         if is_one {

@@ -79,8 +79,8 @@ impl Cause {
             Fault::Motion { motion, expected_step, all_else_matches } => {
                 let (mut message, fix) = motion_words(motion, *expected_step, &draws, whose);
                 message += match all_else_matches {
-                    Some(true) => " At its own angles, all else matches.",
-                    Some(false) => " At its own angles, it still differs.",
+                    Some(true) => " Apart from the rotation, the images match.",
+                    Some(false) => " Apart from the rotation, the images still differ.",
                     None => "",
                 };
                 (message, fix)
@@ -103,6 +103,10 @@ impl Cause {
                     scene.0, scene.1, area.0, area.1
                 ),
                 "give `glViewport` the size from `glfwGetFramebufferSize`, and use `glfwSetFramebufferSizeCallback`.",
+            ),
+            Fault::WindowSize { actual, expected } => words(
+                format!("The window is {}x{}, and {whose} is {}x{}.", actual.0, actual.1, expected.0, expected.1),
+                "give `glfwCreateWindow` that size.",
             ),
             Fault::NotShown => words(
                 "The scene is drawn into a framebuffer object, and nothing copies that to the window.",

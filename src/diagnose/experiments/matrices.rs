@@ -60,11 +60,11 @@ pub fn flaw(uniform: &Uniform, meaning: Meaning, basis: &Basis, source: Option<&
     let [forward, expected_forward] =
         [value, expected].map(|matrix| if is_inverse { glm::inverse(&matrix) } else { matrix });
     let rest = glm::inverse(&projection) * expected_forward;
-    let (projection, placed) = (forward * glm::inverse(&rest), glm::inverse(&projection) * forward);
+    let (projected, placed) = (forward * glm::inverse(&rest), glm::inverse(&projection) * forward);
     let decoded = if is_affine(&expected) {
         placement(&value, &expected)
-    } else if is_perspective(&projection) {
-        projection_flaw(&projection, &projection)
+    } else if is_perspective(&projected) {
+        projection_flaw(&projected, &projection)
     } else {
         placement(&placed, &rest).filter(|_| meaning != Meaning::Projection)
     };

@@ -8,23 +8,21 @@ mod blame;
 mod depth;
 mod geometry;
 pub mod images;
-mod matrices;
+pub mod matrices;
 pub mod meanings;
 mod one_draw;
 mod repair;
-mod search;
+pub mod search;
 mod shading;
 
 use std::rc::Rc;
 
 use anyhow::Result;
-use image::RgbImage;
 
 use crate::capture::frame::player::Played;
 use crate::capture::frame::redraw::Redrawer;
 use crate::capture::frame::state::Switch;
 use crate::capture::frame::{Draw, FrameCapture};
-use crate::compare::pixels::beyond_rounding;
 use crate::diagnose::cause::{self, Cause, Fault, MatrixFlaw, Meaning};
 use blame::Before;
 use meanings::Basis;
@@ -36,8 +34,8 @@ pub struct Actual<'a> {
     pub frame: u32,
     pub capture: &'a FrameCapture,
     pub history: &'a [Played],
-    /// What its calls really draw.
-    pub picture: &'a RgbImage,
+    /// Whether redrawing `capture` gives its real picture.
+    pub is_faithful: bool,
 }
 
 #[derive(Default)]
@@ -108,10 +106,13 @@ pub fn explain(redrawer: &mut Redrawer, evidence: &Actual, reference: &FrameCapt
     let mut explanation = Explanation::default();
     let mut patched = actual.clone();
 
-    let is_faithful = Goal::new(redrawer, actual.clone())?.is_noise(redrawer, evidence.picture)?;
-    let unseen = if is_faithful { None } else { beyond_the_draws(redrawer, evidence, reference, &mut patched)? };
-    let mut is_whole = is_faithful || unseen.is_some();
-    found.extend(unseen.map(|fault| (actual.largest().filter(|_| matches!(fault, Fault::Switch { .. })), fault)));
+    let unseen = beyond_the_draws(evidence, reference).map(|fault| Cause::new(fault, evidence.frame));
+    explanation.causes.extend(unseen.map(|cause| Cause { draws: vec!["scene".into()], ..cause }));
+    // Experiments on a capture that leaves something out would blame the wrong thing.
+    if !evidence.is_faithful {
+        return Ok(Explanation { is_whole: !explanation.causes.is_empty(), ..explanation });
+    }
+    let mut is_whole = true;
 
     // Other near and far planes are free unless they show, and would muddle every matrix that holds them.
     let mut replaned = patched.clone();
@@ -142,9 +143,7 @@ pub fn explain(redrawer: &mut Redrawer, evidence: &Actual, reference: &FrameCapt
         pairs.push(pair);
     }
     let mut goal = Goal::new(redrawer, reference.clone())?;
-    // Experiments on a form that leaves something out would blame the wrong thing.
-    let can_experiment = is_faithful || actual.unfollowed.is_empty();
-    if can_experiment && !goal.is_met_by(redrawer, &patched)? {
+    if !goal.is_met_by(redrawer, &patched)? {
         for (index, pair) in pairs.iter().enumerate() {
             let Some(pair) = pair else { continue };
             match pair.mend(redrawer, size)? {
@@ -208,41 +207,29 @@ pub fn explain(redrawer: &mut Redrawer, evidence: &Actual, reference: &FrameCapt
         cause::add(&mut explanation.causes, cause);
     }
     if explanation.tolerated.is_empty() {
-        explanation.tolerated.push("the same sums in another order");
+        explanation.tolerated.push("floating-point rounding");
     }
     explanation.tolerated.sort_unstable();
     explanation.tolerated.dedup();
     Ok(Explanation { is_whole, ..explanation })
 }
 
-/// Why the actual picture is not what the actual draws alone give, if that can be told.
-fn beyond_the_draws(
-    redrawer: &mut Redrawer,
-    evidence: &Actual,
-    reference: &FrameCapture,
-    patched: &mut FrameCapture,
-) -> Result<Option<Fault>> {
+/// What a redraw cannot take on, and the captures tell by themselves.
+fn beyond_the_draws(evidence: &Actual, reference: &FrameCapture) -> Option<Fault> {
     let actual = evidence.capture;
-    let state_of =
-        |capture: &FrameCapture| capture.largest().map(|index| capture.draws[index].state.clone()).unwrap_or_default();
-    let (state, expected) = (state_of(actual), state_of(reference));
-    if state.is_offscreen {
-        // A target of another size is scaled on its way to the window.
-        for draw in &mut patched.draws {
-            draw.state.viewport = expected.viewport;
-        }
-    }
-    let is_only_smoothed =
-        || Ok::<_, anyhow::Error>(beyond_rounding(evidence.picture, &redrawer.picture(patched)?).is_none());
-    Ok(if state.is_offscreen && actual.passes.is_empty() && actual.draws.iter().all(|draw| draw.state.is_offscreen) {
+    let state_of = |capture: &'_ FrameCapture| capture.largest().map(|index| capture.draws[index].state.clone());
+    let (state, expected) = (state_of(actual)?, state_of(reference)?);
+    if actual.passes.is_empty() && actual.draws.iter().all(|draw| draw.state.is_offscreen) {
         Some(Fault::NotShown)
-    } else if state.samples != expected.samples && !actual.draws.is_empty() {
+    } else if state.samples != expected.samples {
         Some(Fault::Samples { actual: state.samples, expected: expected.samples })
-    } else if state.is_srgb != expected.is_srgb && !{ is_only_smoothed }()? {
+    } else if evidence.is_faithful {
+        None
+    } else if state.is_srgb != expected.is_srgb {
         Some(Fault::Switch { switch: Switch::Srgb, expected: call_for(Switch::Srgb, &expected) })
     } else {
         (!actual.passes.is_empty() && actual.unfollowed.is_empty()).then_some(Fault::AfterScene)
-    })
+    }
 }
 
 /// Leaves one fault where one mistake shows in several.

@@ -82,7 +82,7 @@ impl AngleFinder {
         let nearest = (0..COARSE_STEPS)
             .min_by_key(|&step| Difference::between(&small, &self.thumbnails[step]).total)
             .unwrap_or(0);
-        let nearest = if reference.studio().is_none_or(|studio| studio.model.is_some()) {
+        let nearest = if reference.renderer().is_none_or(|renderer| renderer.model.is_some()) {
             nearest
         } else {
             nearest % (COARSE_STEPS / 2)

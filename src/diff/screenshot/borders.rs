@@ -63,8 +63,8 @@ pub fn find_scene(
     let rows = spans(whole.height(), whole.width(), size.map(|size| size.1), |y, x| &whole[(x, y)]);
     let template = reference.picture(frame, TEMPLATE)?;
     // A scene with no projection stretches with its window.
-    let keeps_shape = match reference.studio() {
-        Some(studio) => studio.draw(frame, (4, 1))?.matrices != studio.draw(frame, (1, 1))?.matrices,
+    let keeps_shape = match reference.renderer() {
+        Some(renderer) => renderer.draw(frame, (4, 1))?.matrices != renderer.draw(frame, (1, 1))?.matrices,
         None => true,
     };
     let mut rects: Vec<Rect> = columns

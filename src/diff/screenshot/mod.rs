@@ -18,6 +18,7 @@ use image::RgbImage;
 use crate::assets::listing::{file_name, list_paths};
 use crate::assets::picture;
 use crate::capture::project;
+use crate::compare::Verdict;
 use crate::diagnose::cause::{Cause, Fault};
 use crate::diagnose::motion::Angles;
 use crate::diagnose::symptoms;
@@ -25,7 +26,7 @@ use crate::diff::reference::Reference;
 use crate::host::MAX_SIDE;
 use crate::host::terminal::Progress;
 use crate::math::rot_amt;
-use crate::report::outcome::{ReportBuilder, Verdict};
+use crate::report::outcome::ReportBuilder;
 use angle::AngleFinder;
 use borders::Rect;
 use near_miss::NearMiss;
@@ -75,7 +76,13 @@ fn judge(
 ) -> Result<()> {
     let (actual, (mine, mut verdict)) = (shot.actual(), look(reference, frame, shot)?);
     if verdict != Verdict::Identical && !report.has(|fault| matches!(fault, Fault::Symptom(_))) {
-        let cause = match near_miss::find(reference, frame, shot, report.is_unblemished(), frees_angle)? {
+        let cause = match near_miss::find(
+            reference,
+            frame,
+            shot,
+            report.comparison.frames.iter().all(|frame| frame.differing_pixels == 0),
+            frees_angle,
+        )? {
             Some(NearMiss::Named(words)) => Some(words),
             _ if verdict == Verdict::Different => {
                 Some(symptoms::describe(&actual, &mine, &coverage(reference, frame, shot)?))
@@ -101,7 +108,7 @@ fn judge(
         }
         None => {}
     }
-    report.add(frame, verdict, actual, mine);
+    report.comparison.add_judged(frame, 0, verdict, actual, mine);
     Ok(())
 }
 
@@ -126,7 +133,7 @@ fn choose_frame(
         None if angle::best_of(reference, shot, &[guess])?.1 == 0 => (guess, None),
         None if !reference.may_choose_angle() => {
             let mut frames = vec![guess];
-            frames.extend(1..=reference.studio().and_then(|studio| studio.instance.scene.period()).unwrap_or(0));
+            frames.extend(1..=reference.renderer().and_then(|renderer| renderer.instance.scene.period()).unwrap_or(0));
             (angle::best_of(reference, shot, &frames)?.0, None)
         }
         None => {
@@ -186,7 +193,7 @@ pub fn compare_image(
             size.1
         );
     }
-    let has_backdrop = reference.studio().is_none_or(|studio| studio.info().has_backdrop);
+    let has_backdrop = reference.renderer().is_none_or(|renderer| renderer.info().has_backdrop);
     let black_area = borders::black_area_around(&whole, scene).filter(|_| has_backdrop);
     if black_area.is_none() && scene != Rect::all_of(&whole) {
         report.note(format!(

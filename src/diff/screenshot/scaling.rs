@@ -27,7 +27,7 @@ pub fn measure(
 ) -> Result<Option<Scaling>> {
     // The sky alone is asked, so that a fault in the object cannot pass for scaling.
     let band = Rect { height: (inner.height / 4).max(1), ..inner };
-    let has_backdrop = reference.studio().is_none_or(|studio| studio.info().has_backdrop);
+    let has_backdrop = reference.renderer().is_none_or(|renderer| renderer.info().has_backdrop);
     let parts =
         if has_backdrop { vec![band, Rect { y: inner.y + inner.height - band.height, ..band }] } else { vec![inner] };
     let parts: Vec<(Rect, RgbImage)> = parts.into_iter().map(|part| (part, part.of(whole))).collect();

@@ -49,11 +49,12 @@ fn fail_to_start() -> std::io::Result<()> {
     Ok(())
 }
 
-fn angle_at(frame: u32, before: f32) -> f32 {
+fn angle_at(frame: u32, before: f32, time: f32) -> f32 {
     match frame {
         _ if makes("fast") => before + 0.1,
-        _ if makes("clock") => before + 0.006 + (frame as f32).sin().abs() * 0.004,
-        _ if makes("other-clock") => before + 0.02 + (frame as f32).cos().abs() * 0.004,
+        100.. if makes("stops") => before,
+        _ if makes("clock") => time * 0.6,
+        _ if makes("other-clock") => 1.0 + time * 0.9,
         _ if makes("still") => 0.0,
         360 if makes("wraps") => 0.0,
         _ => before + 0.01,
@@ -73,7 +74,8 @@ fn main() -> anyhow::Result<()> {
     gl::load_with(|name| window.get_proc_address(name).map_or(null(), |function| function as *const _));
     window.swap_buffers();
 
-    let mut scene = Scene { programs: shaders::link_both(), shapes: shapes::load(), target: 0, size: (200, 160) };
+    let mut scene =
+        Scene { programs: shaders::link_both(), shapes: shapes::load(), target: 0, size: (200, 160), lift: 0.0 };
     textures::load(scene.programs[1]);
     if makes("framebuffer") {
         scene.target = textures::make_target();
@@ -81,7 +83,13 @@ fn main() -> anyhow::Result<()> {
     let mut angle = 0.0;
     // Like the book's program, it runs until it is closed, unless a test is in a hurry.
     for frame in 1..=choose("endless", u32::MAX, 30) {
-        angle = angle_at(frame, angle);
+        angle = angle_at(frame, angle, glfw.get_time() as f32);
+        let is_astray = (makes("jumps") && (60..100).contains(&frame)) || (makes("one-frame") && frame == 411);
+        scene.lift = if is_astray || (makes("flickers") && frame > 12 && frame % 2 == 0) { 0.3 } else { 0.0 };
+        if makes("small-viewport-once") && (300..=301).contains(&frame) {
+            let (width, height) = if frame == 300 { (100, 80) } else { (200, 160) };
+            unsafe { gl::Viewport(0, 0, width, height) };
+        }
         if frame == 3 && makes("resized") {
             scene.size = (200, 123);
             window.set_size(200, 123);
@@ -112,6 +120,7 @@ struct Scene {
     shapes: shapes::Shapes,
     target: GLuint,
     size: (i32, i32),
+    lift: f32,
 }
 
 fn location(program: GLuint, name: &str) -> i32 {
@@ -145,7 +154,7 @@ impl Scene {
         if makes("turns-vertices") {
             self.shapes.turn_ring(&glm::mat4_to_mat3(&model));
         }
-        let model = choose("turns-vertices", Mat4::identity(), model);
+        let model = glm::translation(&(Vec3::y() * self.lift)) * choose("turns-vertices", Mat4::identity(), model);
         let placing = choose("matrix-order", model * camera, camera * model);
         let bending = choose("normal-matrix", placing, glm::inverse(&placing).transpose());
         let draw_sky = || unsafe {

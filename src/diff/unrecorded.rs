@@ -1,0 +1,77 @@
+//! The verdict on a program where there is no apitrace, from the pictures that `envmap.h` hands over.
+
+use anyhow::{Result, bail};
+
+use super::FIRST_LOOK;
+use super::clock::NEEDS_THE_HEADER;
+use super::reference::Reference;
+use crate::capture::handover::Handover;
+use crate::capture::launch::{self, Executable};
+use crate::capture::process::Display;
+use crate::compare::Verdict;
+use crate::diagnose::cause::{Cause, Fault};
+use crate::diagnose::symptoms;
+use crate::host::terminal::Progress;
+use crate::report::outcome::ReportBuilder;
+
+pub enum Expected<'a, 'r> {
+    Port(&'a mut Reference<'r>),
+    Program(&'a Executable),
+}
+
+/// `frames` are in order.
+pub fn compare(
+    program: &Executable,
+    mut expected: Expected,
+    frames: &[u32],
+    display: &Display,
+    report: &mut ReportBuilder,
+) -> Result<()> {
+    let last = frames[frames.len() - 1];
+    let mut actual = Handover::start(program, last, display)?;
+    let mut beside = match expected {
+        Expected::Program(reference) => Some(Handover::start(reference, last, display)?),
+        Expected::Port(_) => None,
+    };
+    let mut progress = Progress::new("comparing", frames.len());
+    for &frame in frames {
+        let picture = actual.picture(frame)?;
+        let reference = match (&mut expected, &mut beside) {
+            (Expected::Port(port), _) => port.picture(frame, picture.dimensions())?,
+            (_, beside) => beside.as_mut().expect("it was started").picture(frame)?,
+        };
+        report.comparison.add(frame, 0, picture, reference);
+        progress.advance();
+        if frame >= FIRST_LOOK && frame < last && report.comparison.verdict() == Verdict::Different {
+            report.note(format!("It was stopped after {frame} frames, since it differs by then."));
+            break;
+        }
+    }
+    if actual.is_cured {
+        report.note(launch::cure_note());
+    }
+    let samples = [actual.samples, beside.map_or(1, |reference| reference.samples)];
+    if samples[0] != samples[1] {
+        report.cause(Cause::new(Fault::Samples { actual: samples[0], expected: samples[1] }, 1));
+    } else if let Some(worst) = report.comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different) {
+        let coverage = match expected {
+            Expected::Port(port) => port.coverage(worst.frame, worst.actual.dimensions())?,
+            Expected::Program(reference) => {
+                let again = Handover::start(reference, worst.frame, display)?.picture(worst.frame)?;
+                if again != worst.expected {
+                    bail!(NEEDS_THE_HEADER);
+                }
+                Vec::new()
+            }
+        };
+        let fault = match [&worst.actual, &worst.expected].map(|picture| picture.dimensions()) {
+            [actual, expected] if actual != expected => Fault::WindowSize { actual, expected },
+            _ => Fault::Symptom(symptoms::describe(&worst.actual, &worst.expected, &coverage)),
+        };
+        report.cause(Cause::new(fault, worst.since));
+    }
+    if report.verdict() != Verdict::Identical {
+        report.note("With no apitrace, only pictures were compared. Naming the call at fault needs apitrace.".into());
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! `envmap.h` in a small C++ program of our own, and verdicts on programs that are nothing like the torus.
+
+use crate::support::*;
+
+/// Holds `triangle.cpp` built under each name, with those options. `HEADER` includes the header.
+fn built(programs: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("envmap.h", sandbox.expect(0, "header").0);
+    std::fs::copy(project("tests/programs/cpp/triangle.cpp"), sandbox.path("triangle.cpp")).unwrap();
+    for (name, options) in programs {
+        let options = options.replace("HEADER", "-include envmap.h");
+        sandbox.compile(&format!("-std=c++11 -Wall -Wextra -Werror {options} triangle.cpp -o {name}"));
+    }
+    sandbox
+}
+
+/// As on a Mac.
+fn without_apitrace(sandbox: Sandbox) -> Sandbox {
+    sandbox.link(which::which("Xvfb").unwrap(), "bin/Xvfb");
+    let bin = sandbox.path("bin");
+    sandbox.with("PATH", bin.to_str().unwrap())
+}
+
+fn differing_frames(report: &Report) -> Vec<u64> {
+    let frames = report.json["frames"].as_array().unwrap().iter();
+    frames.filter(|frame| frame["verdict"] != "identical").map(|frame| frame["frame"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn with_the_header_a_program_that_the_clock_drives_compares_exactly() {
+    let programs = [("a", "HEADER"), ("b", "HEADER -O2 -DWRONG_FRAME=9999"), ("late", "HEADER -DWRONG_FRAME=500")];
+    let sandbox = built(&programs);
+    for sandbox in [&sandbox, &without_apitrace(built(&programs))] {
+        let report = sandbox.diff("identical", "--run b --against a");
+        assert_eq!(report.json["frames"].as_array().unwrap().len(), 629);
+        assert_eq!(differing_frames(&sandbox.diff("different", "--run late --against a")), [500]);
+    }
+    assert_mentions(&sandbox.diff("identical", "--run a --against a --frames 1").notes, &["no end of line"]);
+}
+
+#[test]
+fn the_clock_is_the_frames_number_over_60() {
+    let sandbox = without_apitrace(built(&[("a", "HEADER"), ("early", "HEADER -DWRONG_FRAME=30 -DSPEED=0.5")]));
+    // Half of (30 / 60 + 0.5) is 30 / 60.
+    sandbox.diff("identical", "--run early --against a --frames 30");
+    sandbox.diff("different", "--run early --against a --frames 31");
+}
+
+#[test]
+fn a_program_that_never_draws_the_same_twice_is_not_called_different_from_itself() {
+    let sandbox = built(&[("plain", ""), ("a", "HEADER"), ("random", "HEADER -DRANDOM")]);
+    for pair in ["plain --against plain", "plain --against a", "a --against plain", "random --against random"] {
+        sandbox.fails(&format!("diff --run {pair}"), &["envmap header", "fixed seed"]);
+    }
+    let sandbox = without_apitrace(sandbox);
+    sandbox.fails("diff --run random --against random", &["fixed seed"]);
+    sandbox.fails("diff --run plain", &["does not include envmap.h", "sudo apt install apitrace"]);
+}
+
+#[test]
+fn a_loop_that_waits_for_the_clock_ends() {
+    built(&[("a", "HEADER -DFRAME_LIMITER")]).diff("identical", "--run a --against a --frames 1-30");
+}
+
+#[test]
+fn the_header_does_nothing_unless_envmap_runs_the_program() {
+    let (sandbox, desktop) = (built(&[("a", "HEADER")]), crate::desktop::Desktop::new());
+    let output = sandbox.tool("timeout").args(["2", "./a"]).env("DISPLAY", &desktop.name).output().unwrap();
+    assert_eq!(output.status.code(), Some(124));
+    assert!(!String::from_utf8_lossy(&output.stdout).contains("envmap"));
+}
+
+#[test]
+fn what_a_redraw_would_leave_out_is_still_different() {
+    let sandbox = built(&[
+        ("large", "HEADER -DPOINTS=9"),
+        ("small", "HEADER -DPOINTS=1"),
+        ("a", "HEADER"),
+        ("smooth", "HEADER -DSAMPLES=4"),
+    ]);
+    sandbox.diff("different", "--run small --against large");
+    assert_eq!(sandbox.diff("different", "--run smooth --against a").ids(), ["samples"]);
+}
+
+#[test]
+fn a_program_is_judged_in_the_profile_that_it_got() {
+    let sandbox = built(&[("a", "HEADER"), ("bare", "HEADER -DNO_VERTEX_ARRAY")]);
+    sandbox.write_script("windows", "MESA_GL_VERSION_OVERRIDE=4.5COMPAT exec ./bare");
+    sandbox.diff("identical", "--run windows --against a --frames 1-5");
+    assert_eq!(sandbox.diff("different", "--run bare --against a --frames 1-5").ids(), ["vertex-array"]);
+}
+
+#[test]
+fn a_replay_that_fails_or_is_blank_is_not_the_programs_fault() {
+    let sandbox = built(&[("a", "HEADER"), ("fast", "HEADER -DSPEED=2")]);
+    let apitrace = which::which("apitrace").unwrap();
+    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+    let sandbox = sandbox.with("PATH", &path);
+    let blank = r"for frame in 1 2 3; do printf 'P6\n150 120\n255\n'; head -c 54000 /dev/zero; done";
+    for (replay, message) in [(blank, "The fault is in the replay"), ("exit 1", "apitrace could not replay")] {
+        let script = format!("if [ \"$1\" = replay ]; then {replay}; else exec {} \"$@\"; fi", apitrace.display());
+        sandbox.write_script("bin/apitrace", &script);
+        sandbox.fails("diff --run fast --against a --frames 1-3", &[message]);
+    }
+}
