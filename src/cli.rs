@@ -14,7 +14,7 @@ use crate::capture::header::HEADER;
 use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
-use crate::host::{MAX_SIDE, Request, init, probe, render, window};
+use crate::host::{MAX_SIDE, Request, init, render, window};
 use crate::scenes::{Instance, SCENES, SceneInfo};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
@@ -40,7 +40,7 @@ enum Command {
     Render(RenderArgs),
     /// Compare with a program, a recording or pictures, and say why they differ
     Diff(DiffArgs),
-    /// Show what the fragment shader does at one pixel
+    /// Show what each line of the shaders does at one pixel
     Probe(ProbeArgs),
     /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
     Init {
@@ -136,6 +136,12 @@ struct ProbeArgs {
     /// Print the answer as JSON
     #[arg(long)]
     json: bool,
+    /// Also save the picture, with its arrows and the unfolded cube
+    #[arg(long, value_name = "FILE.png")]
+    out: Option<PathBuf>,
+    /// Draw this vector too: NAME, or NAME:view, NAME:world or NAME:model to say which space it is in
+    #[arg(long, value_name = "NAME", requires = "out")]
+    arrow: Vec<String>,
     #[command(flatten)]
     drawing: DrawingArgs,
 }
@@ -226,12 +232,12 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             print(&format!("wrote {}\n", out.display()))?;
         }
         Command::Diff(args) => return run_diff(args),
-        Command::Probe(ProbeArgs { pixel, scene, frame, json, drawing }) => {
-            let answer = probe::probe(&drawing.request(scene, 1, true), frame, pixel)?;
-            print(&if json { format!("{:#}\n", answer.json()) } else { answer.to_string() })?;
+        Command::Probe(ProbeArgs { pixel, scene, frame, json, out, arrow, drawing }) => {
+            let answer = render::probe(&drawing.request(scene, 1, true), frame, pixel, &arrow, out.as_deref())?;
+            print(&if json { format!("{:#}\n", answer.json()) } else { answer.text(usize::MAX) })?;
         }
-        Command::Init { dir } => run_init(&dir)?,
         Command::Header => print(HEADER)?,
+        Command::Init { dir } => run_init(&dir)?,
         Command::Scenes => print(&describe_scenes())?,
         Command::Completions { shell } => print(&completions(shell)?)?,
     }

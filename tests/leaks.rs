@@ -34,7 +34,7 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
             let is_broken = round % 4 == 2;
             save(&if is_broken { "oops".into() } else { (round % 256).to_string() });
             let saved = std::time::Instant::now();
-            while watch.poll(&mut renderer).is_none() {
+            while !watch.poll(&mut renderer) {
                 assert!(saved.elapsed().as_secs() < 40, "the save was never seen");
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }

@@ -11,7 +11,6 @@ use super::memory;
 use super::renderer::Renderer;
 use super::stamp::{Stamp, stamp};
 use crate::assets::shader::{Seen, read_file};
-use crate::program::Programs;
 
 /// A save is acted on once the files have stayed the same this long.
 const SETTLE: Duration = Duration::from_millis(8);
@@ -55,8 +54,8 @@ impl ShaderWatch {
         self.settling.is_recent()
     }
 
-    /// Rebuilds the programs whose files have changed. If there were any, returns the programs as they were.
-    pub fn poll(&mut self, renderer: &mut Renderer) -> Option<Programs> {
+    /// Rebuilds the programs whose files have changed. True if there were any.
+    pub fn poll(&mut self, renderer: &mut Renderer) -> bool {
         let mut changed = Vec::new();
         for before in renderer.programs.iter().flat_map(|program| &program.attempt.seen) {
             let now = read_file(&before.path);
@@ -66,12 +65,15 @@ impl ShaderWatch {
         }
         if changed.is_empty() {
             self.settling.0 = None;
-            return None;
+            return false;
         }
         let all_have_text = changed.iter().all(|seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty()));
         let has_settled =
             self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE });
-        has_settled.then(|| renderer.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path)))
+        if has_settled {
+            renderer.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path));
+        }
+        has_settled
     }
 }
 

@@ -9,16 +9,18 @@ use std::thread;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::RgbImage;
 
+use super::shown::{LoopPolicy, Shown};
 use super::sky_texture::SkyTexture;
 use super::terminal::say;
 use super::textures::Textures;
 use super::uniforms::Uniforms;
+use super::unused_files::UnusedFiles;
 use super::{Request, context, framebuffer, memory};
-use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder, ShaderStage, instrument};
+use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
 use crate::gl_query::check_errors;
-use crate::program::{Build, Program, ProgramSpec, Programs, Variants};
+use crate::program::{Build, Program, ProgramSpec, Programs, SampleCount};
 use crate::scenes::model::Model;
 use crate::scenes::{Frame, Instance, Readout, SceneInfo};
 use crate::settings::closest;
@@ -78,7 +80,8 @@ pub struct Renderer {
     pub sky: SkyTexture,
     /// Loaded when it is first asked for.
     labelled_sky: SkyTexture,
-    with_loud_nan: Variants<Option<Rc<Build>>>,
+    shown: Shown,
+    unused_files: UnusedFiles,
     pub model: Option<Model>,
     /// What a reset returns to.
     request: Request,
@@ -98,7 +101,7 @@ impl Renderer {
         let programs = Programs::build(request.scene.programs, &shaders);
         let uniforms = Uniforms { chosen, ..Uniforms::default() };
         let textures = Textures { chosen: request.textures.iter().cloned().collect(), slots: Vec::new() };
-        let (parked, labelled_sky, with_loud_nan) = Default::default();
+        let (parked, labelled_sky, shown, unused_files) = Default::default();
         let mut renderer = Self {
             instance,
             uniforms,
@@ -108,11 +111,12 @@ impl Renderer {
             textures,
             sky,
             labelled_sky,
-            with_loud_nan,
+            shown,
+            unused_files,
             model,
             request: request.clone(),
         };
-        renderer.refresh_textures();
+        renderer.refresh_other_files();
         renderer.find_controls();
         check_errors("loading the scene")?;
         if request.glsl.is_some() {
@@ -151,23 +155,27 @@ impl Renderer {
     pub fn require_working_shaders(&self) -> Result<()> {
         let report: Vec<String> = self.diagnostics().iter().map(Diagnostic::to_string).collect();
         ensure!(!self.has_errors(), "a shader is broken; fix it, or pass another --glsl\n{}", report.join("\n"));
+        self.textures.check_named()?;
         report.iter().for_each(say);
         Ok(())
     }
 
-    /// Builds again each program that has read such a file, and returns the programs as they were.
-    pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) -> Programs {
-        let before = self.programs.with_builds(|program| program.build.clone());
+    /// Before the first frame.
+    pub(super) fn limit_loops(&mut self, policy: LoopPolicy) {
+        self.shown.policy = policy;
+    }
+
+    /// Builds again each program that has read such a file.
+    pub fn rebuild(&mut self, is_changed: impl Fn(&Seen) -> bool) {
         for program in self.programs.iter_mut().filter(|program| program.attempt.seen.iter().any(&is_changed)) {
             program.rebuild(&self.shaders);
         }
         self.find_controls();
-        before
     }
 
-    /// True if any image has changed.
-    pub fn refresh_textures(&mut self) -> bool {
-        self.textures.refresh(&self.programs)
+    /// Looks again at the images, and for shader files that are not used. True if any of those has changed.
+    pub fn refresh_other_files(&mut self) -> bool {
+        self.textures.refresh(&self.programs) | self.unused_files.refresh(&self.programs, &self.shaders)
     }
 
     pub fn use_shaders(&mut self, shaders: ShaderFolder) {
@@ -244,6 +252,8 @@ impl Renderer {
             .programs
             .iter()
             .flat_map(|program| &program.attempt.diagnostics)
+            .chain(self.shown.diagnostics(&self.programs))
+            .chain(&self.unused_files.warnings)
             .chain(self.textures.slots.iter().flat_map(|slot| &slot.remark))
         {
             let is_fed_by_now = diagnostic.unfed_uniform.as_ref().is_some_and(|name| self.uniforms.is_chosen(name));
@@ -260,14 +270,35 @@ impl Renderer {
 
     /// The picture does not depend on what the context was used for before.
     pub fn draw(&mut self, number: u32, size: (u32, u32)) -> Result<Readout> {
-        if !self.instance.aids.shows_nan {
-            self.with_loud_nan = Variants::default();
-        }
-        let programs = self.programs.with_builds(|program| {
-            let loud = self.instance.aids.shows_nan.then(|| self.with_loud_nan.of(program, with_loud_nan).clone());
-            loud.flatten().unwrap_or_else(|| program.build.clone())
-        });
-        self.draw_with(&programs, number, size, None)
+        let (mut shown, programs) = (std::mem::take(&mut self.shown), self.programs.with_builds(|it| it.build.clone()));
+        shown.follow(self.instance.aids.shows_nan, &self.uniforms.chosen);
+        let readout = shown.draw(&programs, size, |programs, part| self.draw_with(programs, number, size, part));
+        self.shown = shown;
+        readout
+    }
+
+    /// The user's, or the last good ones where a loop has run out.
+    pub fn usable_programs(&mut self) -> Programs {
+        self.shown.usable(&self.programs)
+    }
+
+    /// Those that drew the last frame, with what envmap has added. Their uniforms still hold that frame's values.
+    pub fn drawn_programs(&mut self) -> Programs {
+        self.shown.programs(&self.programs)
+    }
+
+    /// It draws over the picture.
+    pub fn covers_any_pixel(
+        &mut self,
+        spec: &'static ProgramSpec,
+        build: &Rc<Build>,
+        number: u32,
+        size: (u32, u32),
+    ) -> Result<bool> {
+        framebuffer::clear(gl::DEPTH_BUFFER_BIT, 0.0);
+        let (alone, mut drawn) = (self.programs.alone(spec, build), Ok(Readout::default()));
+        let samples = SampleCount::of(|| drawn = self.draw_with(&alone, number, size, None));
+        drawn.map(|_| !samples.is_zero())
     }
 
     /// One program's part of the picture, over the colours that are there.
@@ -329,9 +360,4 @@ pub fn read_picture(size: (u32, u32)) -> Result<RgbImage> {
     let picture = framebuffer::read_colour(size);
     check_errors("reading it").context("the driver could not make the picture; try a smaller --size")?;
     Ok(picture)
-}
-
-fn with_loud_nan(program: &Program) -> Option<Rc<Build>> {
-    let fragment = instrument::with_loud_nan(&program.build.sources.last()?.1)?;
-    program.variant(&[(ShaderStage::Fragment, fragment)]).ok().map(Rc::new)
 }

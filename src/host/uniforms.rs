@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use nalgebra_glm::Vec3;
 
 use crate::assets::shader::declarations::Declaration;
-use crate::assets::shader::instrument::SLOT_UNIFORM;
 use crate::program::inputs::{CONTROLLABLE, SUPPLIED};
 use crate::program::linked::Variable;
 use crate::program::{Build, Programs, lighting};
@@ -16,6 +15,7 @@ pub struct Control {
     pub name: String,
     /// What `--set` calls it: its name, or `uniform.NAME` if a setting has that name.
     pub key: String,
+    pub type_name: &'static str,
     pub domain: Domain,
     /// The GLSL initialiser's value, or else chapter 7's.
     pub initial: Value,
@@ -39,12 +39,12 @@ impl Control {
         let declarations: Vec<&Declaration> =
             build.declarations.iter().filter(|declared| declared.name == name).collect();
         let is_its_type = |&(type_name, gl_type): &(&str, u32)| {
-            used.map_or_else(|| declarations[0].type_name == type_name, |used| used.gl_type == gl_type)
+            used.map_or_else(|| declarations[0].ty.to_string() == type_name, |used| used.gl_type == gl_type)
         };
         let index = CONTROLLABLE.as_flattened().iter().position(is_its_type)?;
         let (family, count) = (CONTROLLABLE[index / 4][0].0, index % 4 + 1);
         let literal =
-            || declarations.iter().find_map(|declared| declared.literal(count)).unwrap_or_else(|| vec![0.0; count]);
+            || declarations.iter().find_map(|declared| declared.initial_value()).unwrap_or_else(|| vec![0.0; count]);
         let initial =
             used.map_or_else(literal, |used| build.lighting_default(used).unwrap_or_else(|| used.initial.clone()));
 
@@ -70,7 +70,14 @@ impl Control {
             _ => (Domain::Numbers(numbers), Value::Numbers(initial)),
         };
         let key = if setting_names.contains(&name) { format!("uniform.{name}") } else { name.to_owned() };
-        Some(Self { name: name.to_owned(), key, domain, initial, in_use: used.is_some() })
+        Some(Self {
+            name: name.to_owned(),
+            key,
+            type_name: CONTROLLABLE.as_flattened()[index].0,
+            domain,
+            initial,
+            in_use: used.is_some(),
+        })
     }
 }
 
@@ -79,7 +86,7 @@ impl Uniforms {
         self.controls.clear();
         for program in programs.iter() {
             let build = &program.build;
-            let declared = build.declarations.iter().map(|declared| &declared.name).filter(|name| !name.contains('['));
+            let declared = build.declarations.iter().map(|declared| &declared.name);
             let used = build
                 .linked
                 .uniforms
@@ -92,6 +99,9 @@ impl Uniforms {
                 let Some(control) = Control::new(name, build.linked.uniform(name), build, setting_names) else {
                     continue;
                 };
+                if build.meaning_of(program.spec, name, control.type_name).is_some() {
+                    continue;
+                }
                 match self.controls.iter_mut().find(|known| known.name == *name) {
                     Some(known) if control.in_use && !known.in_use => *known = control,
                     Some(_) => {}
@@ -121,9 +131,11 @@ impl Uniforms {
         for program in frame.programs.iter() {
             let build = &program.build;
             for uniform in build.linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
-                let control = self.controls.iter().find(|control| control.name == uniform.name);
+                // Another program may have a uniform of the same name and another type.
+                let is_its_own =
+                    |control: &&Control| control.name == uniform.name && control.type_name == uniform.type_name();
+                let control = self.controls.iter().find(is_its_own);
                 let numbers = match (uniform.name.as_str(), control.and_then(|control| self.chosen_for(control))) {
-                    (SLOT_UNIFORM, _) => continue,
                     ("time", _) => vec![f64::from(frame.number) / FRAMES_PER_SECOND],
                     ("frame", _) => vec![frame.number.into()],
                     ("resolution", _) => vec![frame.width.into(), frame.height.into(), 1.0],

@@ -1,39 +1,44 @@
 //! Which lines `#if` leaves out. The driver is asked, since only it knows every macro.
 
 use super::linked;
-use crate::assets::shader::{ShaderStage, Source};
+use crate::assets::shader::{BUILT_IN, ShaderStage, Source, directive};
 
-fn directive(code: &str) -> Option<&str> {
-    code.trim_start().strip_prefix('#').map(str::trim_start)
-}
-
-/// Blanks the code that the driver skips, so that nothing takes a declaration there for a real one.
-pub fn blank_skipped_lines(source: &mut Source) {
-    // The directives alone, with a uniform after each branch that `main` reads if the branch is taken.
-    let (mut skeleton, mut reads, mut branch_of_line) = (String::new(), String::new(), Vec::new());
-    let (mut branch, mut is_continued, mut has_branched) = (0, false, false);
+/// Blanks the lines that the driver skips, and the conditions themselves.
+pub fn resolve(mut source: Source) -> Source {
+    // The directives alone, and a uniform for each branch, which `main` reads if the branch is taken.
+    let (mut skeleton, mut uniforms, mut reads) = (String::new(), String::new(), String::new());
+    // Each line's branch, or `None` for a condition.
+    let mut branch_of_line = Vec::new();
+    let (mut branch, mut name) = (0, None);
     for line in &source.lines {
-        let is_directive = is_continued || directive(&line.code).is_some();
-        if is_directive {
+        name = name.or(directive(&line.code).map(|(name, _)| name));
+        let is_a_condition = matches!(name, Some("if" | "ifdef" | "ifndef" | "elif" | "else" | "endif"));
+        branch_of_line.push((!is_a_condition).then_some(branch));
+        if name.is_some() {
             skeleton += &format!("{}\n", line.code);
-            has_branched |=
-                directive(&line.code).is_some_and(|it| ["if", "el", "endif"].iter().any(|word| it.starts_with(word)));
-        } else if !line.code.trim().is_empty() && std::mem::take(&mut has_branched) {
-            branch += 1;
-            skeleton += &format!("uniform float envmap_branch{branch};\n#define ENVMAP_TOOK{branch}\n");
-            reads += &format!("#ifdef ENVMAP_TOOK{branch}\ngl_Position.x += envmap_branch{branch};\n#endif\n");
         }
-        is_continued = is_directive && line.code.ends_with('\\');
-        branch_of_line.push(if is_directive { 0 } else { branch });
+        if line.code.ends_with('\\') {
+            continue;
+        }
+        name = None;
+        if is_a_condition {
+            branch += 1;
+            skeleton += &format!("#define ENVMAP_TOOK{branch}\n");
+            uniforms += &format!("uniform float branch{branch};\n");
+            reads += &format!("#ifdef ENVMAP_TOOK{branch}\ngl_Position.x += branch{branch};\n#endif\n");
+        }
     }
     if branch == 0 {
-        return;
+        return source;
     }
-    let text = format!("{skeleton}void main() {{ gl_Position = vec4(0);\n{reads}}}");
-    let Some(linked) = linked::link(&[(ShaderStage::Vertex, Source::from_text(&source.name, &text))]).0 else { return };
+    let text = format!("{skeleton}{uniforms}void main() {{ gl_Position = vec4(0);\n{reads}}}");
+    let Some(linked) = linked::link(&[(ShaderStage::Vertex, Source::from_text(BUILT_IN, &text))]).0 else {
+        return source;
+    };
     for (line, branch) in source.lines.iter_mut().zip(branch_of_line) {
-        if branch > 0 && linked.uniform(&format!("envmap_branch{branch}")).is_none() {
+        if branch.is_none_or(|branch| branch > 0 && linked.uniform(&format!("branch{branch}")).is_none()) {
             line.code.clear();
         }
     }
+    source
 }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use gl::types::{GLchar, GLenum, GLint, GLsizei, GLuint};
 
+use crate::assets::shader::instrument::PREFIX;
 use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_link_log, parse_log};
 use crate::book::gl_objects::Program;
 use crate::book::utils::{compile_shader, program_log, shader_log};
@@ -33,6 +34,13 @@ pub struct Linked {
     pub stages: Vec<ShaderStage>,
     pub uniforms: Vec<Variable>,
     pub attributes: Vec<Variable>,
+    /// The uniforms that envmap has added.
+    added: Vec<Variable>,
+}
+
+/// The variable that a uniform such as `lights[0].colour` is part of.
+pub fn bare_name(name: &str) -> &str {
+    name.split(['[', '.']).next().unwrap_or_default()
 }
 
 /// How many numbers a value of this type holds, for the types that envmap can send.
@@ -51,17 +59,13 @@ pub fn component_count(gl_type: GLenum) -> Option<usize> {
 /// The program, if it links, and everything that the driver said.
 pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnostic>) {
     let stages = sources.iter().map(|(stage, _)| *stage).collect();
-    let mut program = Linked { program: Program::create(), stages, uniforms: Vec::new(), attributes: Vec::new() };
+    let mut program =
+        Linked { program: Program::create(), stages, uniforms: Vec::new(), attributes: Vec::new(), added: Vec::new() };
     let mut diagnostics = Vec::new();
-    let (mut all_compiled, mut all_units) = (true, Vec::new());
+    let mut all_compiled = true;
     for (stage, source) in sources {
-        let adapted = match (!has_gl_4_3()).then(|| glsl_410::adapt(source)).transpose() {
-            Ok(adapted) => adapted,
-            Err(diagnostic) => return (None, vec![diagnostic]),
-        };
-        let source = adapted.as_ref().map_or(source, |adapted| &adapted.source);
-        all_compiled &= compile_into(&program.program, *stage, source, &mut diagnostics);
-        all_units.extend(adapted.into_iter().flat_map(|adapted| adapted.units));
+        let adapted = (!has_gl_4_3()).then(|| glsl_410::adapt(source));
+        all_compiled &= compile_into(&program.program, *stage, adapted.as_ref().unwrap_or(source), &mut diagnostics);
     }
     if !all_compiled {
         return (None, diagnostics);
@@ -81,14 +85,9 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
             diagnostics.push(remark);
         }
     }
-    for (sampler, unit) in all_units {
-        program.bind_sampler(&sampler, unit);
-    }
-    program.uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
+    let uniforms = program.variables(gl::ACTIVE_UNIFORMS, gl::GetActiveUniform, gl::GetUniformLocation);
+    (program.added, program.uniforms) = uniforms.into_iter().partition(|uniform| uniform.name.starts_with(PREFIX));
     program.attributes = program.variables(gl::ACTIVE_ATTRIBUTES, gl::GetActiveAttrib, gl::GetAttribLocation);
-    for sampler in program.image_samplers() {
-        program.set_uniform(sampler, &[FIRST_IMAGE_UNIT.into()]);
-    }
     (Some(program), diagnostics)
 }
 
@@ -142,7 +141,7 @@ impl Linked {
     }
 
     /// What `layout (binding = N)` does. An array takes the units from N on.
-    fn bind_sampler(&self, name: &str, unit: GLint) {
+    pub fn bind_sampler(&mut self, name: &str, unit: GLint) {
         let locate = |name: String| {
             let name = CString::new(name).ok()?;
             Some(unsafe { gl::GetUniformLocation(self.id(), name.as_ptr()) }).filter(|&location| location >= 0)
@@ -150,6 +149,24 @@ impl Linked {
         let elements = std::iter::once(name.to_owned()).chain((1..).map(|index| format!("{name}[{index}]")));
         for (location, unit) in elements.map_while(locate).zip(unit..) {
             unsafe { gl::ProgramUniform1i(self.id(), location, unit) };
+        }
+        if let Some(sampler) = self.uniforms.iter_mut().find(|uniform| uniform.name == name) {
+            sampler.initial = vec![unit.into()];
+        }
+    }
+
+    /// Whether this output of the fragment shader is the one that reaches the picture.
+    pub fn is_first_output(&self, name: &str) -> bool {
+        CString::new(name).is_ok_and(|name| unsafe {
+            gl::GetFragDataLocation(self.id(), name.as_ptr()) == 0
+                && gl::GetFragDataIndex(self.id(), name.as_ptr()) == 0
+        })
+    }
+
+    /// Sets a uniform that envmap has added, if this program has it.
+    pub fn set_added(&self, name: &str, numbers: &[u32]) {
+        if let Some(uniform) = self.added.iter().find(|uniform| uniform.name == name) {
+            self.set_uniform(uniform, &numbers.iter().map(|&number| number.into()).collect::<Vec<_>>());
         }
     }
 

@@ -250,7 +250,8 @@ impl Scene for LitCube {
                 gl::Uniform3fv(program.uniform_location("u_LightDirection"), 1, light_direction.as_ptr());
                 gl::Uniform3fv(program.uniform_location("u_AmbientLight"), 1, settings.ambient_light.as_ptr());
                 gl::UniformMatrix4fv(program.uniform_location("u_MvpMatrix"), 1, gl::FALSE, mvp_matrix.as_ptr());
-                gl::UniformMatrix4fv(program.uniform_location("u_NormalMatrix"), 1, gl::FALSE, normal_matrix.as_ptr());
+                program.send_matrix("u_NormalMatrix", &normal_matrix);
+                program.send_transforms(&model_matrix, &view_matrix, &projection);
                 gl::PolygonMode(gl::FRONT_AND_BACK, view::polygon_mode(frame));
                 self.draw(program, frame);
 
@@ -259,6 +260,7 @@ impl Scene for LitCube {
                     normal_lines.send_matrix("u_ModelMatrix", &model_matrix);
                     normal_lines.send_matrix("u_ViewProjMatrix", &view_proj_matrix);
                     normal_lines.send_matrix("u_NormalMatrix", &normal_matrix);
+                    normal_lines.send_transforms(&model_matrix, &view_matrix, &projection);
                     self.draw(normal_lines, frame);
                 }
             }
@@ -271,6 +273,7 @@ impl Scene for LitCube {
         } else {
             readout.matrices.splice(1..1, normal_matrices);
             readout.featured = 2;
+            readout.camera = Some((view_matrix, projection));
         }
         Readout { margins, notes: notes(settings), ..readout }
     }

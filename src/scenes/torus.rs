@@ -5,7 +5,7 @@ use std::ptr::null;
 
 use anyhow::{Error, Result};
 use gl::types::{GLenum, GLuint};
-use nalgebra_glm::Vec3;
+use nalgebra_glm::{self as glm, Mat4, Vec3};
 
 use super::model::buffer_of;
 use super::{FRAMES_PER_SECOND, Frame, Readout, Scene, SceneInfo, boxed, view};
@@ -207,16 +207,20 @@ fn takes_triangles(program: &Program, draw_patches: impl FnOnce(GLenum)) -> bool
 
 fn before_skybox(port: &Prog9_3, frame: &Frame) -> bool {
     let program = frame.programs.get(&SKYBOX);
-    // Sent again, in case the shader has another edition's name for it.
-    program.send_matrix("p_matrix", &port.p_mat);
+    // The book's shader takes the camera's position out of `v_matrix` itself. Other tutorials' expect it gone.
+    program.send_transforms(&Mat4::identity(), &glm::mat3_to_mat4(&glm::mat4_to_mat3(&port.v_mat)), &port.p_mat);
     program.feed(&[(Attribute::Position, &port.vbo[0])]);
     takes_triangles(program, |patches| unsafe { gl::DrawArrays(patches, 0, count_of(&CUBE_VERTEX_POSITIONS)) })
 }
 
 fn before_torus(port: &Prog9_3, settings: &TorusSettings, frame: &Frame, [tex_coords, tangents]: &[Buffer; 2]) -> bool {
     let program = frame.programs.get(&TORUS);
-    program.send_matrix("proj_matrix", &port.p_mat);
-    program.send_matrix("normalMat", &port.inv_tr_mat);
+    if program.build.linked.uniform("normalMat").is_some_and(|uniform| uniform.gl_type == gl::FLOAT_MAT3) {
+        // The listing has just sent it as a mat4, and GL has refused that.
+        unsafe { gl::GetError() };
+        program.send_matrix("normalMat", &port.inv_tr_mat);
+    }
+    program.send_transforms(&port.m_mat, &port.v_mat, &port.p_mat);
     program.send_matrix("v_matrix", &port.v_mat);
     program.send_light(frame.light_position, &port.v_mat);
     match frame.model {

@@ -119,6 +119,8 @@ fn a_hint_fits_the_type() {
             "only a single sampler2D",
         ),
         ("uniform vec3 normalMap;", "normalMap", "move its control"),
+        ("uniform mat3 model;", "model[0]", "declare it as a mat4"),
+        ("uniform mat4 t_matrix;", "t_matrix[0].xyz", "it is zero until you give it an initialiser. These are fed: "),
         ("uniform mat4 normalMatt;", "normalMatt[0].xyz", "did you mean `normalMat`"),
     ] {
         sandbox.write("mine/fragShader.glsl", fragment(declaration, colour));
@@ -127,30 +129,12 @@ fn a_hint_fits_the_type() {
 }
 
 #[test]
-fn an_endless_loop_is_reported_and_the_last_good_shader_keeps_drawing() {
-    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
-    sandbox.write("mine/fragShader.glsl", fragment("", "0, 1, 0"));
-    let window = desktop.open(&sandbox, "--glsl mine --pause-at 1");
-    sandbox
-        .write("mine/fragShader.glsl", fs::read(sandbox.path("data/files/glsl-endless-loop/fragShader.glsl")).unwrap());
-    window.says(&["keeping the last good shaders", "mine/fragShader.glsl: too slow"]);
-    window.is_titled("envmap: torus, paused at frame 1, shader error");
-    window.shows_in_centre([0, 255, 0]);
-    window.close();
-    let window = desktop.open(&sandbox, "--glsl mine --pause-at 1");
-    window.says(&["too slow"]);
-    sandbox.write("mine/fragShader.glsl", fragment("", "0, 0, 1"));
-    window.shows_in_centre([0, 0, 255]);
-    window.close();
-}
-
-#[test]
-fn ctrl_c_does_not_wait_for_a_draw_that_would_take_an_hour() {
+fn ctrl_c_does_not_wait_for_a_draw_that_would_take_minutes() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("out")).unwrap();
-    let mut render = Running(
-        sandbox.command("render --glsl data/files/glsl-endless-loop --size 4000x4000 --out out/a.gif").spawn().unwrap(),
-    );
+    let slow = "float f() { float s = gl_FragCoord.x; for (int i = 0; i < 4000; i++) s += sin(s); return s; }";
+    sandbox.write("mine/fragShader.glsl", fragment(slow, "f(), 0, 0"));
+    let mut render = Running(sandbox.command("render --glsl mine --size 4000x4000 --out out/a.gif").spawn().unwrap());
     let files = || fs::read_dir(sandbox.path("out")).unwrap().count();
     wait_for("the file is begun", || (files() == 1).then_some(()));
     rustix::process::kill_process(rustix::process::Pid::from_child(&render.0), rustix::process::Signal::TERM).unwrap();
@@ -169,4 +153,20 @@ fn the_window_recovers_when_its_working_folder_is_deleted_and_restored() {
     sandbox.write("work/mine/fragShader.glsl", fragment("", "0, 0, 1"));
     window.shows_in_centre([0, 0, 255]);
     window.close();
+}
+
+#[test]
+fn an_image_that_a_shader_names_is_an_input() {
+    let sandbox = Sandbox::new();
+    sandbox.render_fails("--glsl data/files/texture-missing", &["fragShader.glsl:4:", "missing.png"]);
+    assert_eq!(centre(&sandbox.render(&format!("{SMALL} --glsl data/files/texture-two-names"))), [255, 0, 0]);
+    for name in ["fragShader.glsl", "wall.png"] {
+        fs::copy(sandbox.path("data/files/render-unused-texture").join(name), sandbox.place(&format!("mine/{name}")))
+            .unwrap();
+    }
+    let before = fs::read(sandbox.path("mine/wall.png")).unwrap();
+    for command in ["render", "render --texture wall=sets/brick/brick.png", "probe 1,1"] {
+        sandbox.fails(&format!("{command} {SMALL} --glsl mine --out mine/wall.png"), &["is a texture"]);
+    }
+    assert_eq!(fs::read(sandbox.path("mine/wall.png")).unwrap(), before);
 }

@@ -4,7 +4,7 @@ use crate::desktop::Desktop;
 use crate::support::*;
 use crate::window::sandbox;
 
-fn like_a_mac(sandbox: Sandbox) -> Sandbox {
+pub fn like_a_mac(sandbox: Sandbox) -> Sandbox {
     sandbox.with("MESA_GL_VERSION_OVERRIDE", "4.1").with("MESA_GLSL_VERSION_OVERRIDE", "410")
 }
 
@@ -30,6 +30,7 @@ fn bindings_still_choose_the_texture_unit() {
         ("layout (binding = 0) uniform samplerCube t;", true),
         ("#define UNIT 0\nlayout(location = 7,\n  binding = UNIT) uniform samplerCube t;", true),
         ("layout (binding = 1) uniform samplerCube t;", false),
+        ("#define AT(n) layout (binding = n)\nAT(1) uniform highp samplerCube s, t;", false),
     ] {
         let pictures = [&new, &old].map(|sandbox| {
             sandbox.write("mine/fragShader.glsl", fragment(declaration, "texture(t, vec3(0, 1, 0)).rgb"));

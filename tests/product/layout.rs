@@ -33,7 +33,8 @@ fn comparing_knows_only_pictures() {
 
 #[test]
 fn imports_within_the_panel_run_one_way() {
-    let layers = ["messages", "side", "labels", "probe", "chain_editor", "widgets", "painter", "input", "colours"];
+    let layers =
+        ["messages", "side", "labels", "probe", "figure", "chain_editor", "widgets", "painter", "input", "colours"];
     for (index, module) in layers.iter().enumerate().skip(1) {
         let above = format!(r"(super|panel)::(\{{(.*, )?)?({})\b", layers[..index].join("|"));
         assert_eq!(grep(&format!("host/panel/{module}"), &above), "");

@@ -139,3 +139,142 @@ fn a_click_names_the_shader_that_drew_the_pixel_even_if_it_drew_black_or_white_a
     window.says(&["pixel 380,400 of frame 3: mine/fragShader.glsl\n  colour  1.0000"]);
     window.close();
 }
+
+const AT_THE_CASES_PIXEL: &str = "72,100 --size 200x200 --frames 100 --glsl data/files/probe";
+
+/// Each as `LINE NAME=VALUE`.
+fn steps_of(trace: &Value) -> Vec<String> {
+    let show = |step: &Value| format!("{} {}={}", step["line"], step["name"].as_str().unwrap(), step["value"]);
+    trace["steps"].as_array().unwrap().iter().map(show).collect()
+}
+
+fn samplers_of(answer: &Value) -> Vec<(&str, bool)> {
+    let lookups = answer["lookups"].as_array().unwrap().iter();
+    lookups.map(|lookup| (lookup["sampler"].as_str().unwrap(), lookup["face"].is_string())).collect()
+}
+
+#[test]
+fn awkward_shaders_give_their_rendered_colour_each_lookup_and_exact_values() {
+    let sandbox = Sandbox::new();
+    let (none, sky) = (json!({}), &[("sky", true)][..]);
+    for (case, samplers, watched) in [
+        ("bigint", &[][..], json!({ "h": 4_000_000_001_u32, "j": 16_777_217 })),
+        ("forloop2", &[], json!({ "s": 0.4, "i": 4 })),
+        ("reassign", &[], json!({ "c": [0.1, 0.1, 0.1], "k": 0.75 })),
+        ("helper", &[("wall", false), ("sky", true)], none.clone()),
+        ("macroalias", sky, none.clone()),
+        ("macrotex2", sky, none.clone()),
+        ("offsetbias", &[("w", false)], none.clone()),
+        ("proj", &[("w", false)], none.clone()),
+        ("twosamp", &[("a", false), ("b", false)], none.clone()),
+        ("outmacro", &[], none.clone()),
+        ("twoouts", &[], none.clone()),
+        ("v330", &[], none.clone()),
+    ] {
+        let answer = probe(&sandbox, &format!("{AT_THE_CASES_PIXEL}-{case}"));
+        assert_eq!((&samplers_of(&answer)[..], &answer["watched"]), (samplers, &watched), "{case}");
+        let drawn = sandbox.render(&format!("{PROBE} {}-{case}", &AT_THE_CASES_PIXEL["72,100".len()..]))[(72, 100)].0;
+        assert!((vector(&answer["colour"]) * 255.0 - Vec3::from(drawn.map(f32::from))).amax() <= 1.0, "{case}");
+    }
+    let answer = probe(&sandbox, &format!("{AT_THE_CASES_PIXEL}-struct"));
+    assert_eq!(answer["watched"], json!({ "h.p": answer["inputs"]["vVertPos"] }));
+    let watched = &probe(&sandbox, &format!("{AT_THE_CASES_PIXEL}-structvar"))["watched"];
+    assert_eq!(["h.t", "a[1]", "y"].map(|name| watched[name].as_f64().unwrap()), [0.5, 2.0, 0.2]);
+}
+
+#[test]
+fn every_style_of_statement_is_followed_under_opengl_4_1_too() {
+    let answer = probe(&Sandbox::new(), &format!("{AT_THE_CASES_PIXEL}-every-style"));
+    let steps = steps_of(&answer);
+    let mut rest = steps.iter();
+    for expected in
+        "17 PI=3.14159, 24 w[1]=0.75, 6 calls=1, 8 i=2, 11 h.id=2, 11 return=true, 27 hit=true, 27 h.t=0.5, \
+        28 m=2, 29 n=1, 29 a=0, 29 n=2, 29 b=2, 30 n=1, 30 w[--n]=1.5, 31 r[1].x=9, 31 r=[2,3,10,5], 35 m=1, 37 m=0.5, \
+        39 calls=5, 39 n=0, 39 g.xz=[1,0], 43 m=0.125, 44 n=2, 45 go=false, 46 fr=0.5, 46 ip=2, \
+        47 u=[4294967295,2147483648], 47 neg=-2147483648, 49 bb=[true,false]"
+            .split(", ")
+    {
+        assert!(rest.any(|step| step == expected), "{expected} is not next in {steps:#?}");
+    }
+    let not_run: Vec<&Value> = answer["not_run"].as_array().unwrap().iter().map(|line| &line["line"]).collect();
+    assert_eq!(not_run, [13, 33, 42]);
+    assert_eq!(samplers_of(&answer), [[("sky", true); 4].as_slice(), &[("tex[1]", false)]].concat());
+
+    let options = format!("{AT_THE_CASES_PIXEL}-helper");
+    assert_eq!(probe(&crate::gl_4_1::like_a_mac(Sandbox::new()), &options), probe(&Sandbox::new(), &options));
+}
+
+#[test]
+fn the_line_that_first_makes_a_nan_is_named_however_late_it_runs() {
+    let sandbox = Sandbox::new();
+    let answer = probe(&sandbox, &format!("{AT_THE_CASES_PIXEL}-nan"));
+    assert_mentions(answer["warning"].as_str().unwrap(), &["fragShader.glsl:7 makes the first NaN, in `rim`"]);
+    let late = "uniform int n = 3000;\nfloat f() { float s = 0.0; for (int i = 0; i < n; i++)\ns += 1.0; // watch\n\
+        float far = 1.0 / (s - 3000.0);\nfloat worse = sqrt(-s);\nreturn far + worse; }";
+    sandbox.write("mine/fragShader.glsl", fragment(late, "f(), 0, 0"));
+    let answer = probe(&sandbox, "400,400 --glsl mine");
+    assert_mentions(answer["warning"].as_str().unwrap(), &[":5 makes the first infinity", ":6 makes the first NaN"]);
+    assert_eq!(
+        (steps_of(&answer).len(), &answer["step_count"], &answer["watched"]),
+        (1000, &json!(6006), &json!({ "s": 3000 }))
+    );
+}
+
+#[test]
+fn the_vertex_shader_shows_the_normal_and_n_dot_l_of_the_column_that_is_picked() {
+    let sandbox = Sandbox::new();
+    let vertex = &probe(&sandbox, "200,100 --scene lit-cube")["vertex"];
+    assert_mentions(&steps_of(vertex).join(" "), &["worldNormal=[0,0,1]", "squareness=0.8"]);
+    assert_eq!(vertex["uniforms"]["u_LightDirection"], json!([0, 0.6, 0.8]));
+    let options = "--scene lit-cube --size 600x300 --set normals=side-by-side --set translate=0,0,0 --set scale=1,2,1 --set angle=45";
+    let picture = sandbox.render(&options["--scene".len()..]);
+    let mut seen = Vec::new();
+    for x in [115, 315, 515] {
+        let answer = probe(&sandbox, &format!("{x},85 {options}"));
+        let lit = answer["vertex"]["steps"].as_array().unwrap().iter().find(|step| step["name"] == "v_Color").unwrap();
+        assert!((vector(&lit["value"]).x.min(1.0) * 255.0 - f32::from(picture[(x, 85)][0])).abs() <= 1.0, "{answer:#}");
+        assert!(!seen.contains(lit), "{lit}");
+        seen.push(lit.clone());
+    }
+}
+
+#[test]
+fn a_shader_that_our_parser_cannot_read_still_draws_and_the_probe_says_why_not() {
+    let sandbox = Sandbox::new();
+    let subroutine = "subroutine float F();\nsubroutine(F) float one() { return 0.2; }\nsubroutine uniform F f;";
+    sandbox.write("mine/fragShader.glsl", fragment(subroutine, "f(), 0, 0"));
+    let said = sandbox.expect(0, "render --glsl mine --size 40x40 --out a.png").1;
+    assert_mentions(&said, &["fragShader.glsl:3:1: warning", "It still draws"]);
+    assert_eq!(centre(&open(sandbox.path("a.png"))), [51, 0, 0]);
+    sandbox.fails("probe 400,400 --glsl mine", &["parser cannot read mine/fragShader.glsl:3"]);
+}
+
+#[test]
+fn the_user_steps_along_the_lines_chooses_an_arrow_and_saves_the_figure() {
+    const CHOSEN_ARROW: [u8; 3] = [255, 140, 240];
+    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
+    let declarations =
+        "vec3 f() {\nvec3 way = vec3(0, 1, 0);\nfor (int i = 0; i < 2; i++) way.x += 0.25;\nreturn way; }";
+    sandbox.write("mine/fragShader.glsl", fragment(declarations, "f()"));
+    let options = format!("{PROBE} --glsl mine");
+    let window = desktop.open(&sandbox, &format!("{options} --pause-at 3"));
+    window.click_scene((400, 400));
+    crate::panel::open_panel(&window);
+    window.widget("way.x = 0.5000");
+    for _ in 0..3 {
+        window.click("Back");
+    }
+    window.press("comma");
+    window.widget("step 4 of 8");
+    window.widget("way.x = 0.2500");
+    window.click("arrow for way");
+    window.widget("is in");
+    window.press("s");
+    window.says(&["Saved envmap-torus-0003.png"]);
+    window.close();
+
+    sandbox.expect(0, &format!("probe 400,400 --frames 3 {options} --arrow way --out figure.png"));
+    let figure = open(sandbox.path("figure.png"));
+    assert!(count(&figure, CHOSEN_ARROW) > 100 && figure == open(sandbox.path("envmap-torus-0003.png")));
+    sandbox.fails(&format!("probe 400,400 {options} --arrow gone --out figure.png"), &["`gone`", "way"]);
+}

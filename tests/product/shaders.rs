@@ -79,8 +79,8 @@ fn a_misnamed_file_is_not_quietly_replaced_by_the_built_in_one() {
 #[test]
 fn warnings_show_every_time_and_so_does_what_nothing_feeds() {
     let sandbox = with_fragment(fragment(
-        "uniform mat4 m_matrix;\nuniform float k;\nfloat f() { float u; return u; }",
-        "m_matrix[0].x, k, f()",
+        "uniform mat4 t_matrix;\nuniform float k;\nfloat f() { float u; return u; }",
+        "t_matrix[0].x, k, f()",
     ));
     let vertex = std::fs::read_to_string(project("glsl/vertShader.glsl")).unwrap();
     sandbox.write(
@@ -96,7 +96,7 @@ fn warnings_show_every_time_and_so_does_what_nothing_feeds() {
             &[
                 "fragShader.glsl:4:",
                 "warning",
-                "2:14: warning: nothing feeds the uniform `m_matrix`",
+                "2:14: warning: nothing feeds the uniform `t_matrix`",
                 "uniform `k`",
                 "attribute `extra` at location 7",
             ],

@@ -5,23 +5,32 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::code_pattern;
-use super::{Place, Source};
+use super::glsl::{Global, Layout, MAX_LEAVES, Scalar, Storage, Type};
+use super::{Place, Stage};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Declaration {
     pub name: String,
-    pub type_name: String,
-    pub initialiser: Option<String>,
+    pub ty: Type,
+    pub binding: Layout,
     pub range: Option<(f32, f32)>,
     pub is_colour: bool,
     /// A file name in its comment.
     pub image: Option<String>,
-    /// The type and name of each, if it is a struct.
-    pub members: Vec<(String, String)>,
     pub place: Place,
-    /// Its initialiser, or where one would go.
-    span: Span,
+    /// Its initialiser's components, from first to last.
+    parts: Vec<Part>,
+    /// Where an initialiser would go, unless a macro gives the name.
+    after_name: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Part {
+    /// How many components it gives.
+    count: usize,
+    value: Option<f64>,
+    /// Where it is, or else why it cannot be replaced.
+    span: Result<Span, String>,
 }
 
 /// From one line and column of a file up to another, all counted from 1.
@@ -33,9 +42,6 @@ pub struct Span {
 
 const NUMBER: &str = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?";
 
-static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    code_pattern(r"\buniform\s+(?:(?:low|medium|high)p\s+)?(\w+)(\s*\[[^\]]*\]\s*|\s+)(\w[^;{=]*(?:=[^;]*)?);")
-});
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     let spelled = format!(r"range\W*?({NUMBER})\s*(?:\.\.|,|to|\s)\s*({NUMBER})");
     let bracketed = format!(r"\[\s*({NUMBER})\s*,\s*({NUMBER})\s*\]");
@@ -45,74 +51,27 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
 
 static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
     let extension = r"\.(?i-u:png|jpe?g|tiff?|tga|bmp|webp|gif)";
-    Regex::new(&format!(r#""([^"]+{extension})"|([^\s"(*:]+{extension})\b"#)).expect("valid")
+    Regex::new(&format!(r#""([^"]+{extension})"|([^\s"(*:,;]+{extension})\b"#)).expect("valid")
 });
 
-fn members_of(type_name: &str, code: &str) -> Vec<(String, String)> {
-    static STRUCT: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"\bstruct\s+(\w+)\s*\{([^}]*)\}"));
-    let Some(found) = STRUCT.captures_iter(code).find(|found| &found[1] == type_name) else { return Vec::new() };
-    let mut members = Vec::new();
-    for (type_name, names) in found[2].split(';').filter_map(|member| member.trim().split_once(char::is_whitespace)) {
-        members.extend(names.split(',').map(|name| (type_name.to_owned(), name.trim().to_owned())));
-    }
-    members
+/// None if the stage cannot be read. The members of uniform blocks are among them.
+pub fn uniforms(stage: &Stage) -> Vec<Declaration> {
+    let globals: Vec<&Global> = stage.shader.iter().flat_map(|it| it.globals_with(Storage::Uniform)).collect();
+    let declaration = |(index, global): (usize, &&Global)| {
+        let earlier = globals[..index].iter().filter(|other| other.line == global.line && other.ty.is_sampler());
+        Declaration::new(stage, global, earlier.count())
+    };
+    globals.iter().enumerate().map(declaration).collect()
 }
 
-pub fn uniforms(source: &Source) -> Vec<Declaration> {
-    let code = source.code();
-    let mut found = Vec::new();
-    let (mut counted_to, mut line_index) = (0, 0);
-    for statement in STATEMENT.captures_iter(&code) {
-        let list = statement.get(3).expect("not optional");
-        let mut depth = 0;
-        let between_names = |c: char| {
-            depth += i32::from("({".contains(c)) - i32::from(")}".contains(c));
-            c == ',' && depth == 0
-        };
-        let mut offset = list.start();
-        for declarator in list.as_str().split(between_names) {
-            let start = offset + declarator.len() - declarator.trim_start().len();
-            offset += declarator.len() + 1;
-            line_index += code[counted_to..start].matches('\n').count();
-            counted_to = start;
-            let line = &source.lines[line_index];
-            let written: String = line.written.chars().skip(line.code.trim_end().len()).collect();
-            let comment = written.to_lowercase();
-            let position = |at: usize| {
-                let line = &source.lines[line_index + code[start..at].matches('\n').count()];
-                (line.number, at - code[..at].rfind('\n').map_or(0, |newline| newline + 1) + 1)
-            };
-            let end = start + declarator.trim().len();
-            let (name, initialiser) = declarator
-                .split_once('=')
-                .map_or((declarator, None), |(name, value)| (name, Some(value.trim().to_owned())));
-            let value = initialiser.as_deref().and_then(number);
-            found.push(Declaration {
-                name: name.trim().to_owned() + statement[2].trim(),
-                type_name: statement[1].to_owned(),
-                span: Span { from: position(end - initialiser.as_ref().map_or(0, String::len)), to: position(end) },
-                initialiser,
-                image: IMAGE
-                    .captures(written.trim_start_matches([' ', '\t', '/']))
-                    .map(|found| found.extract::<1>().1[0].replace('\\', "/")),
-                members: members_of(&statement[1], &code),
-                range: range_in(&comment, value),
-                is_colour: comment.split(|c: char| !c.is_alphabetic()).any(|word| word == "colour" || word == "color"),
-                place: line.place(position(start).1),
-            });
-        }
-    }
-    found
+/// Each sampler on a line takes the next file name in its comment. One name serves them all.
+fn image_in(comment: &str, samplers_before: usize) -> Option<String> {
+    let names: Vec<&str> = IMAGE.captures_iter(comment).map(|found| found.extract::<1>().1[0]).collect();
+    names.get(if names.len() == 1 { 0 } else { samplers_before }).map(|name| name.replace('\\', "/"))
 }
 
-fn number(word: &str) -> Option<f64> {
-    match word.trim() {
-        "true" => Some(1.0),
-        "false" => Some(0.0),
-        word => {
-            word.trim_end_matches(['f', 'F', 'u', 'U']).parse::<f32>().ok().filter(|it| it.is_finite()).map(f64::from)
-        }
-    }
+fn number(word: &str) -> Option<f32> {
+    word.parse().ok().filter(|number: &f32| number.is_finite())
 }
 
 /// Two numbers are prose if they are cited, or if they follow words and leave out the initialiser's value.
@@ -122,7 +81,7 @@ fn range_in(comment: &str, value: Option<f64>) -> Option<(f32, f32)> {
     let mut read_to = 0;
     RANGE.captures_iter(comment).find_map(|found| {
         let before = &comment[std::mem::replace(&mut read_to, found.get_match().end())..found.get_match().start()];
-        let [min, max] = found.extract::<2>().1.map(|end| Some(number(end)? as f32));
+        let [min, max] = found.extract::<2>().1.map(number);
         let (min, max) = min.zip(max).filter(|(min, max)| min < max)?;
         let word = before.rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
         let is_prose = word.filter(|_| !found[0].starts_with("range")).is_some_and(|word| {
@@ -133,41 +92,143 @@ fn range_in(comment: &str, value: Option<f64>) -> Option<(f32, f32)> {
     })
 }
 
+/// GLSL for one number.
+fn literal(scalar: Scalar, number: f64) -> String {
+    match scalar {
+        Scalar::Bool => (number != 0.0).to_string(),
+        Scalar::Int => number.to_string(),
+        Scalar::Uint => format!("{number}u"),
+        Scalar::Float | Scalar::Double => format!("{:?}", number as f32),
+    }
+}
+
+/// GLSL for a value, whose components `numbers` gives. `None` for a type that has no constructor.
+fn constructor(ty: &Type, numbers: &mut impl Iterator<Item = f64>) -> Option<String> {
+    let arguments: Vec<String> = match ty {
+        Type::Numeric(ty) if ty.count() == 1 => return Some(literal(ty.scalar, numbers.next()?)),
+        Type::Numeric(ty) => numbers.take(ty.count()).map(|number| literal(ty.scalar, number)).collect(),
+        Type::Struct { members, .. } => members.iter().map(|it| constructor(&it.ty, numbers)).collect::<Option<_>>()?,
+        Type::Array { element, length } => {
+            (0..(*length)?).map(|_| constructor(element, numbers)).collect::<Option<_>>()?
+        }
+        Type::Other(_) => return None,
+    };
+    Some(format!("{ty}({})", arguments.join(", ")))
+}
+
 impl Declaration {
-    /// The edit to its file that gives it this initialiser.
-    pub fn change_to(&self, value: &str) -> (Span, String) {
-        (self.span, if self.initialiser.is_some() { value.to_owned() } else { format!(" = {value}") })
+    fn new(stage: &Stage, global: &Global, samplers_before: usize) -> Self {
+        let written = stage.line(global.line).comment();
+        let comment = written.to_lowercase();
+        let part = |part: &super::glsl::Part| {
+            let span = match stage.span(&part.range) {
+                None => Err("a macro gives its value".to_owned()),
+                Some(_) if !part.is_literal => Err(format!("`{}` is not a plain number", stage.excerpt(&part.range))),
+                // Something lies between its sign and its digits.
+                Some(Span { from, to }) if from.0 != to.0 || to.1 - from.1 > part.range.len() => {
+                    Err("its sign is apart from its number".to_owned())
+                }
+                Some(span) => Ok(span),
+            };
+            Part { count: part.count, value: part.value, span }
+        };
+        let only_value = if let [only] = &global.initialiser[..] { only.value } else { None };
+        Self {
+            name: global.name.clone(),
+            ty: global.ty.clone(),
+            binding: global.binding,
+            range: range_in(&comment, only_value),
+            is_colour: comment.split(|c: char| !c.is_alphabetic()).any(|word| word == "colour" || word == "color"),
+            image: global.ty.numeric().is_none().then(|| image_in(written, samplers_before)).flatten(),
+            place: stage.place(&global.name_range),
+            parts: global.initialiser.iter().map(part).collect(),
+            after_name: stage.span(&global.name_range).map(|name| Span { from: name.to, ..name }),
+        }
     }
 
-    /// The initialiser's value, where it is written with plain literals.
-    pub fn literal(&self, count: usize) -> Option<Vec<f64>> {
-        let text = self.initialiser.as_ref()?;
-        let list = text
-            .strip_prefix(&self.type_name)
-            .map_or(text.as_str(), |rest| rest.trim())
-            .trim_matches(['(', ')', '{', '}']);
-        let numbers: Vec<f64> = list.split(',').map(number).collect::<Option<_>>()?;
-        match numbers[..] {
-            [only] => Some(vec![only; count]),
-            _ => (numbers.len() == count).then_some(numbers),
+    pub fn has_initialiser(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
+    /// Its initialiser's components, where arithmetic on constants gives them.
+    pub fn initial_value(&self) -> Option<Vec<f64>> {
+        let components = self.parts.iter().flat_map(|part| std::iter::repeat_n(part.value, part.count));
+        components.collect::<Option<_>>().filter(|_| self.has_initialiser())
+    }
+
+    /// The edit to its file that gives it an initialiser, which it lacks.
+    pub fn add_initialiser(&self, components: &[f64]) -> Result<(Span, String), String> {
+        let span = self.after_name.ok_or("a macro declares it")?;
+        let is_an_array = matches!(self.ty, Type::Array { .. });
+        let value = constructor(&self.ty, &mut components.iter().copied()).filter(|_| !is_an_array);
+        Ok((span, format!(" = {}", value.ok_or("it is an array, or has a sampler in it")?)))
+    }
+
+    /// The edits to its file that change these components of its initialiser. Each replaces one number.
+    pub fn change_initialiser(&self, components: &[Option<f64>]) -> Result<Vec<(Span, String)>, String> {
+        let leaves = self.ty.leaves(MAX_LEAVES);
+        let scalars = leaves.iter().flat_map(|leaf| std::iter::repeat_n(leaf.ty.scalar, leaf.ty.count()));
+        let (mut components, mut edits) = (components.iter().zip(scalars), Vec::new());
+        for part in &self.parts {
+            let own: Vec<_> = components.by_ref().take(part.count).collect();
+            if own.iter().all(|(new, _)| new.is_none()) {
+                continue;
+            }
+            let span = part.span.clone()?;
+            let mut numbers: Vec<String> =
+                own.iter().map(|(new, scalar)| literal(*scalar, new.or(part.value).unwrap_or_default())).collect();
+            // `vec3(1)` stays as short while its components are alike.
+            if numbers.iter().all(|number| *number == numbers[0]) {
+                numbers.truncate(1);
+            }
+            edits.push((span, numbers.join(", ")));
         }
+        Ok(edits)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::assets::shader::{ShaderStage, Source, rewrite};
+
+    fn declared(text: &str) -> Vec<Declaration> {
+        uniforms(&Stage::read(ShaderStage::Fragment, Source::from_text("f", text)))
+    }
 
     #[test]
     fn names_initialisers_and_hints_are_read() {
-        let text = "uniform vec3 tint = vec3(1, .5, 0), glow; // Colour\n\
-                    // uniform float gone;\nuniform float k = 2.0f;  // -1..2.5\n";
-        let found = uniforms(&Source::from_text("f", text));
-        assert_eq!(found.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), ["tint", "glow", "k"]);
-        assert_eq!((found[0].literal(3), found[0].is_colour), (Some(vec![1.0, 0.5, 0.0]), true));
-        assert_eq!(found[1].literal(3), None);
-        assert_eq!((found[2].literal(1), found[2].range), (Some(vec![2.0]), Some((-1.0, 2.5))));
+        let found = declared(
+            "uniform vec3 tint = vec3(1, .5, 0), glow; // Colour\n// uniform float gone;\n\
+             uniform float k = 2.0f;  // -1..2.5\nuniform sampler2D a, b; // a.png,\"my b.jpg\"",
+        );
+        assert_eq!(found.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), ["tint", "glow", "k", "a", "b"]);
+        assert_eq!((found[0].initial_value(), found[0].is_colour), (Some(vec![1.0, 0.5, 0.0]), true));
+        assert_eq!(found[1].initial_value(), None);
+        assert_eq!((found[2].initial_value(), found[2].range), (Some(vec![2.0]), Some((-1.0, 2.5))));
         assert_eq!((found[2].place.line, found[2].place.column), (3, 15));
+        assert_eq!([found[3].image.as_deref(), found[4].image.as_deref()], [Some("a.png"), Some("my b.jpg")]);
+    }
+
+    #[test]
+    fn only_the_number_of_the_second_component_changes() {
+        let structs = "#define HALF 0.5\nconst vec3 K = vec3(1); struct S { int n; float x[2]; };\n";
+        for (before, after) in [
+            ("vec3 a = vec3(1./3., /* g */ -.2f, // b\n HALF)", Ok("vec3 a = vec3(1./3., /* g */ 7.0, // b\n HALF)")),
+            ("vec3 a = vec3(1)", Ok("vec3 a = vec3(1.0, 7.0, 1.0)")),
+            ("vec4 a = vec4(vec3(0.5), 1)", Ok("vec4 a = vec4(vec3(0.5, 7.0, 0.5), 1)")),
+            ("uvec3 a = {1u, (2u), 3u,}", Ok("uvec3 a = {1u, (7u), 3u,}")),
+            ("S a = S(1, float[](2.0, 3.0))", Ok("S a = S(1, float[](7.0, 3.0))")),
+            ("vec3 a = vec3(1, HALF, 1)", Err("a macro gives its value")),
+            ("vec3 a = vec3(1, 1./3., 1)", Err("`1./3.` is not a plain number")),
+            ("vec3 a = K", Err("`K` is not a plain number")),
+            ("vec3 a = vec3(1, - /* sic */ 2, 1)", Err("its sign is apart from its number")),
+        ] {
+            let whole = |declaration: &str| format!("{structs}uniform {declaration};");
+            let edits = declared(&whole(before))[0].change_initialiser(&[None, Some(7.0), None, None]);
+            let changed = edits.map(|edits| rewrite::replace(whole(before).as_bytes(), &edits).unwrap());
+            assert_eq!(changed, after.map(|it| whole(it).into_bytes()).map_err(String::from), "{before}");
+        }
     }
 
     #[test]

@@ -178,6 +178,11 @@ impl ShaderFolder {
         }
     }
 
+    /// The folder on disk that would hold this file of `glsl/`.
+    pub fn folder_of(&self, name: &str) -> Option<PathBuf> {
+        Some(self.locate(name).on_disk?.parent()?.to_owned())
+    }
+
     /// A folder that supplies nothing is the wrong folder.
     pub fn check_supplies_any(&self, seen: &[Seen]) -> Result<()> {
         let Some(root) = &self.root else { return Ok(()) };

@@ -8,17 +8,12 @@ pub mod instrument;
 mod log;
 pub mod rewrite;
 mod source;
-
-use regex::Regex;
+mod stage;
 
 pub use folder::{BUILT_IN, Seen, ShaderFolder, built_in_sets, read_file};
 pub use log::{Diagnostic, Place, Severity, parse_link_log, parse_log};
-pub use source::Source;
-
-/// A pattern over GLSL code. Its words are ASCII, and Unicode's would take longer to compile than the shader does.
-pub fn code_pattern(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace(r"\w", "[[:word:]]")).expect("valid")
-}
+pub use source::{Line, Source, directive};
+pub use stage::Stage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ShaderStage {

@@ -58,12 +58,12 @@ pub fn replace(bytes: &[u8], changes: &[(Span, String)]) -> Option<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::assets::shader::{Source, declarations};
+    use crate::assets::shader::{ShaderStage, Source, Stage, declarations};
 
     #[test]
     fn only_the_initialisers_change_in_any_encoding() {
-        let before = "// é\r\n/* 😀é */ uniform float a = 0.1 + 0.1 , b; // 0..1\runiform vec2 c =\n  vec2(1);";
-        let after = "// é\r\n/* 😀é */ uniform float a = 7 , b = 7; // 0..1\runiform vec2 c =\n  7;";
+        let before = "// é\r\n/* 😀é */ uniform float a = -0.1 , b; // 0..1\runiform vec2 c =\n  vec2(1);";
+        let after = "// é\r\n/* 😀é */ uniform float a = 7.0 , b = 7.0; // 0..1\runiform vec2 c =\n  vec2(7.0);";
         let encodings: [fn(&str) -> Vec<u8>; 4] = [
             |text| text.into(),
             |text| format!("\u{feff}{text}").into(),
@@ -72,7 +72,9 @@ mod tests {
         ];
         for encode in encodings {
             let source = Source::from_text("f", &encoding_rs::UTF_8.decode(&encode(before)).0);
-            let changes: Vec<_> = declarations::uniforms(&source).iter().map(|it| it.change_to("7")).collect();
+            let [a, b, c] = &declarations::uniforms(&Stage::read(ShaderStage::Fragment, source))[..] else { panic!() };
+            let mut changes = [a, c].map(|it| it.change_initialiser(&[Some(7.0); 2]).unwrap()).concat();
+            changes.push(b.add_initialiser(&[7.0]).unwrap());
             assert_eq!(replace(&encode(before), &changes).unwrap(), encode(after));
         }
     }

@@ -2,11 +2,7 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::code_pattern;
 use super::folder::{BUILT_IN, Location, Seen, ShaderFile};
 use super::{Diagnostic, Place};
 use crate::assets::embedded;
@@ -15,12 +11,22 @@ const MAX_LINES: usize = 100_000;
 const MAX_BYTES: usize = 8 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;
 
-static INCLUDE: LazyLock<Regex> = LazyLock::new(|| code_pattern(r#"^\s*#\s*include\b\s*(?:["<]([^">]+)[">]\s*$)?"#));
-static PRAGMA_ONCE: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"^\s*#\s*pragma\s+once\b"));
-static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| code_pattern(r"^\s*#\s*(if|endif)"));
-/// Directives that would renumber the driver's log, or ask it to do the including.
-static WITHHELD: LazyLock<Regex> =
-    LazyLock::new(|| code_pattern(r"^\s*#\s*(line\b|pragma\s+once\b|extension\s+\w+_include)"));
+/// The name of the directive on a line of code, and the rest of the line.
+pub fn directive(code: &str) -> Option<(&str, &str)> {
+    let text = code.trim_start().strip_prefix('#')?.trim_start();
+    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    Some((name, rest.trim()))
+}
+
+/// Would it renumber the driver's log, or ask the driver to do the including?
+fn is_withheld((name, rest): (&str, &str)) -> bool {
+    name == "line" || (name, rest) == ("pragma", "once") || (name == "extension" && rest.contains("_include"))
+}
+
+/// What `#include` names, if it is written rightly.
+fn included_name(rest: &str) -> Option<&str> {
+    rest.strip_prefix(['"', '<'])?.strip_suffix(['"', '>']).filter(|name| !name.is_empty() && !name.contains('"'))
+}
 
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -38,6 +44,12 @@ pub struct Line {
 impl Line {
     pub fn place(&self, column: usize) -> Place {
         Place { file: self.file.to_string(), line: self.number, column, text: self.written.clone() }
+    }
+
+    /// The text of the comments that follow its code.
+    pub fn comment(&self) -> &str {
+        let start = self.written.char_indices().nth(self.code.trim_end().len());
+        start.map_or("", |(at, _)| self.written[at..].trim_start_matches([' ', '\t', '/', '*']))
     }
 }
 
@@ -107,15 +119,15 @@ impl Expansion<'_> {
             ));
         }
         // Only the driver knows whether an `#if` takes this copy, so there `#pragma once` becomes a guard.
-        let pragma = lines.iter().find(|line| PRAGMA_ONCE.is_match(&line.code)).cloned();
+        let pragma = lines.iter().find(|line| directive(&line.code) == Some(("pragma", "once"))).cloned();
         let guard = pragma.as_ref().filter(|_| !self.open.is_empty());
-        let directive = |code: String| guard.map(|line| Line { code, ..line.clone() });
+        let guard_line = |code: String| guard.map(|line| Line { code, ..line.clone() });
         if pragma.is_some() {
             let number = self.once.iter().position(|once| once.0 == file.identity).unwrap_or(self.once.len());
             self.once.push((file.identity.clone(), self.depth == 0));
             self.lines.extend(
                 ["ifndef", "define"]
-                    .map(|word| directive(format!("#{word} ENVMAP_ONCE{number}")))
+                    .map(|word| guard_line(format!("#{word} ENVMAP_ONCE{number}")))
                     .into_iter()
                     .flatten(),
             );
@@ -130,18 +142,19 @@ impl Expansion<'_> {
                 );
                 return Err(Diagnostic::error(Some(line.place(1)), limits));
             }
-            if let Some(conditional) = CONDITIONAL.captures(&line.code) {
-                self.depth += if &conditional[1] == "if" { 1 } else { -1 };
-            }
-            if let Some(directive) = INCLUDE.captures(&line.code) {
-                line.failed_include = self.include(location, directive.get(1).map(|name| name.as_str()))?;
-                line.code = if line.failed_include.is_some() { "#error include" } else { "" }.into();
-            } else if WITHHELD.is_match(&line.code) {
-                line.code.clear();
+            match directive(&line.code) {
+                Some(("if" | "ifdef" | "ifndef", _)) => self.depth += 1,
+                Some(("endif", _)) => self.depth -= 1,
+                Some(("include", rest)) => {
+                    line.failed_include = self.include(location, included_name(rest))?;
+                    line.code = if line.failed_include.is_some() { "#error include" } else { "" }.into();
+                }
+                Some(other) if is_withheld(other) => line.code.clear(),
+                _ => {}
             }
             self.lines.push(line);
         }
-        self.lines.extend(directive("#endif".into()));
+        self.lines.extend(guard_line("#endif".into()));
         self.open.pop();
         Ok(())
     }
@@ -186,30 +199,50 @@ fn split_lines(name: &str, text: &str) -> (Vec<Line>, Option<(usize, usize)>) {
 
 /// Replaces each character of each comment with a space.
 fn scan_comments(text: &str) -> (String, Option<(usize, usize)>) {
-    // A backslash continues a line comment, unless it is the second byte of a Shift JIS character.
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| code_pattern(r#""[^"\n]*"|//(?:[\x00-\x09\x0b-\x7f]\\\n|[^\n])*|(?s)/\*.*?(?:\*/|(\z))"#));
-    let mut unclosed = None;
-    let code = COMMENT.replace_all(text, |found: &regex::Captures| {
-        if found.get(1).is_some() {
-            let before = &text[..text.len() - found[0].len()];
-            unclosed =
-                Some((before.matches('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1));
-        }
-        let is_quoted = found[0].starts_with('"');
-        found[0].chars().map(|c| if c == '\n' || is_quoted { c } else { ' ' }).collect::<String>()
-    });
-    (code.into_owned(), unclosed)
+    let (mut code, mut unclosed, mut rest) = (String::new(), None, text);
+    while let Some(start) = rest.find(['"', '/']) {
+        code += &rest[..start];
+        rest = &rest[start..];
+        let length = if rest.starts_with("//") {
+            length_of_line_comment(rest)
+        } else if let Some(inside) = rest.strip_prefix("/*") {
+            inside.find("*/").map_or_else(
+                || {
+                    let column = code.chars().rev().take_while(|&c| c != '\n').count() + 1;
+                    unclosed = Some((code.matches('\n').count(), column));
+                    rest.len()
+                },
+                |length| length + 4,
+            )
+        } else {
+            // A file's name may hold `//`.
+            let closing =
+                rest[1..].find(['"', '\n']).filter(|&at| rest.starts_with('"') && rest[1 + at..].starts_with('"'));
+            let (kept, after) = rest.split_at(closing.map_or(1, |at| at + 2));
+            code += kept;
+            rest = after;
+            continue;
+        };
+        code.extend(rest[..length].chars().map(|c| if c == '\n' { c } else { ' ' }));
+        rest = &rest[length..];
+    }
+    (code + rest, unclosed)
+}
+
+/// A backslash continues it, unless that is the second byte of a Shift JIS character.
+fn length_of_line_comment(text: &str) -> usize {
+    let is_continued =
+        |end: usize| text[..end].strip_suffix('\\').is_some_and(|it| it.ends_with(|c: char| c.is_ascii()));
+    text.match_indices('\n').map(|(end, _)| end).find(|&end| !is_continued(end)).unwrap_or(text.len())
 }
 
 /// Mesa takes such a character as the end of the file, sometimes without a word.
 fn refuse_foreign_characters(line: &Line) -> Result<(), Diagnostic> {
-    let file_name =
-        INCLUDE.captures(&line.code).and_then(|directive| directive.get(1)).map_or(0..0, |name| name.range());
-    let is_foreign = |&(_, (at, c)): &(usize, (usize, char))| {
-        !(c.is_ascii_graphic() || c.is_ascii_whitespace() || c == '\x0b' || file_name.contains(&at))
-    };
-    let Some((index, (_, c))) = line.code.char_indices().enumerate().find(is_foreign) else { return Ok(()) };
+    if directive(&line.code).is_some_and(|(name, rest)| name == "include" && included_name(rest).is_some()) {
+        return Ok(());
+    }
+    let is_foreign = |&(_, c): &(usize, char)| !(c.is_ascii_graphic() || c.is_ascii_whitespace() || c == '\x0b');
+    let Some((index, c)) = line.code.chars().enumerate().find(is_foreign) else { return Ok(()) };
     let code_point = format!("U+{:04X}", u32::from(c));
     let message = match c {
         '\u{a0}' | '\u{202f}' => format!("a no-break space ({code_point}); type a plain space"),

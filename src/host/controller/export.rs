@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::Controller;
 use crate::host::output::{numbered_names, save_without_overwriting};
+use crate::host::probe::{Figure, Overlay};
 use crate::host::renderer::read_picture;
 use crate::host::terminal::say;
 use crate::host::{command_line, context};
-use crate::scenes::Readout;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CommandForm {
@@ -42,11 +42,17 @@ impl Controller {
         self.may_show_labels && self.readout.featured > 0
     }
 
-    /// `draw_labels` is called between drawing the scene and reading it, if the window shows labels.
-    pub fn save_screenshot(&mut self, draw_labels: impl FnOnce(&Readout) -> Result<()>) {
+    /// `draw_overlay` is called between drawing the scene and reading it, if the window shows labels or a probe.
+    pub fn save_screenshot(&mut self, draw_overlay: impl FnOnce(Overlay) -> Result<()>) {
+        self.ask_probe();
         let picture = self.renderer.draw(self.frame, self.size).and_then(|readout| {
-            if self.has_labels() {
-                draw_labels(&readout)?;
+            let sky = self.renderer.sky_in_use().thumbnails();
+            let probe = self
+                .pick
+                .as_ref()
+                .and_then(|pick| Some(Figure { answer: pick.answer.as_ref().ok()?, arrows: &pick.arrows, sky }));
+            if self.has_labels() || probe.is_some() {
+                draw_overlay(Overlay { readout: &readout, has_labels: self.has_labels(), probe })?;
             }
             read_picture(self.size)
         });

@@ -4,6 +4,7 @@ mod export;
 mod keep;
 mod pick;
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,14 +16,14 @@ use super::frames::LAST_FRAME;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::renderer::Renderer;
 use super::terminal::say;
-use super::{Request, memory, trial};
+use super::{Request, memory, visibility};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
 use crate::scenes::{Readout, SceneInfo};
 
 pub use export::CommandForm;
-use pick::Pick;
+pub use pick::Pick;
 
 /// How often files are looked at while none has changed.
 pub const IDLE_POLL: Duration = Duration::from_millis(33);
@@ -61,6 +62,10 @@ pub struct Controller {
     /// Of the frame on show.
     pub readout: Readout,
     pub problems: Problems,
+    pub why_nothing_shows: Option<String>,
+    must_check_visibility: bool,
+    /// The user's uniforms at the last such check. `None` if the shaders have changed since.
+    chosen_when_checked: Option<BTreeMap<String, String>>,
     pub pick: Option<Pick>,
     /// The set that has taken the place of the shaders that the window started with.
     pub shader_set: Option<&'static str>,
@@ -90,6 +95,9 @@ fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
 impl Controller {
     pub fn new(renderer: Renderer, watches: Watches, frame: u32, size: (u32, u32)) -> Self {
         Self {
+            why_nothing_shows: None,
+            must_check_visibility: false,
+            chosen_when_checked: None,
             pick: None,
             shader_set: None,
             first_shaders: renderer.shaders.clone(),
@@ -110,9 +118,35 @@ impl Controller {
     }
 
     pub fn draw(&mut self) {
+        let had_errors = self.renderer.has_errors();
         self.ask_probe();
         self.readout =
             record(&mut self.problems.drawing, self.renderer.draw(self.frame, self.size)).unwrap_or_default();
+        // Only a loop that runs out is found by drawing.
+        if self.renderer.has_errors() && !had_errors {
+            self.tell_of_shaders();
+        }
+        let chosen = &self.renderer.uniforms.chosen;
+        if self.why_nothing_shows.is_some() || self.chosen_when_checked.as_ref() != Some(chosen) {
+            (self.must_check_visibility, self.chosen_when_checked) = (true, Some(chosen.clone()));
+        }
+    }
+
+    /// It waits until the picture is on show, since the driver may compile for it. True if the answer has changed.
+    fn check_visibility(&mut self) -> bool {
+        if !std::mem::take(&mut self.must_check_visibility) {
+            return false;
+        }
+        let why = visibility::why_nothing_shows(&mut self.renderer, self.frame, self.size).unwrap_or_default();
+        let has_changed = why != self.why_nothing_shows;
+        why.iter().filter(|_| has_changed).for_each(say);
+        self.why_nothing_shows = why;
+        has_changed
+    }
+
+    fn tell_of_shaders(&self) {
+        self.renderer.diagnostics().iter().for_each(say);
+        say(if self.renderer.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
@@ -124,25 +158,22 @@ impl Controller {
         self.polled = Instant::now();
         let was_loading = self.loading();
         self.return_to_working_folder();
-        let has_changed = self.reload_shaders() | self.reload_sky() | self.reload_model();
+        let has_changed = self.check_visibility() | self.reload_shaders() | self.reload_sky() | self.reload_model();
         has_changed
             | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
             | (self.loading() != was_loading)
     }
 
     fn reload_shaders(&mut self) -> bool {
-        let before = self.watches.shaders.poll(&mut self.renderer);
-        if let Some(before) = &before {
-            trial::refuse_slow_builds(&mut self.renderer, Some(before), self.frame, self.size);
-        }
-        let has_changed = self.renderer.refresh_textures() || before.is_some();
-        if has_changed {
+        let is_rebuilt = self.watches.shaders.poll(&mut self.renderer);
+        let has_changed = self.renderer.refresh_other_files();
+        if is_rebuilt {
+            self.chosen_when_checked = None;
+            self.tell_of_shaders();
+        } else if has_changed {
             self.renderer.diagnostics().iter().for_each(say);
         }
-        if before.is_some() {
-            say(if self.renderer.has_errors() { "keeping the last good shaders" } else { "shaders reloaded" });
-        }
-        has_changed
+        is_rebuilt || has_changed
     }
 
     fn reload_sky(&mut self) -> bool {
@@ -173,8 +204,8 @@ impl Controller {
 
     /// After all the scene's programs have been replaced.
     fn take_in_shaders(&mut self) {
-        trial::refuse_slow_builds(&mut self.renderer, None, self.frame, self.size);
-        self.renderer.refresh_textures();
+        (self.must_check_visibility, self.chosen_when_checked) = (false, None);
+        self.renderer.refresh_other_files();
         self.renderer.diagnostics().iter().for_each(say);
     }
 

@@ -1,9 +1,12 @@
 //! The pixel that the user has picked.
 
 use super::Controller;
-use crate::host::probe::{Answer, Probe, Question};
+use crate::host::probe::{Answer, Arrow, Probe, Question, Trace};
 use crate::host::terminal::say;
 use crate::scenes::view::Orbit;
+
+/// The panel has the rest.
+const STEPS_IN_THE_TERMINAL: usize = 20;
 
 /// It is asked again in every frame, as it was seen when it was picked. The user can then orbit around its vectors.
 pub struct Pick {
@@ -12,17 +15,41 @@ pub struct Pick {
     orbit: Orbit,
     probe: Probe,
     pub answer: Result<Answer, String>,
+    /// Those that the user has asked for.
+    pub arrows: Vec<Arrow>,
+    pub shows_vertex_shader: bool,
+    /// The index of the step that the user has gone to. `None` is the last.
+    pub step: Option<usize>,
+}
+
+impl Pick {
+    /// The one on show, and the index of its current step.
+    pub fn trace(&self) -> Option<(&Trace, usize)> {
+        let answer = self.answer.as_ref().ok()?;
+        let trace = answer.vertex.as_ref().filter(|_| self.shows_vertex_shader).or(answer.fragment.as_ref())?;
+        let last = trace.steps.len().saturating_sub(1);
+        Some((trace, self.step.map_or(last, |step| step.min(last))))
+    }
 }
 
 impl Controller {
     /// From the top left.
     pub fn pick(&mut self, pixel: (u32, u32)) {
-        let probe = self.pick.take().map(|pick| pick.probe).unwrap_or_default();
-        let (size, orbit) = (self.size, self.renderer.instance.orbit.clone());
-        self.pick = Some(Pick { pixel, size, orbit, probe, answer: Err(String::new()) });
+        let kept = self.pick.take().map(|pick| (pick.probe, pick.arrows, pick.shows_vertex_shader));
+        let (probe, arrows, shows_vertex_shader) = kept.unwrap_or_default();
+        let (size, orbit, answer) = (self.size, self.renderer.instance.orbit.clone(), Err(String::new()));
+        self.pick = Some(Pick { pixel, size, orbit, probe, answer, arrows, shows_vertex_shader, step: None });
         self.ask_probe();
         if let Some(Pick { answer, .. }) = &self.pick {
-            say(answer.as_ref().map_or_else(String::clone, |answer| answer.to_string().trim_end().into()));
+            say(answer
+                .as_ref()
+                .map_or_else(String::clone, |answer| answer.text(STEPS_IN_THE_TERMINAL).trim_end().into()));
+        }
+    }
+
+    pub fn step_the_probe(&mut self, steps: i32) {
+        if let Some(pick) = &mut self.pick {
+            pick.step = pick.trace().map(|(_, step)| step.saturating_add_signed(steps as isize));
         }
     }
 

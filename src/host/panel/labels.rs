@@ -6,8 +6,10 @@ use anyhow::Result;
 use egui::{Align, Align2, Color32, FontFamily, FontId, Rect, Stroke, Vec2, vec2};
 
 use super::colours::PLAIN;
+use super::figure::{self, Faces};
 use super::painter::Painter;
 use super::widgets::matrix_text;
+use crate::host::probe::Overlay;
 use crate::scenes::layout::Margins;
 use crate::scenes::{Badge, Readout};
 
@@ -84,28 +86,30 @@ fn font_of(painter: &egui::Painter, pixels: f32, family: FontFamily) -> Option<F
         .then(|| FontId::new(pixels.floor().min(LARGEST_FONT) / painter.pixels_per_point(), family))
 }
 
-/// For `render --labels` and screenshots.
+/// For `render --labels`, `probe --out` and screenshots.
 pub struct Labeller {
     context: egui::Context,
     painter: Painter,
+    faces: Faces,
 }
 
 impl Labeller {
     pub fn new(function: impl FnMut(&str) -> *const c_void) -> Result<Self> {
-        Ok(Self { context: egui::Context::default(), painter: Painter::new(function)? })
+        Ok(Self { context: egui::Context::default(), painter: Painter::new(function)?, faces: Faces::default() })
     }
 
-    pub fn draw(&mut self, readout: &Readout, size: (u32, u32), zoom: f32) {
+    pub fn draw(&mut self, &Overlay { readout, has_labels, ref probe }: &Overlay, size: (u32, u32), zoom: f32) {
         let input = super::input::for_screen(size, zoom);
         let output = self.context.run(input, |context| {
-            let painter = context.layer_painter(egui::LayerId::background());
-            // The torus features no matrix in the window, but here one is asked for.
-            draw(
-                &painter,
-                context.content_rect(),
-                &Readout { featured: readout.featured.max(1), ..readout.clone() },
-                None,
-            );
+            let (painter, mut free) = (context.layer_painter(egui::LayerId::background()), context.content_rect());
+            if has_labels {
+                // The torus features no matrix in the window, but here one is asked for.
+                free = draw(&painter, free, &Readout { featured: readout.featured.max(1), ..readout.clone() }, None);
+            }
+            if let Some(figure) = probe {
+                self.faces.draw_in_corner(&painter, free, figure);
+                figure::draw_arrows(&painter, context.content_rect(), figure, readout.camera);
+            }
         });
         self.painter.paint(&self.context, size, output);
     }

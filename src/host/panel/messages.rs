@@ -4,11 +4,12 @@ use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, Ui};
 
 use super::colours::{ERROR, PLAIN, WARNING};
-use super::{labels, probe};
+use super::{figure, labels, probe};
 use crate::assets::listing::list_some;
 use crate::assets::shader::{Diagnostic, Severity};
 use crate::host::context;
 use crate::host::controller::{Controller, Problems};
+use crate::host::probe::Figure;
 
 const MARGIN: f32 = 8.0;
 
@@ -24,7 +25,7 @@ pub fn has_any(controller: &Controller) -> bool {
     let Problems { sky, model, drawing } = &controller.problems;
     let readout = &controller.readout;
     controller.pick.is_some()
-        || [sky, model, drawing, &controller.status()].iter().any(|text| text.is_some())
+        || [sky, model, drawing, &controller.why_nothing_shows, &controller.status()].iter().any(|text| text.is_some())
         || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.featured == 0)
 }
 
@@ -35,15 +36,17 @@ pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open
     let painter = ui.painter().with_clip_rect(free);
     let between_labels = labels::draw(&painter, free, &readout, with_hint.then(|| keys(controller)));
     let answer = controller.pick.as_ref().map(|pick| &pick.answer);
-    if let Some(Ok(answer)) = answer {
-        probe::draw_vectors(&painter, free, answer, readout.camera);
+    if let Some((Ok(answer), pick)) = answer.zip(controller.pick.as_ref()) {
+        figure::draw_arrows(&painter, free, &Figure { answer, arrows: &pick.arrows, sky: &[] }, readout.camera);
     }
     let picked =
         answer.filter(|_| !is_panel_open).map(|answer| answer.as_ref().map_or_else(String::clone, probe::summary));
 
-    let (warnings, rest): (Vec<_>, Vec<_>) =
-        worth_showing(controller).into_iter().partition(|it| it.severity == Severity::Warning);
-    let mut lines: Vec<LayoutJob> = rest.iter().take(50).map(diagnostic).collect();
+    // When the object has vanished, a warning is most likely the reason.
+    let is_folded = |it: &Diagnostic| it.severity == Severity::Warning && controller.why_nothing_shows.is_none();
+    let (warnings, rest): (Vec<_>, Vec<_>) = worth_showing(controller).into_iter().partition(is_folded);
+    let mut lines: Vec<LayoutJob> = controller.why_nothing_shows.iter().map(|why| plain(why, WARNING)).collect();
+    lines.extend(rest.iter().take(50).map(diagnostic));
     lines.extend(controller.problems.drawing.iter().map(|message| plain(message, ERROR)));
     lines.extend(readout.notes.iter().map(|note| plain(note, PLAIN)));
     let file_problems: Vec<&String> = controller.problems.sky.iter().chain(&controller.problems.model).collect();

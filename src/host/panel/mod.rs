@@ -2,6 +2,7 @@
 
 mod chain_editor;
 mod colours;
+mod figure;
 mod input;
 mod labels;
 mod messages;

@@ -1,186 +1,221 @@
-//! The probe's answer: its vectors over the scene, and its numbers and texel in the panel.
+//! The probe's answer in the panel: the shader's lines, with the values that they produced.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, TextureHandle, Ui, Vec2, pos2, vec2};
+use std::collections::BTreeMap;
+
+use egui::{Color32, Label, RichText, Sense, Ui, vec2};
 use image::RgbImage;
-use nalgebra_glm::{Mat4, Vec3};
 
-use super::colours::WARNING;
-use crate::assets::sky::{CROSS_CELLS, TARGETS};
-use crate::host::probe::{Answer, show_numbers};
+use super::colours::{ERROR, PLAIN, WARNING};
+use super::figure::{CHOSEN, Faces};
+use super::widgets;
+use crate::host::controller::Pick;
+use crate::host::probe::{Answer, Arrow, Figure, Space, Step, Trace, show_numbers};
 
-const VIEW: Color32 = Color32::from_rgb(90, 220, 255);
-const NORMAL: Color32 = Color32::from_rgb(130, 255, 110);
-const REFLECTION: Color32 = Color32::from_rgb(255, 170, 40);
-
-fn ring(painter: &Painter, centre: Pos2, colour: Color32) {
-    painter.circle_stroke(centre, 5.0, Stroke::new(4.0, Color32::BLACK));
-    painter.circle_stroke(centre, 5.0, Stroke::new(2.0, colour));
-}
-
-fn arrow(painter: &Painter, from: Pos2, to: Pos2, colour: Color32) {
-    let along = (to - from).normalized();
-    for stroke in [Stroke::new(5.0, Color32::BLACK), Stroke::new(2.5, colour)] {
-        painter.line_segment([from, to], stroke);
-        for side in [1.0, -1.0] {
-            painter.line_segment([to, to - along * 10.0 + along.rot90() * 5.0 * side], stroke);
-        }
-    }
-}
-
-/// Beyond an arrow's tip, and clear of the labels that have `taken` their places.
-fn label_place(from: Pos2, to: Pos2, size: Vec2, taken: &[Rect]) -> Rect {
-    // One that points at the eye is only a dot.
-    let away = if from.distance(to) < 8.0 { Vec2::DOWN } else { (to - from).normalized() };
-    let mut place = Rect::from_center_size(to + away * (size / 2.0 + Vec2::splat(8.0)), size);
-    while taken.iter().any(|other| other.expand(5.0).intersects(place)) {
-        place = place.translate(vec2(0.0, 2.0_f32.copysign(away.y)));
-    }
-    place
-}
-
-/// `camera` is the view and projection of the picture that is on show in `scene`.
-pub fn draw_vectors(painter: &Painter, scene: Rect, answer: &Answer, camera: Option<(Mat4, Mat4)>) {
-    let Some((figure, (view, projection))) = answer.figure().zip(camera) else {
-        let share = |at: u32, side: u32| (at as f32 + 0.5) / side as f32;
-        let place = vec2(share(answer.pixel.0, answer.size.0), share(answer.pixel.1, answer.size.1));
-        return ring(painter, scene.lerp_inside(place), Color32::WHITE);
-    };
-    // With w at 0, it is a direction: a place in the sky.
-    let on_screen = |point: Vec3, w: f32| {
-        let clip = projection * view * point.push(w);
-        let place = scene.center() + vec2(clip.x, -clip.y) / clip.w * scene.size() / 2.0;
-        (clip.w > 0.05 && place.to_vec2().length() < 1e6).then_some(place)
-    };
-    if answer.is_on_the_backdrop {
-        return on_screen(-figure.view, 0.0).map_or((), |place| ring(painter, place, REFLECTION));
-    }
-    let Some(root) = on_screen(figure.point, 1.0) else { return };
-    let mut vectors = vec![(figure.view, VIEW, "view")];
-    vectors.extend(figure.normal.map(|normal| (normal, NORMAL, "normal")));
-    vectors.extend(figure.reflections.iter().map(|way| (*way, REFLECTION, "reflection")));
-    let at_its_tip =
-        |(way, colour, label): (Vec3, _, _)| Some((on_screen(figure.point + way * 1.2, 1.0)?, colour, label));
-    let mut tips: Vec<(Pos2, Color32, &str)> = vectors.into_iter().filter_map(at_its_tip).collect();
-    for &(tip, colour, _) in &tips {
-        arrow(painter, root, tip, colour);
-    }
-    tips.dedup_by_key(|(_, _, label)| *label);
-    let mut taken = Vec::new();
-    for (tip, colour, label) in tips {
-        let text = painter.layout_no_wrap(label.into(), FontId::proportional(14.0), colour);
-        let place = label_place(root, tip, text.size(), &taken);
-        painter.rect_filled(place.expand(2.0), 3, Color32::from_black_alpha(200));
-        painter.galley(place.min, text, colour);
-        taken.push(place);
-    }
-    ring(painter, root, Color32::WHITE);
-}
-
-/// The sky's faces as egui has them.
-#[derive(Default)]
-pub struct Faces {
-    images: Vec<RgbImage>,
-    textures: Vec<TextureHandle>,
-}
-
-impl Faces {
-    fn update(&mut self, ui: &Ui, images: &[RgbImage]) {
-        if self.images != images {
-            let upload = |image: &RgbImage| {
-                let pixels = egui::ColorImage::from_rgb([image.width() as usize, image.height() as usize], image);
-                ui.ctx().load_texture("face", pixels, egui::TextureOptions::LINEAR)
-            };
-            *self = Self { images: images.to_vec(), textures: images.iter().map(upload).collect() };
-        }
-    }
-
-    fn show_unfolded(&self, ui: &mut Ui, answer: &Answer) {
-        let side = (ui.available_width() / 4.0).min(72.0);
-        let (whole, _) = ui.allocate_exact_size(vec2(4.0, 3.0) * side, egui::Sense::hover());
-        let cell = |face: usize| {
-            Rect::from_min_size(
-                whole.min + vec2(CROSS_CELLS[face].0 as f32, CROSS_CELLS[face].1 as f32) * side,
-                vec2(side, side),
-            )
-        };
-        for (face, texture) in self.textures.iter().enumerate() {
-            ui.painter().image(
-                texture.id(),
-                cell(face),
-                Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
-                Color32::WHITE,
-            );
-            ui.painter().rect_stroke(cell(face), 0, Stroke::new(1.0, Color32::BLACK), egui::StrokeKind::Middle);
-            ui.painter().rect_filled(
-                Rect::from_min_size(cell(face).min, vec2(18.0, 13.0)),
-                0,
-                Color32::from_black_alpha(170),
-            );
-            ui.painter().text(
-                cell(face).min + vec2(2.0, 0.0),
-                Align2::LEFT_TOP,
-                TARGETS[face],
-                FontId::monospace(11.0),
-                Color32::WHITE,
-            );
-        }
-        for (face, place) in answer.lookups.iter().filter_map(|lookup| lookup.on_cube()) {
-            ring(ui.painter(), cell(face).lerp_inside(Vec2::from(place)), REFLECTION);
-        }
-    }
-}
+const VALUE: Color32 = Color32::from_rgb(130, 205, 255);
+const NOT_RUN: Color32 = Color32::from_gray(95);
+const CURRENT: Color32 = Color32::from_rgb(45, 70, 105);
+const LISTING_HEIGHT: f32 = 320.0;
+/// The unfolded cube marks them all.
+const MOST_LOOKUPS: usize = 32;
 
 /// For the corner of the window, while the panel is closed.
 pub fn summary(answer: &Answer) -> String {
-    let mut text = format!("pixel {},{}: {}", answer.pixel.0, answer.pixel.1, show_numbers(&answer.colour));
-    text.extend(answer.lookups.first().map(|lookup| format!("\n{lookup}")));
+    let mut text = format!("pixel {},{}: {}", answer.pixel.0, answer.pixel.1, show_numbers(&answer.colour()));
+    text.extend(answer.watched().take(4).map(|step| format!("\n{step}")));
+    text.extend(answer.fragment.iter().filter_map(|trace| trace.lookups.first()).map(|lookup| format!("\n{lookup}")));
     text.extend(answer.warning().map(|warning| format!("\n{warning}")));
-    text + "\nTab: more    Drag: orbit the vectors    Right click: clear"
+    text + "\nTab: every line    Drag: orbit the vectors    Right click: clear"
 }
 
-pub fn show(ui: &mut Ui, answer: &Answer, faces: &mut Faces, sky: &[RgbImage]) {
-    ui.label(format!("{},{} in {}", answer.pixel.0, answer.pixel.1, answer.shader.as_deref().unwrap_or("no shader")));
+fn code(text: impl Into<String>, colour: Color32) -> RichText {
+    RichText::new(text).monospace().size(11.0).color(colour)
+}
+
+fn named_value(ui: &mut Ui, name: &str, numbers: String) {
+    ui.horizontal_wrapped(|ui| {
+        ui.strong(name);
+        ui.monospace(numbers);
+    });
+}
+
+pub fn show(ui: &mut Ui, pick: &mut Pick, faces: &mut Faces, sky: &[RgbImage]) {
+    let answer = match &pick.answer {
+        Ok(answer) => answer,
+        Err(why) => return drop(ui.label(why)),
+    };
+    ui.label(format!("{},{} in {}", answer.pixel.0, answer.pixel.1, answer.shader().unwrap_or("no shader")));
     if let Some(warning) = answer.warning() {
         ui.colored_label(WARNING, warning);
     }
-    let output = [("output".to_owned(), answer.colour.to_vec())];
-    for (name, numbers) in answer.inputs.iter().chain(&answer.watched).chain(&output) {
-        // A matrix comes column by column.
-        let rows = if numbers.len() > 4 { numbers.len().isqrt() } else { numbers.len() };
-        ui.horizontal_wrapped(|ui| {
-            ui.strong(name);
-            ui.monospace(numbers.chunks(rows).map(show_numbers).collect::<Vec<_>>().join("\n"));
+    for step in answer.watched() {
+        named_value(ui, &step.name, step.value.to_string());
+    }
+    named_value(ui, "output", show_numbers(&answer.colour()));
+    if answer.vertex.is_some() {
+        ui.horizontal(|ui| {
+            for (is_vertex, name) in [(false, "Fragment shader"), (true, "Vertex shader")] {
+                if ui.selectable_value(&mut pick.shows_vertex_shader, is_vertex, name).changed() {
+                    pick.step = None;
+                }
+            }
         });
+        if pick.shows_vertex_shader {
+            ui.weak(format!("At vertex {}, a corner of that triangle", answer.vertex_index));
+        }
     }
-    if answer.lookups.iter().any(|lookup| lookup.is_cube) {
-        faces.update(ui, sky);
-        faces.show_unfolded(ui, answer);
-    }
-    for lookup in &answer.lookups {
+    let Some((trace, step)) = pick.trace() else { return };
+    let mut listing = Listing { answer, trace, step, arrows: pick.arrows.clone() };
+    listing.stepper(ui);
+    listing.show(ui);
+    listing.chosen_arrows(ui);
+
+    let painter = ui.painter().clone();
+    faces.draw_unfolded(&painter, &Figure { answer, arrows: &[], sky }, || {
+        ui.allocate_exact_size(vec2(4.0, 3.0) * (ui.available_width() / 4.0).min(72.0), Sense::hover()).0
+    });
+    for lookup in trace.lookups.iter().take(MOST_LOOKUPS) {
         ui.label(lookup.to_string());
     }
-    if answer.lookup_count > answer.lookups.len() {
-        ui.label(format!("...and {} more lookups", answer.lookup_count - answer.lookups.len()));
+    if trace.lookup_count > MOST_LOOKUPS {
+        ui.label(format!("...and {} more lookups", trace.lookup_count - MOST_LOOKUPS));
+    }
+    let Listing { step: new_step, arrows, .. } = listing;
+    pick.arrows = arrows;
+    if new_step != step {
+        pick.step = Some(new_step);
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A shader's source as it stands after one of its steps.
+struct Listing<'a> {
+    answer: &'a Answer,
+    trace: &'a Trace,
+    step: usize,
+    arrows: Vec<Arrow>,
+}
 
-    #[test]
-    fn labels_of_arrows_that_end_close_together_do_not_overlap() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut near = || pos2(random.f32() * 40.0, random.f32() * 40.0);
-        for _ in 0..200 {
-            let (root, mut taken) = (near(), Vec::<Rect>::new());
-            for _ in 0..3 {
-                let tip = near();
-                let place = label_place(root, tip, vec2(60.0, 16.0), &taken);
-                assert!(taken.iter().all(|other| !other.intersects(place)));
-                assert!(place.distance_to_pos(tip) < 90.0);
-                taken.push(place);
+/// The latest value of one name on one line.
+struct Shown<'a> {
+    value: &'a Step,
+    /// `None` for an input or a uniform.
+    step: Option<usize>,
+    times: usize,
+}
+
+impl<'a> Listing<'a> {
+    fn stepper(&mut self, ui: &mut Ui) {
+        let Some(last) = self.trace.steps.len().checked_sub(1) else { return };
+        ui.horizontal(|ui| {
+            if ui.button("Back").clicked() {
+                self.step = self.step.saturating_sub(1);
+            }
+            if ui.button("Next").clicked() {
+                self.step = (self.step + 1).min(last);
+            }
+            ui.spacing_mut().slider_width = 100.0;
+            widgets::name(&ui.add(egui::Slider::new(&mut self.step, 0..=last).show_value(false)), "step slider");
+            ui.label(format!("step {} of {}", self.step + 1, last + 1));
+        });
+        if self.trace.step_count > last + 1 {
+            ui.colored_label(WARNING, format!("These are the first {} of {} steps.", last + 1, self.trace.step_count));
+        }
+    }
+
+    fn values_by_line(&self) -> BTreeMap<usize, Vec<Shown<'a>>> {
+        let inputs = self.trace.inputs.iter().chain(&self.trace.uniforms).map(|input| (None, input));
+        let steps = self.trace.steps.iter().enumerate().take(self.step + 1).map(|(index, step)| (Some(index), step));
+        let mut lines = BTreeMap::<usize, Vec<Shown>>::new();
+        for (step, value) in inputs.chain(steps) {
+            let on_the_line = lines.entry(value.line).or_default();
+            match on_the_line.iter_mut().find(|known| known.value.name == value.name) {
+                Some(known) => *known = Shown { value, step, times: known.times + 1 },
+                None => on_the_line.push(Shown { value, step, times: 1 }),
             }
         }
+        lines
+    }
+
+    fn show(&mut self, ui: &mut Ui) {
+        let (values, stage) = (self.values_by_line(), self.trace.stage());
+        // It scrolls to the current step only when that changes, so that the user can scroll too.
+        let (memory, now) = (ui.id().with("step in view"), (self.answer.pixel, stage.kind as usize, self.step));
+        let must_scroll = ui.data_mut(|data| data.get_temp(memory)) != Some(now);
+        ui.data_mut(|data| data.insert_temp(memory, now));
+        let area = egui::ScrollArea::vertical().max_height(LISTING_HEIGHT).min_scrolled_height(LISTING_HEIGHT);
+        egui::Frame::canvas(ui.style()).show(ui, |ui| {
+            area.auto_shrink([false, true]).animated(false).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 1.0;
+                ui.spacing_mut().interact_size.y = 0.0;
+                let mut file = stage.source.name.as_str();
+                for (number, line) in (1..).zip(&stage.source.lines).filter(|(_, line)| !line.code.trim().is_empty()) {
+                    if std::mem::replace(&mut file, &line.file) != &*line.file {
+                        ui.weak(file);
+                    }
+                    let colour = if self.trace.not_run.contains(&number) { NOT_RUN } else { PLAIN };
+                    // The panel is narrow, so indents are quartered.
+                    let text = line.code.replace('\t', "    ");
+                    let indent = " ".repeat((text.len() - text.trim_start().len()).div_ceil(4));
+                    ui.horizontal_top(|ui| {
+                        ui.label(code(format!("{:>3}{indent}", line.number), NOT_RUN));
+                        ui.add(Label::new(code(text.trim(), colour)).wrap());
+                    });
+                    for shown in values.get(&number).into_iter().flatten() {
+                        self.value(ui, shown, must_scroll);
+                    }
+                }
+            });
+        });
+    }
+
+    fn value(&mut self, ui: &mut Ui, &Shown { value, step, times }: &Shown, must_scroll: bool) {
+        let is_current = step == Some(self.step);
+        let count = if times > 1 { format!("  (no. {times})") } else { String::new() };
+        let mut text = code(format!("{value}{count}"), if value.value.flaw().is_some() { ERROR } else { VALUE });
+        if is_current {
+            text = text.background_color(CURRENT);
+        }
+        ui.horizontal_top(|ui| {
+            let (place, toggle) = ui.allocate_exact_size(vec2(20.0, 13.0), Sense::click());
+            if let Some(arrow) = self.answer.arrow_for(self.trace, value).filter(|_| self.answer.transforms.is_some()) {
+                self.arrow_switch(ui, place, toggle, arrow);
+            }
+            let label = ui.add(Label::new(text).wrap().sense(Sense::click()));
+            if is_current && must_scroll {
+                label.scroll_to_me(Some(egui::Align::Center));
+            }
+            if let Some(step) = step.filter(|_| label.clicked()) {
+                self.step = step;
+            }
+        });
+    }
+
+    fn arrow_switch(&mut self, ui: &Ui, place: egui::Rect, toggle: egui::Response, arrow: Arrow) {
+        let known = self.arrows.iter().position(|known| *known == Arrow { space: known.space, ..arrow.clone() });
+        let colour = if known.is_some() { CHOSEN } else { ui.style().interact(&toggle).fg_stroke.color };
+        ui.painter().rect_filled(place, 2, ui.style().interact(&toggle).bg_fill);
+        ui.painter().arrow(place.center() - vec2(6.0, -3.0), vec2(12.0, -6.0), (1.5, colour));
+        widgets::name(&toggle, &format!("arrow for {}", arrow.name));
+        if toggle.on_hover_text("draw it as an arrow").clicked() {
+            match known {
+                Some(index) => _ = self.arrows.remove(index),
+                None => self.arrows.push(arrow),
+            }
+        }
+    }
+
+    /// The shader does not say which space a vector is in.
+    fn chosen_arrows(&mut self, ui: &mut Ui) {
+        self.arrows.retain_mut(|arrow| {
+            let row = ui.horizontal_wrapped(|ui| {
+                ui.colored_label(CHOSEN, &arrow.name);
+                ui.label("is in");
+                for (space, name) in Space::ALL {
+                    ui.selectable_value(&mut arrow.space, space, name);
+                }
+                ui.label("space");
+                !ui.small_button("x").clicked()
+            });
+            row.inner
+        });
     }
 }

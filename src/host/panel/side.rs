@@ -5,6 +5,7 @@ use std::time::Duration;
 use egui::{Button, CollapsingHeader, Grid, Rect, RichText, Ui};
 use nalgebra_glm::Mat4;
 
+use super::figure::Faces;
 use super::{chain_editor, probe, widgets};
 use crate::assets::shader::built_in_sets;
 use crate::host::controller::{CommandForm, Controller};
@@ -15,10 +16,11 @@ use crate::settings::Value;
 
 pub const NOTHING_WATCHED: &str = "Built-in files only. `envmap init DIR` gives you copies to edit.";
 
-const KEYS: [(&str, &str); 14] = [
+const KEYS: [(&str, &str); 15] = [
     ("Tab", "show or hide this panel"),
     ("Click", "probe a pixel"),
     ("Right click", "clear the probe"),
+    ("Comma, period", "step through the probe's lines"),
     ("Drag, wheel", "orbit and zoom"),
     ("Space", "play or pause"),
     ("Arrows, Page keys", "step a frame, or a chain"),
@@ -38,7 +40,7 @@ pub struct Side {
     pub frame_time: Duration,
     /// Each sampler's control, for a file that is dropped there.
     pub drop_targets: Vec<(Rect, String)>,
-    faces: probe::Faces,
+    faces: Faces,
 }
 
 fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
@@ -78,7 +80,7 @@ impl Side {
         if controller.pick.is_some() {
             section(ui, "Probe", |ui| self.probe(ui, controller));
         } else {
-            self.faces = probe::Faces::default();
+            self.faces = Faces::default();
         }
         section(ui, "Things to try", |ui| things_to_try(ui, controller));
         if controller.renderer.is_moving() {
@@ -140,10 +142,8 @@ impl Side {
     }
 
     fn probe(&mut self, ui: &mut Ui, controller: &mut Controller) {
-        match controller.pick.as_ref().map(|pick| &pick.answer) {
-            Some(Ok(answer)) => probe::show(ui, answer, &mut self.faces, controller.renderer.sky_in_use().thumbnails()),
-            Some(Err(why)) => _ = ui.label(why),
-            None => {}
+        if let Some(pick) = &mut controller.pick {
+            probe::show(ui, pick, &mut self.faces, controller.renderer.sky_in_use().thumbnails());
         }
         if ui.button("Clear").clicked() {
             controller.pick = None;

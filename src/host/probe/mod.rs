@@ -1,71 +1,68 @@
-//! Asks the user's own fragment shader what it did at one pixel.
-#![allow(unsafe_code)]
+//! Asks the user's own shaders what they did at one pixel. One draw finds the fragment that is on top, and in a second
+//! that fragment and one of its vertices write a log.
 
 mod answer;
+mod arrows;
+mod json;
+mod target;
+mod text;
+mod trace;
+mod value;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::context::Offscreen;
-use super::renderer::{Assets, Renderer};
-use super::{Request, framebuffer};
-use crate::assets::shader::instrument::{
-    self, COLOUR_SLOT, FRAG_COORD_SLOT, Instrumented, LOOKUP_SLOTS, MAX_LOOKUPS, VALUE_SLOTS,
-};
-use crate::assets::shader::{Severity, ShaderStage};
-use crate::book::gl_objects::{Framebuffer, Renderbuffer};
+use super::framebuffer;
+use super::renderer::Renderer;
+use super::shown::has_long_loops;
+use super::storage_buffer::{Record, StorageBuffer};
+use crate::assets::shader::instrument::trace::{self as tracing, CHOICE_UNIFORM, LOG_BINDING, Layout, STAGE_RECORDS};
+use crate::assets::shader::instrument::{Channel, budget};
+use crate::assets::shader::{ShaderStage, Stage};
 use crate::gl_query::{check_errors, integer};
 use crate::program::{Build, Program, ProgramSpec, Variants};
 use crate::scenes::Readout;
-pub use answer::{Answer, Lookup, show_numbers};
+pub use answer::Answer;
+pub use arrows::{Arrow, ArrowKind, Figure, Overlay, Space};
+use target::Target;
+pub use trace::{Lookup, Step, Trace};
+pub use value::{Value, show_numbers};
 
 /// What is kept from one pick to the next. It holds nothing until a pixel is picked.
 #[derive(Default)]
 pub struct Probe {
-    instrumented: Variants<Result<(Rc<Build>, Instrumented), String>>,
+    instrumented: Variants<Result<Rc<Instrumented>, String>>,
     target: Option<Target>,
+    log: Option<StorageBuffer>,
 }
 
-/// A picture of floats.
-struct Target {
-    size: (u32, u32),
-    framebuffer: Framebuffer,
-    _storage: [Renderbuffer; 2],
+struct Instrumented {
+    build: Rc<Build>,
+    fragment: Layout,
+    vertex: Option<Layout>,
 }
 
-impl Target {
-    fn new(size: (u32, u32)) -> Self {
-        let framebuffer = Framebuffer::generate();
-        unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer.id()) };
-        let parts = [(gl::RGBA32F, gl::COLOR_ATTACHMENT0), (gl::DEPTH_COMPONENT24, gl::DEPTH_ATTACHMENT)];
-        let storage = parts.map(|(format, attachment)| unsafe {
-            let storage = Renderbuffer::generate();
-            gl::BindRenderbuffer(gl::RENDERBUFFER, storage.id());
-            gl::RenderbufferStorage(gl::RENDERBUFFER, format, size.0 as i32, size.1 as i32);
-            gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, storage.id());
-            storage
-        });
-        Self { size, framebuffer, _storage: storage }
+fn instrument(program: &Program) -> Result<Rc<Instrumented>, String> {
+    let stages = &program.build.stages;
+    let Some(last) = stages.last() else { return Err("it has no working shaders".into()) };
+    if let Err(unreadable) = &last.shader {
+        let line = last.line(unreadable.line);
+        return Err(format!("envmap's parser cannot read {}:{} ({})", line.file, line.number, unreadable.reason));
     }
-}
-
-fn instrument(program: &Program) -> Result<(Rc<Build>, Instrumented), String> {
-    let sources = &program.build.sources;
-    let [(_, vertex), .., (_, fragment)] = &sources[..] else { return Err("it has no working shaders".into()) };
-    let instrumented = instrument::for_probe(vertex, fragment, sources.len() == 2)?;
-    let changed =
-        [(ShaderStage::Vertex, instrumented.vertex.clone()), (ShaderStage::Fragment, instrumented.fragment.clone())];
-    match program.variant(&changed) {
-        Ok(build) => Ok((Rc::new(build), instrumented)),
-        Err(said) => Err(said
-            .into_iter()
-            .filter(|it| it.severity == Severity::Error)
-            .map(|it| it.message)
-            .take(2)
-            .collect::<Vec<_>>()
-            .join("; ")),
-    }
+    let output = program.build.colour_output().ok_or("it declares no `out vec4` for the probe to read")?;
+    let (build, (fragment, vertex)) = program.build.variant(program.spec, |rewrites| {
+        let (fragment, before) = rewrites.split_last_mut().expect("the fragment shader can be read");
+        if let ([vertex], 2) = (&mut *before, stages.len()) {
+            return tracing::add(fragment, Some(vertex), &output, StorageBuffer::channel());
+        }
+        for stage in before {
+            budget::limit(stage, &budget::WINDOW_BUDGET.to_string(), 1);
+        }
+        tracing::add(fragment, None, &output, StorageBuffer::channel())
+    })?;
+    Ok(Rc::new(Instrumented { build: Rc::new(build), fragment, vertex }))
 }
 
 /// One pixel of one frame.
@@ -79,29 +76,23 @@ pub struct Question {
 
 impl Question {
     /// From the bottom left, as GL counts.
-    fn place(&self) -> (u32, u32) {
-        (self.pixel.0, self.size.1 - 1 - self.pixel.1)
+    fn place(&self) -> (i32, i32) {
+        (self.pixel.0 as i32, (self.size.1 - 1 - self.pixel.1) as i32)
     }
 
-    /// What the pixel holds after this build has drawn alone.
-    fn draw(
-        &self,
-        renderer: &mut Renderer,
-        spec: &'static ProgramSpec,
-        build: &Rc<Build>,
-    ) -> Result<([f32; 4], Readout)> {
-        let (x, y) = (self.place().0 as i32, self.place().1 as i32);
-        let readout = renderer.draw_alone(spec, build, self.frame, self.size, [x, y, 1, 1])?;
-        Ok((framebuffer::read_pixel(x, y), readout))
+    fn draw(&self, renderer: &mut Renderer, spec: &'static ProgramSpec, build: &Rc<Build>) -> Result<Readout> {
+        let (x, y) = self.place();
+        renderer.draw_alone(spec, build, self.frame, self.size, [x, y, 1, 1])
     }
 
     /// A program has missed the pixel if that keeps its colour, whether it was black or white.
-    fn is_missed_by(&self, renderer: &mut Renderer, spec: &'static ProgramSpec) -> bool {
-        let build = renderer.programs.get(spec).build.clone();
-        [0.0, 1.0].into_iter().all(|grey| {
+    fn is_surely_missed_by(&self, renderer: &mut Renderer, program: &Program) -> bool {
+        let (x, y) = self.place();
+        let keeps = |grey: f32| {
             framebuffer::clear(gl::COLOR_BUFFER_BIT, grey);
-            self.draw(renderer, spec, &build).is_ok_and(|(colour, _)| colour[..3] == [grey; 3])
-        })
+            self.draw(renderer, program.spec, &program.build).is_ok() && framebuffer::read_pixel(x, y)[..3] == [grey; 3]
+        };
+        program.build.is_stand_in() || (!has_long_loops(&program.build) && [0.0, 1.0].into_iter().all(keeps))
     }
 }
 
@@ -110,92 +101,81 @@ impl Probe {
     pub fn ask(&mut self, renderer: &mut Renderer, question: Question, scratch: (u32, u32)) -> Result<Answer> {
         let Question { size: (width, height), pixel: (left, top), .. } = question;
         ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
-        let ((x, y), mut specs) = (question.place(), renderer.info().programs);
+        let ((x, y), usable) = (question.place(), renderer.usable_programs());
+        // A scene lists the object's program before its backdrop's.
+        let mut programs: Vec<&Program> = usable.iter().collect();
         // The driver has compiled the user's programs for this framebuffer, so ruling one out here saves a compile.
-        let has_room = x < scratch.0 && y < scratch.1 && integer(gl::SAMPLES) <= 1;
-        while has_room && specs.len() > 1 && question.is_missed_by(renderer, specs[0]) {
-            specs = &specs[1..];
+        let has_room = x < scratch.0 as i32 && y < scratch.1 as i32 && integer(gl::SAMPLES) <= 1;
+        while has_room && programs.len() > 1 && question.is_surely_missed_by(renderer, programs[0]) {
+            programs.remove(0);
         }
 
-        let before = integer(gl::DRAW_FRAMEBUFFER_BINDING) as u32;
         // A picture may reach beyond its framebuffer.
-        self.target.take_if(|target| target.size != (x + 1, y + 1));
-        let target = self.target.get_or_insert_with(|| Target::new((x + 1, y + 1)));
-        unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, target.framebuffer.id()) };
-        let answer = check_errors("making room for the probe").and_then(|()| self.ask_each(renderer, specs, question));
-        unsafe {
-            gl::DepthMask(gl::TRUE);
-            gl::BindFramebuffer(gl::FRAMEBUFFER, before);
-        }
+        let target = self.target.take().filter(|target| target.pixel == (x, y)).unwrap_or_else(|| Target::new((x, y)));
+        let answer = target.while_bound(|| {
+            check_errors("making room for the probe")?;
+            let mut answers = programs.iter().map(|program| self.ask_one(renderer, program, question, &target));
+            answers.find_map(Result::transpose).unwrap_or_else(|| Ok(Answer::empty(question)))
+        });
+        self.target = Some(target);
         answer
     }
 
-    /// A scene lists the object's program before its backdrop's.
-    fn ask_each(
+    /// `None` if this program does not draw the pixel.
+    fn ask_one(
         &mut self,
         renderer: &mut Renderer,
-        specs: &[&'static ProgramSpec],
+        program: &Program,
         question: Question,
-    ) -> Result<Answer> {
-        framebuffer::clear(gl::COLOR_BUFFER_BIT, 0.0);
-        for &spec in specs {
-            let program = renderer.programs.get(spec);
-            let shader = program.build.sources.last().map_or(String::new(), |(_, source)| source.name.clone());
-            let made = self.instrumented.of(program, instrument);
-            let (build, layout) = made.as_ref().map_err(|why| anyhow!("cannot probe {shader}: {why}"))?;
-            let is_on_the_backdrop = renderer.info().has_backdrop && !std::ptr::eq(spec, renderer.info().programs[0]);
-            // A backdrop leaves no depth, and clearing one pixel's after it would cost a compile.
-            unsafe { gl::DepthMask(u8::from(!is_on_the_backdrop)) };
-            let mut camera = None;
-            let read = |slot: usize| -> Result<[f32; 4]> {
-                if let Some(chooser) = build.linked.uniform(instrument::SLOT_UNIFORM) {
-                    build.linked.set_uniform(chooser, &[slot as f64]);
-                }
-                let (record, readout) = question.draw(renderer, spec, build)?;
-                camera = readout.camera;
-                Ok(record)
-            };
-            if let Some(answer) = read_answer(question, layout, read)? {
-                return Ok(Answer { shader: Some(shader), is_on_the_backdrop, camera, ..answer });
-            }
+        target: &Target,
+    ) -> Result<Option<Answer>> {
+        let name = program.build.stages.last().map_or("the scene", |stage| &stage.source.name);
+        let made =
+            self.instrumented.of(program, instrument).clone().map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
+        let (build, info) = (&made.build, renderer.info());
+        let is_on_the_backdrop = info.has_backdrop && !std::ptr::eq(program.spec, info.programs[0]);
+        target.set_writes_depth(!is_on_the_backdrop);
+        if StorageBuffer::channel() == Channel::StorageBuffer {
+            self.log.get_or_insert_with(|| StorageBuffer::new(2 * STAGE_RECORDS)).bind(LOG_BINDING);
         }
-        Ok(Answer::empty(question))
-    }
-}
-
-/// `None` if the shader did not run at the pixel.
-fn read_answer(
-    question: Question,
-    layout: &Instrumented,
-    mut read: impl FnMut(usize) -> Result<[f32; 4]>,
-) -> Result<Option<Answer>> {
-    let [is_drawn, lookups, reached, _] = read(0)?;
-    if is_drawn != 1.0 {
-        return Ok(None);
-    }
-    let mut answer = Answer { lookup_count: lookups as usize, ..Answer::empty(question) };
-    (answer.colour, answer.frag_coord) = (read(COLOUR_SLOT)?, read(FRAG_COORD_SLOT)?);
-    for (index, shown) in layout.shown.iter().enumerate().filter(|(index, _)| reached as u32 >> index & 1 == 1) {
-        let mut numbers = Vec::new();
-        for column in 0..shown.columns {
-            numbers.extend(&read(VALUE_SLOTS + 4 * index + column)?[..shown.rows]);
+        let mut has_camera = false;
+        let mut draw = |choice: Record| -> Result<Record> {
+            build.linked.set_added(CHOICE_UNIFORM, &choice);
+            has_camera = question.draw(renderer, program.spec, build)?.camera.is_some();
+            Ok(target.read())
+        };
+        let on_top @ [draw_number, vertex_index, ..] = draw([0; 4])?;
+        if draw_number == 0 {
+            return Ok(None);
         }
-        if shown.is_input { &mut answer.inputs } else { &mut answer.watched }.push((shown.name.clone(), numbers));
+        if let Some(log) = &self.log {
+            [0, STAGE_RECORDS].into_iter().for_each(|header| log.clear_record(header));
+            draw(on_top)?;
+        }
+        let mut read = |indices: Range<usize>| match &self.log {
+            Some(log) => Ok(log.read(indices)),
+            None => indices.map(|index| draw([0, 0, 0, index as u32 + 1])).collect::<Result<Vec<Record>>>(),
+        };
+        let mut trace_of = |kind: ShaderStage, layout: &Layout, start: usize| -> Result<Trace> {
+            let header = read(start..start + 1)?[0];
+            ensure!(header[0] > 0, "cannot probe {name}: it does not do the same each time that it runs");
+            let records = read(start + 1..start + (header[0] as usize).min(STAGE_RECORDS))?;
+            let index = build.stages.iter().position(|stage: &Stage| stage.kind == kind).expect("it was instrumented");
+            let mut trace = Trace::read(build.stages.clone(), index, layout, header, &records);
+            trace.read_uniforms(&build.linked);
+            Ok(trace)
+        };
+        let fragment = trace_of(ShaderStage::Fragment, &made.fragment, 0)?;
+        let vertex =
+            made.vertex.as_ref().map(|layout| trace_of(ShaderStage::Vertex, layout, STAGE_RECORDS)).transpose()?;
+        Ok(Some(Answer {
+            fragment: Some(fragment),
+            vertex,
+            vertex_index,
+            is_on_the_backdrop,
+            transforms: build.last_transforms.get().filter(|_| has_camera),
+            space: if build.works_in_view_space() { Space::View } else { Space::World },
+            ..Answer::empty(question)
+        }))
     }
-    for first in (LOOKUP_SLOTS..).step_by(3).take(answer.lookup_count.min(MAX_LOOKUPS)) {
-        let ([s, t, r, level], colour, [sampler, line, width, height]) =
-            (read(first)?, read(first + 1)?, read(first + 2)?);
-        let (sampler, is_cube) = layout.samplers.get(sampler as usize).cloned().unwrap_or_default();
-        let size = [width as u32, height as u32];
-        answer.lookups.push(Lookup { sampler, is_cube, line: line as u32, place: [s, t, r], size, level, colour });
-    }
-    Ok(Some(answer))
-}
-
-/// `envmap probe`.
-pub fn probe(request: &Request, frame: u32, pixel: (u32, u32)) -> Result<Answer> {
-    let (_context, assets) = Assets::load_beside(request, || Offscreen::new((1, 1), 1))?;
-    let mut renderer = Renderer::new(request, assets)?;
-    renderer.require_working_shaders()?;
-    Probe::default().ask(&mut renderer, Question { frame, size: request.size(), pixel }, (1, 1))
 }

@@ -1,10 +1,10 @@
-//! `envmap render`: frames to files, with no display.
+//! `envmap render` and `envmap probe`: frames to files, with no display.
 
 mod animation;
 mod destination;
 mod pipeline;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -13,9 +13,11 @@ use super::context::Offscreen;
 use super::frames::FrameList;
 use super::output::Draft;
 use super::panel::Labeller;
+use super::probe::{Answer, Arrow, Figure, Overlay, Probe, Question};
 use super::renderer::{Assets, Renderer, read_picture};
+use super::shown::LoopPolicy;
 use super::terminal::{Progress, say};
-use super::{Request, interrupt};
+use super::{Request, interrupt, visibility};
 use crate::assets::sky;
 use crate::math::FRAMES_A_TURN;
 use animation::Animation;
@@ -24,6 +26,47 @@ use destination::Target;
 /// Every other frame of a turn. The turn's last frame is left out: it all but repeats the first.
 fn a_turn() -> Vec<u32> {
     (1..FRAMES_A_TURN).step_by(2).collect()
+}
+
+fn refuse_to_replace_inputs(replaced: &[PathBuf], request: &Request, renderer: &Renderer) -> Result<()> {
+    let inputs = [
+        ("part of the sky", request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default()),
+        ("a texture", renderer.textures.inputs(&renderer.programs)),
+        ("the model", request.model.iter().cloned().collect()),
+        ("a shader", renderer.shader_files()),
+    ];
+    destination::refuse_to_replace_inputs(replaced, &inputs)
+}
+
+/// `envmap probe`. `arrows` names the values to draw in `out`, besides the usual ones.
+pub fn probe(
+    request: &Request,
+    frame: u32,
+    pixel: (u32, u32),
+    arrows: &[String],
+    out: Option<&Path>,
+) -> Result<Answer> {
+    if let Some(out) = out {
+        let is_png = destination::target_of(out).is_ok_and(|target| target == Target::Png);
+        ensure!(is_png, "cannot write {}; the probe's --out takes FILE.png", out.display());
+    }
+    let size = request.size();
+    let scratch = if out.is_some() { size } else { (1, 1) };
+    let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(scratch, 1))?;
+    let mut renderer = Renderer::new(request, assets)?;
+    renderer.require_working_shaders()?;
+    renderer.limit_loops(LoopPolicy::Fail);
+    let answer = Probe::default().ask(&mut renderer, Question { frame, size, pixel }, scratch)?;
+    let Some(out) = out else { return Ok(answer) };
+
+    refuse_to_replace_inputs(&[out.to_owned()], request, &renderer)?;
+    let arrows = arrows.iter().map(|name| answer.arrow_named(name)).collect::<Result<Vec<Arrow>>>()?;
+    let readout = renderer.draw(frame, size)?;
+    let figure = Figure { answer: &answer, arrows: &arrows, sky: renderer.sky_in_use().thumbnails() };
+    let overlay = Overlay { readout: &readout, has_labels: false, probe: Some(figure) };
+    Labeller::new(|name| context.function(name))?.draw(&overlay, size, renderer.instance.aids.zoom);
+    Draft::new(out)?.write_png(&read_picture(size)?)?.finish()?;
+    Ok(answer)
 }
 
 pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, out: &Path) -> Result<()> {
@@ -41,13 +84,8 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
     let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(size, request.samples))?;
     let mut renderer = Renderer::new(request, assets)?;
     renderer.require_working_shaders()?;
-    let inputs = [
-        ("part of the sky", request.sky_path().map(|path| sky::files_behind(&path)).unwrap_or_default()),
-        ("a texture", renderer.textures.files().map(Path::to_owned).collect()),
-        ("the model", request.model.iter().cloned().collect()),
-        ("a shader", renderer.shader_files()),
-    ];
-    destination::refuse_to_replace_inputs(&replaced, &inputs)?;
+    renderer.limit_loops(LoopPolicy::Fail);
+    refuse_to_replace_inputs(&replaced, request, &renderer)?;
     for note in renderer.draw(frames[0], (1, 1))?.notes {
         say(format_args!("note: {note}"));
     }
@@ -58,7 +96,11 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
         interrupt::check()?;
         let readout = renderer.draw(frame, size)?;
         if let Some(labeller) = &mut labeller {
-            labeller.draw(&readout, size, renderer.instance.aids.zoom);
+            labeller.draw(
+                &Overlay { readout: &readout, has_labels: true, probe: None },
+                size,
+                renderer.instance.aids.zoom,
+            );
         }
         read_picture(size).inspect(|_| progress.advance())
     };
@@ -74,12 +116,17 @@ pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, o
             pipeline::run(encodings, depth, |frame| animation.add(frame))?;
             animation.finish()
         });
-        return written?.finish();
+        written?.finish()?;
+    } else {
+        let encodings = frames.iter().map(|&frame| {
+            let path = if target == Target::Png { out.to_owned() } else { destination::frame_path(out, frame) };
+            let picture = draw(frame)?;
+            Ok(move || Draft::new(&path)?.write_png(&picture)?.finish())
+        });
+        pipeline::run(encodings, depth, Ok)?;
     }
-    let encodings = frames.iter().map(|&frame| {
-        let path = if target == Target::Png { out.to_owned() } else { destination::frame_path(out, frame) };
-        let picture = draw(frame)?;
-        Ok(move || Draft::new(&path)?.write_png(&picture)?.finish())
-    });
-    pipeline::run(encodings, depth, Ok)
+    if let Some(why) = visibility::why_nothing_shows(&mut renderer, frames[0], size)? {
+        say(format_args!("warning: {why}"));
+    }
+    Ok(())
 }

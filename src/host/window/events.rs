@@ -39,6 +39,8 @@ impl Session {
                     Key::Right | Key::Down | Key::PageDown => controller.advance(stride),
                     _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.renderer.instance.aids.zoom_by(1.0),
                     _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.renderer.instance.aids.zoom_by(-1.0),
+                    Key::Comma => controller.step_the_probe(-stride),
+                    Key::Period => controller.step_the_probe(stride),
                     // Ctrl+S, meant for the editor, must not leave a screenshot behind.
                     _ if action == Action::Repeat
                         || modifiers.intersects(glfw::Modifiers::Control | glfw::Modifiers::Super) => {}

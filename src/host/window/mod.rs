@@ -13,8 +13,9 @@ use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
 use super::panel::{Labeller, Panel};
 use super::renderer::{Assets, Renderer};
+use super::shown::LoopPolicy;
 use super::terminal::say;
-use super::{Request, framebuffer, memory, trial};
+use super::{Request, framebuffer, memory};
 
 /// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
@@ -48,6 +49,7 @@ fn open_renderer(request: &Request, sizing: Sizing) -> Result<(GlWindow, Rendere
 fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
     let (mut gl_window, mut renderer) = open_renderer(request, Sizing::Pixels)?;
     renderer.require_working_shaders()?;
+    renderer.limit_loops(LoopPolicy::Fail);
     gl_window.window.show();
     for &frame in &frames.0 {
         gl_window.glfw.poll_events();
@@ -82,7 +84,7 @@ impl Session {
         let (mut gl_window, mut renderer) =
             open_renderer(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
         gl_window.window.show();
-        trial::refuse_slow_builds(&mut renderer, None, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
+        renderer.limit_loops(LoopPolicy::FallBack);
         renderer.diagnostics().iter().for_each(say);
 
         let mut controller =
@@ -174,8 +176,8 @@ impl Session {
 
     fn save_screenshot(&mut self) {
         let (size, zoom) = (self.controller.size, self.controller.renderer.instance.aids.zoom);
-        self.controller.save_screenshot(|readout| {
-            Labeller::new(|name| self.gl_window.function(name))?.draw(readout, size, zoom);
+        self.controller.save_screenshot(|overlay| {
+            Labeller::new(|name| self.gl_window.function(name))?.draw(&overlay, size, zoom);
             Ok(())
         });
     }

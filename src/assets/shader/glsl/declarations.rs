@@ -3,10 +3,7 @@
 use glsl_lang::ast::{self, DeclarationData, ExprData, InitializerData, StorageQualifierData, TypeQualifierSpecData};
 
 use super::scope::{Constant, Reader, Variable};
-use super::{AssignmentKind, Global, Layout, Numeric, Part, Scalar, Storage, Type, ValueAt, range_of};
-
-/// An initialiser with more vectors than this is one `Part`.
-const MAX_LEAVES: usize = 256;
+use super::{AssignmentKind, Global, Layout, MAX_LEAVES, Numeric, Part, Scalar, Storage, Type, ValueAt, range_of};
 
 fn qualifiers_in(qualifier: Option<&ast::TypeQualifier>) -> impl Iterator<Item = &TypeQualifierSpecData> {
     qualifier.into_iter().flat_map(|qualifier| &qualifier.qualifiers).map(|qualifier| &qualifier.content)

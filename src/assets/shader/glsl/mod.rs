@@ -15,9 +15,11 @@ use glsl_lang::ast::{Node, NodeContent, TranslationUnit};
 use glsl_lang::parse::{DefaultParse, ParseOptions};
 use lang_util::located::Located;
 
-pub use expand::{Expanded, raw_tokens};
+pub use expand::{Expanded, Token, raw_tokens};
 pub use types::{Leaf, Member, Numeric, Scalar, Type};
 
+/// An initialiser with more vectors than this is not taken apart.
+pub const MAX_LEAVES: usize = 256;
 const MAX_CODE_BYTES: usize = 256 << 10;
 /// The syntax tree is walked by recursion, and is as deep as an expression is long.
 const MAX_EXPRESSION_TOKENS: usize = 2000;

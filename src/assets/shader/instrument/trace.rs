@@ -1,0 +1,290 @@
+//! Has a shader log what it does, for the probe. The log is a list of records, each of four 32-bit words. The first
+//! holds counts. After it, each entry starts with the index of its `Site`, and goes on with the bits of its value.
+
+use std::ops::Range;
+
+use super::{Channel, ColourOutput, Rewrite, budget, lookups};
+use crate::assets::shader::glsl::{Assignment, AssignmentKind, Leaf, Numeric, Scalar, Storage, ValueAt};
+use crate::assets::shader::{Line, ShaderStage};
+
+/// How many of each a stage logs.
+pub const MAX_STEPS: usize = 1000;
+pub const MAX_LOOKUPS: usize = 256;
+/// How many vectors of one struct or array are logged.
+const MAX_LEAVES: usize = 16;
+
+/// The room that each stage has in the log. The vertex shader's comes second.
+pub const STAGE_RECORDS: usize = 8192;
+pub const LOG_BINDING: u32 = 7;
+/// The shader's output, and so the pixel, names the fragment that is on top: its draw, its vertex and its depth's bits.
+/// Given those in this `uvec4`, that fragment and that vertex write the log. With `Channel::Colour`, w is 1 more than
+/// the index of a record, and that record is the output instead.
+pub const CHOICE_UNIFORM: &str = "envmap_choice";
+/// It counts a program's draws from 1.
+pub const DRAW_UNIFORM: &str = "envmap_draw";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    Step {
+        kind: AssignmentKind,
+        function: Option<String>,
+    },
+    Input,
+    /// Its last value.
+    Watched,
+    Colour,
+    FragCoord,
+    /// One bit for each statement that ran, from this one on.
+    Ran {
+        first: usize,
+    },
+    /// Its sampler's index, its size, its level, its coordinates and its result.
+    Lookup {
+        is_cube: bool,
+        dimensions: usize,
+    },
+}
+
+/// Something that a shader can log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    pub role: Role,
+    pub name: String,
+    pub ty: Numeric,
+    /// By the parser's count.
+    pub line: usize,
+}
+
+/// What is needed to read a stage's log.
+#[derive(Default)]
+pub struct Layout {
+    pub sites: Vec<Site>,
+    pub samplers: Vec<String>,
+}
+
+pub struct Tracer<'r, 'a> {
+    pub rewrite: &'r mut Rewrite<'a>,
+    pub layout: Layout,
+}
+
+fn is_watched(line: &Line) -> bool {
+    let first_word = line.comment().split(|c: char| !c.is_alphanumeric()).next();
+    first_word.is_some_and(|word| word.eq_ignore_ascii_case("watch"))
+}
+
+/// GLSL for the bits of each component of `value`. A double is logged as a float.
+fn words_of(ty: Numeric) -> Vec<String> {
+    let component = |index: usize| match (ty.columns, ty.rows) {
+        (1, 1) => "value".to_owned(),
+        (1, _) => format!("value[{index}]"),
+        _ => format!("value[{}][{}]", index / ty.rows, index % ty.rows),
+    };
+    let word = |component: String| match ty.scalar {
+        Scalar::Float | Scalar::Double => format!("floatBitsToUint(float({component}))"),
+        _ => format!("uint({component})"),
+    };
+    (0..ty.count()).map(component).map(word).collect()
+}
+
+/// Statements that log these words if `keep` is true.
+pub fn put(mut words: Vec<String>) -> String {
+    words.resize(words.len().next_multiple_of(4), "0u".into());
+    words.chunks(4).map(|record| format!("envmap_put(keep, uvec4({})); ", record.join(", "))).collect()
+}
+
+/// `vertex` is given only if no stage lies between the two. Returns the fragment shader's layout, and then its.
+pub fn add(
+    fragment: &mut Rewrite,
+    vertex: Option<&mut Rewrite>,
+    output: &ColourOutput,
+    channel: Channel,
+) -> (Layout, Option<Layout>) {
+    // Its outputs become plain variables, to make way for ours.
+    let shader = fragment.shader;
+    let outputs = shader.globals_with(Storage::Out).filter(|output| !output.name.starts_with("gl_"));
+    let mut qualifiers: Vec<_> = outputs.filter_map(|it| it.qualifiers.as_ref()).collect();
+    qualifiers.dedup();
+    qualifiers.into_iter().for_each(|qualifiers| fragment.replace(qualifiers, ""));
+    let mut output = output.clone();
+    if output.name == "gl_FragColor" {
+        output.name = "envmap_colour".into();
+        fragment.declare("vec4 envmap_colour;");
+        for token in shader.expanded.tokens.iter().filter(|token| shader.expanded.word(token) == "gl_FragColor") {
+            fragment.replace(&token.range, &output.name);
+        }
+    }
+    fragment.declare("layout (location = 0) out uvec4 envmap_out;");
+    fragment.declare(if vertex.is_some() { "flat in uvec4 envmap_handed;" } else { "uvec4 envmap_handed = uvec4(0);" });
+    let identity = "uvec3(envmap_draw, envmap_handed.x, floatBitsToUint(gl_FragCoord.z))";
+    let mut tracer = Tracer::start(fragment, channel, &format!("{identity} == envmap_choice.xyz"));
+    let vec4 = Numeric::vector(Scalar::Float, 4);
+    for (role, value) in [(Role::Colour, output.as_vec4()), (Role::FragCoord, "gl_FragCoord".into())] {
+        let note = tracer.note(Site { role, name: String::new(), ty: vec4, line: 1 }, &value);
+        tracer.rewrite.at_end += &format!("{note};\n");
+    }
+    let fragment_layout = tracer.finish();
+    fragment.at_end += &format!(
+        "envmap_out = envmap_choice.w == 0u ? uvec4({identity}, 0)
+            : envmap_choice.w <= {STAGE_RECORDS}u ? envmap_record : envmap_handed;"
+    );
+    let vertex_layout = vertex.map(|vertex| {
+        vertex.declare("flat out uvec4 envmap_handed;");
+        let layout = Tracer::start(vertex, channel, "uvec2(envmap_draw, gl_VertexID) == envmap_choice.xy").finish();
+        vertex.at_end += "envmap_handed = envmap_choice.w == 0u ? uvec4(gl_VertexID) : envmap_record;";
+        layout
+    });
+    (fragment_layout, vertex_layout)
+}
+
+impl<'r, 'a> Tracer<'r, 'a> {
+    fn start(rewrite: &'r mut Rewrite<'a>, channel: Channel, is_chosen: &str) -> Self {
+        let base = if rewrite.stage.kind == ShaderStage::Vertex { STAGE_RECORDS } else { 0 };
+        let store = match channel {
+            Channel::StorageBuffer => {
+                rewrite.declare_buffer(LOG_BINDING, "uvec4 envmap_log[];");
+                format!("if (keep && envmap_is_chosen) envmap_log[{base}u + at] = record;")
+            }
+            Channel::Colour => format!("if (keep && {base}u + at + 1u == envmap_choice.w) envmap_record = record;"),
+        };
+        // Past the limit, a step is still kept if it is the first infinity or the first NaN. `top` is the largest of
+        // its components' bits, without their signs.
+        rewrite.declare(&format!(
+            "uniform uvec4 envmap_choice;
+            uniform uint envmap_draw;
+            bool envmap_is_chosen = {is_chosen};
+            uvec4 envmap_record = uvec4(0);
+            uint envmap_end = 1u, envmap_steps = 0u, envmap_lookups = 0u, envmap_worst = 0x7f7fffffu;
+            void envmap_store(bool keep, uint at, uvec4 record) {{ {store} }}
+            void envmap_put(bool keep, uvec4 record) {{
+                keep = all(bvec2(keep, envmap_end < {STAGE_RECORDS}u));
+                envmap_store(keep, envmap_end, record);
+                envmap_end += uint(keep);
+            }}
+            bool envmap_keeps_step(uint top) {{
+                uint before = envmap_worst;
+                envmap_worst = max(before, min(top, 0x7f800001u));
+                return any(bvec2(envmap_steps++ < {MAX_STEPS}u, envmap_worst > before));
+            }}"
+        ));
+        let shader = rewrite.shader;
+        let mut tracer = Self { rewrite, layout: Layout::default() };
+        tracer.mark_statements();
+        budget::limit(tracer.rewrite, &budget::WINDOW_BUDGET.to_string(), 1);
+        tracer.log_inputs();
+        // In `float a = i++`, both values are those of one expression, and the outer must wrap it first.
+        let is_wrapped = |it: &&Assignment| matches!(it.value, ValueAt::Expression(_) | ValueAt::ExpressionPlus(..));
+        let (wrapped, others): (Vec<_>, Vec<_>) = shader.assignments.iter().partition(is_wrapped);
+        for assignment in wrapped.into_iter().rev().chain(others) {
+            for leaf in assignment.ty.leaves(MAX_LEAVES) {
+                tracer.log_assignment(assignment, &leaf);
+            }
+        }
+        lookups::log(&mut tracer);
+        tracer
+    }
+
+    fn finish(self) -> Layout {
+        self.rewrite.at_end +=
+            "envmap_store(true, 0u, uvec4(envmap_end, envmap_steps, envmap_lookups, envmap_loop));\n";
+        self.layout
+    }
+
+    pub fn add_site(&mut self, site: Site) -> usize {
+        self.layout.sites.push(site);
+        self.layout.sites.len() - 1
+    }
+
+    /// GLSL that logs `value`, and has that value.
+    fn note(&mut self, site: Site, value: &str) -> String {
+        let (ty, is_step) = (site.ty, matches!(site.role, Role::Step { .. }));
+        let words = words_of(ty);
+        let floats = words.iter().filter(|_| matches!(ty.scalar, Scalar::Float | Scalar::Double));
+        let top = floats.fold("0u".to_owned(), |top, word| format!("max({top}, {word} & 0x7fffffffu)"));
+        let (function, keep) =
+            if is_step { ("step", format!("envmap_keeps_step({top})")) } else { ("tell", "true".into()) };
+        let put = put([vec!["site".to_owned()], words].concat());
+        self.rewrite.declare(&format!(
+            "{ty} envmap_{function}_{ty}(uint site, {ty} value) {{ bool keep = {keep}; {put}return value; }}"
+        ));
+        format!("envmap_{function}_{ty}({}u, {value})", self.add_site(site))
+    }
+
+    fn mark_statements(&mut self) {
+        let statements = &self.rewrite.shader.statements;
+        for (index, statement) in statements.iter().enumerate() {
+            let word = format!("envmap_ran{}.{}", index / 96, ["x", "y", "z"][index / 32 % 3]);
+            self.rewrite.wrap(&statement.range, &format!("{word} |= {}u; ", 1_u32 << (index % 32)), "");
+        }
+        for first in (0..statements.len()).step_by(96) {
+            let (name, ty) = (format!("envmap_ran{}", first / 96), Numeric::vector(Scalar::Uint, 3));
+            self.rewrite.declare(&format!("uvec3 {name} = uvec3(0);"));
+            let note = self.note(Site { role: Role::Ran { first }, name: String::new(), ty, line: 1 }, &name);
+            self.rewrite.at_end += &format!("{note};\n");
+        }
+    }
+
+    /// Only those that it uses, since the stage before need not write the others.
+    fn log_inputs(&mut self) {
+        let (shader, is_fragment) = (self.rewrite.shader, self.rewrite.stage.kind == ShaderStage::Fragment);
+        let is_input = |storage: Storage| storage == Storage::In || (storage == Storage::Varying && is_fragment);
+        for input in shader.globals.iter().filter(|global| global.is_used && is_input(global.storage)) {
+            for Leaf { path, ty, .. } in input.ty.leaves(MAX_LEAVES) {
+                let name = format!("{}{path}", input.name);
+                let mut note = self.note(Site { role: Role::Input, name: name.clone(), ty, line: input.line }, &name);
+                if is_watched(self.rewrite.stage.line(input.line)) {
+                    note = self.watch(&name, ty, input.line, &note);
+                }
+                self.rewrite.at_start += &format!("{note};\n");
+            }
+        }
+    }
+
+    /// GLSL that keeps `value` as the latest of its name, and has that value.
+    fn watch(&mut self, name: &str, ty: Numeric, line: usize, value: &str) -> String {
+        let site = Site { role: Role::Watched, name: name.to_owned(), ty, line };
+        let known = self.layout.sites.iter().position(|known| *known == site);
+        let index = known.unwrap_or(self.layout.sites.len());
+        if known.is_none() {
+            let (last, is_set) = (format!("envmap_last{index}"), format!("envmap_is_set{index}"));
+            self.rewrite.declare(&format!(
+                "{ty} {last} = {ty}(0); bool {is_set} = false;
+                {ty} envmap_watch{index}({ty} value) {{ {is_set} = true; return {last} = value; }}"
+            ));
+            let note = self.note(site, &last);
+            self.rewrite.at_end += &format!("if ({is_set}) {note};\n");
+        }
+        format!("envmap_watch{index}({value})")
+    }
+
+    fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf) {
+        /// Stands for the expression that gives the value.
+        const VALUE: &str = "@";
+        if assignment.value == ValueAt::Nowhere {
+            return;
+        }
+        let (name, ty) = (format!("{}{}", assignment.target, leaf.path), leaf.ty);
+        let role = Role::Step { kind: assignment.kind, function: assignment.function.clone() };
+        let mut note = self.note(Site { role, name: name.clone(), ty, line: assignment.line }, VALUE);
+        let mut lines = [Some(assignment.line), assignment.declared_empty_at, leaf.line].into_iter().flatten();
+        if let Some(line) = lines.find(|&line| is_watched(self.rewrite.stage.line(line))) {
+            note = self.watch(&name, ty, line, &note);
+        }
+        let (before, after) = note.split_once(VALUE).expect("it was put in");
+        let name = name.replace("gl_FragColor", "envmap_colour");
+        let wrap = |rewrite: &mut Rewrite, range: &Range<usize>, before: &str, after: &str| {
+            rewrite.wrap(range, &format!("{before}("), &format!("){after}"));
+        };
+        match &assignment.value {
+            ValueAt::Expression(range) => wrap(self.rewrite, range, before, after),
+            ValueAt::ExpressionPlus(range, change) => {
+                let function = format!("envmap_postfix{}", self.layout.sites.len());
+                let new = format!("old + {}({change})", Numeric::vector(ty.scalar, 1));
+                self.rewrite.declare(&format!("{ty} {function}({ty} old) {{ {before}{new}{after}; return old; }}"));
+                wrap(self.rewrite, range, &format!("{function}("), ")");
+            }
+            ValueAt::After(range) => self.rewrite.append(range, &format!(" {before}{name}{after};")),
+            ValueAt::Start => self.rewrite.at_start += &format!("{before}{name}{after};\n"),
+            ValueAt::Nowhere => {}
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A picture of 32-bit words, which keeps every bit that a shader writes.
+#![allow(unsafe_code)]
+
+use crate::book::gl_objects::{Framebuffer, Renderbuffer};
+use crate::gl_query::integer;
+use crate::host::storage_buffer::Record;
+
+pub struct Target {
+    /// The only one that is read, at its top right.
+    pub pixel: (i32, i32),
+    framebuffer: Framebuffer,
+    _storage: [Renderbuffer; 2],
+}
+
+impl Target {
+    pub fn new(pixel: (i32, i32)) -> Self {
+        let storage = [Renderbuffer::generate(), Renderbuffer::generate()];
+        let names = storage.each_ref().map(Renderbuffer::id);
+        let target = Self { pixel, framebuffer: Framebuffer::generate(), _storage: storage };
+        let parts = [(gl::RGBA32UI, gl::COLOR_ATTACHMENT0), (gl::DEPTH_COMPONENT24, gl::DEPTH_ATTACHMENT)];
+        target.bound(|| {
+            for ((format, attachment), name) in parts.into_iter().zip(names) {
+                unsafe {
+                    gl::BindRenderbuffer(gl::RENDERBUFFER, name);
+                    gl::RenderbufferStorage(gl::RENDERBUFFER, format, pixel.0 + 1, pixel.1 + 1);
+                    gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, name);
+                }
+            }
+        });
+        target
+    }
+
+    fn bound<T>(&self, work: impl FnOnce() -> T) -> T {
+        let before = integer(gl::DRAW_FRAMEBUFFER_BINDING) as u32;
+        unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, self.framebuffer.id()) };
+        let result = work();
+        unsafe { gl::BindFramebuffer(gl::FRAMEBUFFER, before) };
+        result
+    }
+
+    /// It starts as zeros.
+    pub fn while_bound<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.bound(|| {
+            unsafe {
+                gl::Disable(gl::SCISSOR_TEST);
+                gl::ClearBufferuiv(gl::COLOR, 0, [0; 4].as_ptr());
+            }
+            let result = work();
+            self.set_writes_depth(true);
+            result
+        })
+    }
+
+    /// A backdrop leaves no depth, and clearing one pixel's after it would cost a compile.
+    pub fn set_writes_depth(&self, writes: bool) {
+        unsafe { gl::DepthMask(writes.into()) };
+    }
+
+    pub fn read(&self) -> Record {
+        let (mut record, (x, y)) = ([0; 4], self.pixel);
+        unsafe { gl::ReadPixels(x, y, 1, 1, gl::RGBA_INTEGER, gl::UNSIGNED_INT, record.as_mut_ptr().cast()) };
+        record
+    }
+}

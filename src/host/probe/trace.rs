@@ -1,0 +1,214 @@
+//! What one shader did in one run, as read from its log.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::rc::Rc;
+
+use nalgebra_glm::Vec3;
+
+use super::value::{Value, show_numbers};
+use crate::assets::shader::Stage;
+use crate::assets::shader::glsl::{AssignmentKind, Numeric, Scalar};
+use crate::assets::shader::instrument::trace::{Layout, MAX_STEPS, Role, Site};
+use crate::assets::sky::{self, TARGETS};
+use crate::host::storage_buffer::Record;
+use crate::program::linked::{Linked, bare_name, read_uniform};
+
+/// Lines here are by the parser's count. `Stage::line` gives their files and numbers.
+pub struct Trace {
+    stages: Rc<[Stage]>,
+    index: usize,
+    pub inputs: Vec<Step>,
+    /// The scalars and vectors among those that it uses.
+    pub uniforms: Vec<Step>,
+    /// The first few, in the order that they ran, and how many there were.
+    pub steps: Vec<Step>,
+    pub step_count: usize,
+    pub watched: Vec<Step>,
+    pub lookups: Vec<Lookup>,
+    pub lookup_count: usize,
+    /// The first step that holds an infinity and the first that holds a NaN, however late they came.
+    pub flaws: Vec<Step>,
+    /// The lines that have statements, of which none ran.
+    pub not_run: BTreeSet<usize>,
+    /// The line of the loop that was stopped, if one used up the budget.
+    pub endless_loop: Option<usize>,
+    /// Of a fragment. The colour is as it was before it was clamped and rounded.
+    pub colour: [f32; 4],
+    pub frag_coord: [f32; 4],
+}
+
+#[derive(Clone)]
+pub struct Step {
+    pub line: usize,
+    pub name: String,
+    pub value: Value,
+    /// `None` for an input, a uniform or a watched value.
+    pub kind: Option<AssignmentKind>,
+    pub function: Option<String>,
+}
+
+pub struct Lookup {
+    pub line: usize,
+    /// In its own file.
+    pub line_number: usize,
+    pub function: String,
+    pub sampler: String,
+    pub is_cube: bool,
+    /// A direction, or s and t.
+    pub place: Vec<f32>,
+    /// Of level 0.
+    pub size: [u32; 2],
+    pub level: f32,
+    pub colour: [f32; 4],
+}
+
+fn four_floats(words: &[u32]) -> [f32; 4] {
+    std::array::from_fn(|index| f32::from_bits(words[index]))
+}
+
+impl Trace {
+    pub fn read(stages: Rc<[Stage]>, index: usize, layout: &Layout, header: Record, records: &[Record]) -> Self {
+        let [_, step_count, lookup_count, endless_loop] = header.map(|word| word as usize);
+        let shader = stages[index].shader.as_ref().expect("it was instrumented");
+        let endless_loop = endless_loop.checked_sub(1).map(|index| shader.line_of(&shader.loops[index].range));
+        let (inputs, steps, watched, lookups, flaws, not_run, colour, frag_coord) = Default::default();
+        let mut trace = Self {
+            stages: stages.clone(),
+            index,
+            inputs,
+            uniforms: Vec::new(),
+            steps,
+            step_count,
+            watched,
+            lookups,
+            lookup_count,
+            flaws,
+            not_run,
+            endless_loop,
+            colour,
+            frag_coord,
+        };
+        let (mut rest, mut ran) = (records.as_flattened(), Vec::new());
+        while let Some(site) = rest.first().and_then(|&index| layout.sites.get(index as usize))
+            && let Some((entry, after)) = rest.split_at_checked((1 + site.ty.count()).next_multiple_of(4))
+        {
+            let words = &entry[1..=site.ty.count()];
+            match site.role {
+                Role::Ran { first } => {
+                    ran.extend((0..96).filter(|bit| words[bit / 32] >> (bit % 32) & 1 == 1).map(|bit| first + bit))
+                }
+                _ => trace.add(site, words, &layout.samplers),
+            }
+            rest = after;
+        }
+        trace.not_run = shader.statements.iter().flat_map(|statement| statement.lines.clone()).collect();
+        for line in ran.into_iter().flat_map(|index| shader.statements[index].lines.clone()) {
+            trace.not_run.remove(&line);
+        }
+        let steps = &trace.steps;
+        trace.watched.sort_by_key(|watched| (watched.line, steps.iter().position(|step| step.name == watched.name)));
+        trace
+    }
+
+    fn add(&mut self, site: &Site, words: &[u32], samplers: &[String]) {
+        let value = Value { ty: site.ty, words: words.to_vec() };
+        let step = Step { line: site.line, name: site.name.clone(), value, kind: None, function: None };
+        match &site.role {
+            Role::Step { kind, function } => {
+                let step = Step { kind: Some(*kind), function: function.clone(), ..step };
+                let is_worse =
+                    |flaw| self.flaws.last().is_none_or(|last| flaw == "NaN" && last.value.flaw() != Some(flaw));
+                if step.value.flaw().is_some_and(is_worse) {
+                    self.flaws.push(step.clone());
+                }
+                if self.steps.len() < MAX_STEPS {
+                    self.steps.push(step);
+                }
+            }
+            Role::Input => self.inputs.push(step),
+            Role::Watched => self.watched.push(step),
+            Role::Colour => self.colour = four_floats(words),
+            Role::FragCoord => self.frag_coord = four_floats(words),
+            &Role::Lookup { is_cube, dimensions } => {
+                let size = [words[1] % 65536, words[1] / 65536];
+                self.lookups.push(Lookup {
+                    line: site.line,
+                    line_number: self.stage().line(site.line).number,
+                    function: site.name.clone(),
+                    sampler: samplers.get(words[0] as usize).cloned().unwrap_or_default(),
+                    is_cube,
+                    place: four_floats(&words[3..])[..dimensions].to_vec(),
+                    size,
+                    level: f32::from_bits(words[2]).clamp(0.0, size[0].max(size[1]).max(1).ilog2() as f32),
+                    colour: four_floats(&words[7..]),
+                });
+            }
+            Role::Ran { .. } => {}
+        }
+    }
+
+    /// `linked` has just drawn.
+    pub fn read_uniforms(&mut self, linked: &Linked) {
+        for uniform in linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
+            let global = self.stage().shader.iter().find_map(|shader| shader.global(bare_name(&uniform.name)));
+            let Some((global, ty)) = global.filter(|it| it.is_used).zip(Numeric::named(uniform.type_name())) else {
+                continue;
+            };
+            let bits =
+                |number: f64| if ty.scalar == Scalar::Float { (number as f32).to_bits() } else { number as i64 as u32 };
+            let words = read_uniform(linked.id(), uniform.location, uniform.gl_type).into_iter().map(bits).collect();
+            let (line, name) = (global.line, uniform.name.clone());
+            self.uniforms.push(Step { line, name, value: Value { ty, words }, kind: None, function: None });
+        }
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stages[self.index]
+    }
+
+    /// Such as `fragShader.glsl:7`.
+    pub fn place(&self, line: usize) -> String {
+        let line = self.stage().line(line);
+        format!("{}:{}", line.file, line.number)
+    }
+}
+
+impl Lookup {
+    pub fn direction(&self) -> Option<Vec3> {
+        self.is_cube.then(|| Vec3::from_column_slice(&self.place))
+    }
+
+    /// The face, and how far across and down it the lookup lands, from 0 to 1.
+    pub fn on_cube(&self) -> Option<(usize, [f32; 2])> {
+        let (face, s, t) = sky::face_at(self.direction()?)?;
+        Some((face, [(s + 1.0) / 2.0, (t + 1.0) / 2.0]))
+    }
+
+    /// In level 0, from the top left of the image file.
+    pub fn texel(&self) -> Option<[u32; 2]> {
+        let (s, t) = (self.place[0], self.place[1]);
+        let share = if self.is_cube { self.on_cube()?.1 } else { [s.rem_euclid(1.0), 1.0 - t.rem_euclid(1.0)] };
+        let texel =
+            [0, 1].map(|axis| ((share[axis] * self.size[axis] as f32) as u32).min(self.size[axis].saturating_sub(1)));
+        (self.size[0] > 0 && share.iter().all(|share| share.is_finite())).then_some(texel)
+    }
+}
+
+impl fmt::Display for Lookup {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "{}, line {}, at {}", self.sampler, self.line_number, show_numbers(&self.place))?;
+        let face = self.on_cube().map(|(face, _)| format!("face {}, ", TARGETS[face])).unwrap_or_default();
+        match self.texel() {
+            Some([x, y]) => write!(formatter, "{face}texel {x},{y}, level {:.2}", self.level),
+            None => write!(formatter, "which leads to no texel"),
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let sign = if self.kind == Some(AssignmentKind::Return) { "" } else { " =" };
+        write!(formatter, "{}{sign} {}", self.name, self.value)
+    }
+}
