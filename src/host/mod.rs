@@ -20,6 +20,7 @@ mod shown;
 pub mod sky_texture;
 mod stamp;
 mod storage_buffer;
+mod supply;
 pub mod terminal;
 pub mod textures;
 mod uniforms;

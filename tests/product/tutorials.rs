@@ -114,7 +114,7 @@ fn an_object_that_vanishes_is_explained() {
 }
 
 #[test]
-fn the_window_says_why_unfolded() {
+fn the_window_says_why_unfolded_and_lists_what_the_cpp_must_supply() {
     let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
     sandbox.write("mine/fragShader.glsl", fragment("", "0, 1, 0"));
     sandbox.write("mine/vertShader.glsl", vertex("uniform mat4 whole;", "gl_Position = whole * p;"));
@@ -123,5 +123,14 @@ fn the_window_says_why_unfolded() {
     window.widget("mine/vertShader.glsl:3:14: warning: nothing feeds");
     sandbox.write("mine/vertShader.glsl", vertex("uniform mat4 mvp;", "gl_Position = mvp * p;"));
     window.shows_exactly(&sandbox.render("--glsl mine --cube-map data/skies/probe"));
+    crate::panel::open_panel(&window);
+    window.widget("For the torus, uniform mat4 mvp = pMat * vMat * mMat");
+    window.click("brick");
+    window.type_into("brickShare value", "0.25");
+    for need in
+        ["attribute 2: texture coordinates", "uniform float brickShare = 0.25", "texture brick: brick.png on unit 1"]
+    {
+        window.widget(&format!("For the torus, {need}"));
+    }
     window.close();
 }

@@ -10,6 +10,7 @@ use super::{chain_editor, probe, widgets};
 use crate::assets::shader::built_in_sets;
 use crate::host::controller::{CommandForm, Controller};
 use crate::host::frames::LAST_FRAME;
+use crate::host::supply;
 use crate::math::FRAMES_A_TURN;
 use crate::scenes::SCENES;
 use crate::settings::Value;
@@ -88,6 +89,9 @@ impl Side {
         }
         section(ui, "Settings", |ui| settings(ui, controller));
         section(ui, "Take it with you", |ui| exports(ui, controller));
+        if let Some(needs) = supply::beyond_the_listing(&mut controller.renderer) {
+            section(ui, "What the C++ must supply", |ui| supplies(ui, &needs));
+        }
         section(ui, "Matrices", |ui| matrices(ui, &controller.readout.matrices));
         section(ui, "Watching", |ui| {
             let files = controller.watched();
@@ -217,6 +221,13 @@ fn exports(ui: &mut Ui, controller: &mut Controller) {
             controller.wants_screenshot = true;
         }
     });
+}
+
+fn supplies(ui: &mut Ui, needs: &[String]) {
+    ui.weak(if needs.is_empty() { "Nothing beyond the book's listing." } else { "Beyond the book's listing:" });
+    for need in needs {
+        ui.add(egui::Label::new(need).selectable(true));
+    }
 }
 
 fn settings(ui: &mut Ui, controller: &mut Controller) {
