@@ -46,6 +46,9 @@ enum Command {
     Init {
         #[arg(value_hint = ValueHint::DirPath)]
         dir: PathBuf,
+        /// Write this sky as cubeMap/xp.jpg ... zn.jpg, the six files that the book loads
+        #[arg(long, value_name = "PATH")]
+        cube_map: Option<PathBuf>,
     },
     /// List each scene with its settings, defaults and ranges
     Scenes,
@@ -237,7 +240,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             print(&if json { format!("{:#}\n", answer.json()) } else { answer.text(usize::MAX) })?;
         }
         Command::Header => print(HEADER)?,
-        Command::Init { dir } => run_init(&dir)?,
+        Command::Init { dir, cube_map } => run_init(&dir, cube_map.as_deref())?,
         Command::Scenes => print(&describe_scenes())?,
         Command::Completions { shell } => print(&completions(shell)?)?,
     }
@@ -264,8 +267,8 @@ fn print(text: &str) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-fn run_init(dir: &Path) -> Result<()> {
-    let (written, kept) = init::copy_to(dir)?;
+fn run_init(dir: &Path, sky: Option<&Path>) -> Result<()> {
+    let (written, kept) = init::copy_to(dir, sky)?;
     let files = if written == 1 { "file" } else { "files" };
     let kept: String = kept.iter().map(|path| format!("kept {}\n", path.display())).collect();
     Ok(print(&format!(

@@ -107,7 +107,7 @@ fn a_hundred_thousand_frames_end_with_no_gl_error_and_no_growth() {
     // No other thread runs yet.
     unsafe { std::env::set_var("DISPLAY", &desktop.name) };
     rustix::stdio::dup2_stderr(File::create(sandbox.path("terminal.log")).unwrap()).unwrap();
-    envmap::host::init::copy_to(&sandbox.path("")).unwrap();
+    envmap::host::init::copy_to(&sandbox.path(""), None).unwrap();
     envmap::assets::sky::FACE_NAMES.iter().for_each(|name| save_a_face(&sandbox, name, &mut random));
     let request = Request {
         size: Some((64, 64)),

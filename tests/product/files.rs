@@ -170,3 +170,21 @@ fn an_image_that_a_shader_names_is_an_input() {
     }
     assert_eq!(fs::read(sandbox.path("mine/wall.png")).unwrap(), before);
 }
+
+#[test]
+fn init_writes_any_sky_as_the_books_six_files_and_never_mixes_two() {
+    let sandbox = Sandbox::new();
+    let smooth = |x: u32, y: u32| [(x.abs_diff(128) * 3 / 2) as u8, 2 * y as u8, 100].into();
+    sandbox.save("panorama.png", &RgbImage::from_fn(256, 128, smooth));
+    for _ in 0..2 {
+        sandbox.expect(0, "init mine --cube-map panorama.png");
+    }
+    assert_eq!(fs::read_dir(sandbox.path("mine/cubeMap")).unwrap().count(), 6);
+    let [written, original] =
+        ["mine/cubeMap", "panorama.png"].map(|sky| sandbox.render(&format!("{SMALL} --cube-map {sky}")));
+    assert!(written.iter().zip(original.iter()).all(|(a, b)| a.abs_diff(*b) <= 3));
+    fs::remove_file(sandbox.path("mine/cubeMap/xp.jpg")).unwrap();
+    sandbox.fails("init mine --cube-map data/skies/probe", &["already holds a sky"]);
+    sandbox.fails("init other --cube-map gone.png", &["gone.png"]);
+    assert!(!sandbox.path("mine/cubeMap/xp.jpg").exists() && !sandbox.path("other").exists());
+}
