@@ -73,7 +73,7 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
 }
 
 /// From starting xdotool to the answer in the terminal. Each window has an empty shader cache.
-fn time_picks(label: &str, options: &str, (x, y): (u32, u32)) {
+fn time_pick(label: &str, options: &str, (x, y): (u32, u32)) {
     let desktop = desktop::Desktop::new();
     let first_and_second = |_| {
         let sandbox = Sandbox::new();
@@ -82,7 +82,8 @@ fn time_picks(label: &str, options: &str, (x, y): (u32, u32)) {
         let window = desktop.open_found(command, "--name ^envmap:", sandbox.path("terminal.log"));
         let pick = |x: u32| {
             window.point_at((x, y));
-            sleep(Duration::from_millis(400));
+            // The window may still be compiling, or drawing the last answer.
+            sleep(Duration::from_millis(1500));
             let started = Instant::now();
             window.xdotool("mousedown 1 mouseup 1");
             while !window.terminal().contains(&format!("pixel {x},{y}")) {
@@ -111,13 +112,45 @@ fn time_loading(sandbox: &Sandbox, label: &str, options: &str, save: impl Fn()) 
     println!("loading {label}: longest frame {longest:.0} ms, and {after:.0} ms a frame afterwards");
 }
 
+/// 297 lines: 24 functions, each with a branch and a loop.
+fn long_shader() -> String {
+    let layer = |index: usize| {
+        format!(
+            "vec3 layer{index}(vec3 way)\n{{
+                float height = dot(way, vec3(0.3, {index}.5, 0.7));
+                vec3 bent = way + 0.01 * sin(height * way.yzx);
+                if (height > 4.0)
+                    bent.y -= 0.001;
+                for (int i = 0; i < 3; i++)
+                    bent += 0.002 * cos(bent.zxy * float(i));
+                float weight = smoothstep(0.0, 1.0, length(bent));
+                return normalize(mix(way, bent, weight));\n}}\n"
+        )
+    };
+    let layers: String = (0..24).map(layer).collect();
+    let calls: String = (0..24).map(|index| format!("way = layer{index}(way);\n")).collect();
+    format!(
+        "#version 430\nin vec3 vVertPos, vNormal;\nuniform samplerCube sky;\nout vec4 c;\n{layers}void main()\n{{
+            vec3 way = reflect(normalize(vVertPos), normalize(vNormal));\n{calls}c = texture(sky, way);\n}}\n"
+    )
+}
+
+pub fn measure_picks() {
+    let (files, on_the_torus) = (Sandbox::new(), (400, 290));
+    files.write("long/fragShader.glsl", long_shader());
+    write_model(&files, 708, true).unwrap();
+    time_pick("on the torus", "", on_the_torus);
+    time_pick("on the sky", "", (100, 100));
+    time_pick("on normal-map", "--glsl normal-map", on_the_torus);
+    time_pick("on a 300-line shader", &format!("--glsl {}", files.path("long").display()), on_the_torus);
+    time_pick("on a million triangles", &format!("--model {}", files.path("model.obj").display()), on_the_torus);
+}
+
 pub fn measure() {
     let sandbox = Sandbox::new();
     time_saves(&sandbox, "paused", "--pause-at 1");
     time_saves(&sandbox, "playing", "");
-    time_picks("on the torus", "", (400, 290));
-    time_picks("on the sky", "", (100, 100));
-    time_picks("on normal-map", "--glsl normal-map", (400, 290));
+    measure_picks();
     time_render(&sandbox, "built-in sky", "");
     let face = open(project("cubeMap/zn.jpg"));
     FACE_NAMES.iter().for_each(|name| sandbox.save(&format!("faces/{name}.jpg"), &resize(&face, 4096, 4096, Triangle)));

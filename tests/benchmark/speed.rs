@@ -1,7 +1,7 @@
 //! The figures in docs/measurements.md. It needs the test packages and GNU time.
 //!
 //! `cargo bench -- PEER [SKY]` measures envmap beside the book's built program or a recording of it.
-//! `cargo bench` measures reloading and large inputs.
+//! `cargo bench` measures reloading, the probe and large inputs, and `cargo bench -- picks` the probe alone.
 
 #[allow(dead_code)]
 #[path = "../common/census.rs"]
@@ -33,6 +33,7 @@ fn main() -> anyhow::Result<()> {
     println!("{renderer}, {} cores", std::thread::available_parallelism()?);
     match &paths[..] {
         [] => inputs::measure(),
+        [word] if word.ends_with("picks") => inputs::measure_picks(),
         [peer] => peer::measure(peer, &peer.with_file_name("cubeMap"))?,
         [peer, sky] => peer::measure(peer, sky)?,
         _ => anyhow::bail!("usage: cargo bench -- [PROGRAM or RECORDING] [SKY]"),
