@@ -181,6 +181,10 @@ impl<T> Default for Variants<T> {
 }
 
 impl<T> Variants<T> {
+    pub fn has(&self, program: &Program) -> bool {
+        self.0.iter().any(|(build, _)| build.as_ptr() == Rc::as_ptr(&program.build))
+    }
+
     pub fn of(&mut self, program: &Program, make: impl FnOnce(&Program) -> T) -> &T {
         self.0.retain(|(build, _)| build.strong_count() > 0);
         let known = self.0.iter().position(|(build, _)| build.as_ptr() == Rc::as_ptr(&program.build));

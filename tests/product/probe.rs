@@ -69,7 +69,7 @@ fn it_shows_what_the_users_own_shader_does() {
         void main() {
             float sum = 0.0;
             for (int i = 0; i < 2; i++) sum += texture(wall, vec2(0.25, i)).a;
-            vec2 twice = vec2(2.0 * sum, -7.5); // watch
+            vec2 twice = vec2(2.0 * sum, -7.5); // a remark // watch
             if (zero > 1.0) { float never = 1.0; } // watch
             c = vec4(above(sky).a * 3.0, zero / zero, 1.0 / zero, twice.x);
         }";
@@ -209,11 +209,11 @@ fn the_line_that_first_makes_a_nan_is_named_however_late_it_runs() {
     let sandbox = Sandbox::new();
     let answer = probe(&sandbox, &format!("{AT_THE_CASES_PIXEL}-nan"));
     assert_mentions(answer["warning"].as_str().unwrap(), &["fragShader.glsl:7 makes the first NaN, in `rim`"]);
-    let late = "uniform int n = 3000;\nfloat f() { float s = 0.0; for (int i = 0; i < n; i++)\ns += 1.0; // watch\n\
+    let late = "uniform int n = 3000;\nfloat f() { float s = 0.0; for (int i = 0; i < n; i++)\ns +=\n1.0; // watch\n\
         float far = 1.0 / (s - 3000.0);\nfloat worse = sqrt(-s);\nreturn far + worse; }";
     sandbox.write("mine/fragShader.glsl", fragment(late, "f(), 0, 0"));
     let answer = probe(&sandbox, "400,400 --glsl mine");
-    assert_mentions(answer["warning"].as_str().unwrap(), &[":5 makes the first infinity", ":6 makes the first NaN"]);
+    assert_mentions(answer["warning"].as_str().unwrap(), &[":6 makes the first infinity", ":7 makes the first NaN"]);
     assert_eq!(
         (steps_of(&answer).len(), &answer["step_count"], &answer["watched"]),
         (1000, &json!(6006), &json!({ "s": 3000 }))

@@ -106,7 +106,11 @@ impl Probe {
         let mut programs: Vec<&Program> = usable.iter().collect();
         // The driver has compiled the user's programs for this framebuffer, so ruling one out here saves a compile.
         let has_room = x < scratch.0 as i32 && y < scratch.1 as i32 && integer(gl::SAMPLES) <= 1;
-        while has_room && programs.len() > 1 && question.is_surely_missed_by(renderer, programs[0]) {
+        while has_room
+            && programs.len() > 1
+            && !self.instrumented.has(programs[0])
+            && question.is_surely_missed_by(renderer, programs[0])
+        {
             programs.remove(0);
         }
 

@@ -80,6 +80,7 @@ impl Reader {
             }
             reader.statements(&definition.statement.statement_list);
             reader.functions[index].iterations = reader.iterations;
+            reader.shader.definitions.push((range_of(definition), reader.functions[index].name.clone()));
             reader.function = None;
         });
     }
@@ -249,6 +250,7 @@ impl Reader {
             (0..arguments.len()).filter(|&index| is_out(index)).map(|index| &arguments[index]).collect();
         let within = overloads.iter().try_fold(0, |most, function| Some(function.iterations?.max(most)));
         if !overloads.is_empty() {
+            self.shader.calls.push((range.start, name.to_owned()));
             self.shader.sampler_arguments.extend(samplers.into_iter().flatten());
         } else if let Some(Some(sampler)) = samplers.into_iter().next().filter(|_| is_a_lookup(name)) {
             let (line, arguments) = (self.shader.line_of(&range), arguments[1..].iter().map(range_of).collect());

@@ -46,6 +46,9 @@ pub struct Shader {
     pub sampler_arguments: Vec<Sampler>,
     /// Where `main` is named.
     pub mains: Vec<Range<usize>>,
+    /// Each of its functions, whole, and each call of one. Both have the function's name.
+    definitions: Vec<(Range<usize>, String)>,
+    calls: Vec<(usize, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -235,6 +238,22 @@ impl Shader {
         self.expanded.token_at(range.start).line
     }
 
+    /// Whether the text at this offset surely runs no more than once in a run of the shader.
+    pub fn runs_at_most_once(&self, mut offset: usize) -> bool {
+        // Each round goes up to the one caller. An overload that calls its namesake would go round for ever.
+        for _ in &self.definitions {
+            let is_in_a_loop = self.loops.iter().any(|it| it.range.contains(&offset));
+            let function = self.definitions.iter().find(|(range, _)| range.contains(&offset));
+            let Some((_, name)) = function.filter(|_| !is_in_a_loop) else { break };
+            let mut calls = self.calls.iter().filter(|(_, called)| called == name);
+            match (calls.next(), calls.next()) {
+                (Some((call, _)), None) => offset = *call,
+                _ => return name == "main",
+            }
+        }
+        false
+    }
+
     /// Whether this word is anywhere in the code that the preprocessor leaves.
     pub fn mentions(&self, word: &str) -> bool {
         self.expanded.tokens.iter().any(|token| self.expanded.word(token) == word)
@@ -315,6 +334,33 @@ mod tests {
             ));
             assert_eq!(shader.loops.last().unwrap().iterations, expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_statement_runs_once_only_if_no_loop_or_second_call_leads_to_it() {
+        let shader = parse(
+            "int a, b, c, d, e, f; void twice() { a = 1; } void inner() { b = 1; } void looped() { inner(); }
+             void deep() { c = 1; } void once() { deep(); twice(); } void own(int i) { d = 1; } void own(float x) { own(1); }
+             void main() { once(); twice(); while (a > 0) { looped(); e = 1; } f = 1; }",
+        );
+        let is_once =
+            |it: &&Assignment| matches!(&it.value, ValueAt::Expression(at) if shader.runs_at_most_once(at.start));
+        assert_eq!(shader.assignments.iter().filter(is_once).map(|it| &it.target).collect::<Vec<_>>(), ["c", "f"]);
+    }
+
+    #[test]
+    fn damaged_code_is_read_or_refused_and_never_panics() {
+        let whole =
+            include_str!("../../../../tests/data/files/probe-every-style/fragShader.glsl").replace("#include", "//");
+        let words: Vec<&str> = whole.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        let is_read = |_: &u32| {
+            let mut words = words.clone();
+            let (at, other) = (random.usize(..words.len()), words[random.usize(..words.len())]);
+            words[at] = [other, "", "é", "#", "\\", "\0"][random.usize(..6)];
+            Shader::parse(&words.concat().replace("Hit h", "int h")).is_ok()
+        };
+        assert!((10..290).contains(&(0..300).filter(is_read).count()));
     }
 
     #[test]

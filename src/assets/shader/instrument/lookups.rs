@@ -96,6 +96,7 @@ fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
     let role = Role::Lookup { is_cube, dimensions };
     let site = tracer.add_site(Site { role, name: lookup.function.clone(), ty: ENTRY, line: lookup.line });
     let sampler = index_of(tracer, &lookup.sampler);
+    let slot = tracer.slot_for(ENTRY, tracer.rewrite.shader.runs_at_most_once(lookup.range.start));
     let rewrite = &mut *tracer.rewrite;
     let place = copy(rewrite, &lookup.arguments[0], lookup.function.contains("Proj"));
     // No other kind of sampler is ever given an image.
@@ -116,9 +117,14 @@ fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
         words.extend((0..4).map(|index| format!("floatBitsToUint({vector}[{index}])")));
     }
     rewrite.declare(&format!(
-        "{result} envmap_lookup_{result}({result} result, uint site, uint sampler_index, ivec2 size, float level, vec4 place) {{
+        "{result} envmap_lookup_{result}(
+            {result} result, uint site, int slot, uint sampler_index, ivec2 size, float level, vec4 place) {{
             bool keep = envmap_lookups++ < {MAX_LOOKUPS}u; {}return result; }}",
         put(words)
     ));
-    rewrite.wrap(&lookup.range, &format!("envmap_lookup_{result}("), &format!(", {site}u, {sampler}, {details})"));
+    rewrite.wrap(
+        &lookup.range,
+        &format!("envmap_lookup_{result}("),
+        &format!(", {site}u, {slot}, {sampler}, {details})"),
+    );
 }

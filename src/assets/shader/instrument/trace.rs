@@ -13,6 +13,10 @@ pub const MAX_LOOKUPS: usize = 256;
 /// How many vectors of one struct or array are logged.
 const MAX_LEAVES: usize = 16;
 
+/// A store takes llvmpipe milliseconds to compile. So up to this many records that are written at most once are held in
+/// variables, and one loop stores them all at the end.
+const MAX_HELD: usize = 256;
+
 /// The room that each stage has in the log. The vertex shader's comes second.
 pub const STAGE_RECORDS: usize = 8192;
 pub const LOG_BINDING: u32 = 7;
@@ -65,11 +69,15 @@ pub struct Layout {
 pub struct Tracer<'r, 'a> {
     pub rewrite: &'r mut Rewrite<'a>,
     pub layout: Layout,
+    channel: Channel,
+    held: usize,
 }
 
 fn is_watched(line: &Line) -> bool {
-    let first_word = line.comment().split(|c: char| !c.is_alphanumeric()).next();
-    first_word.is_some_and(|word| word.eq_ignore_ascii_case("watch"))
+    let comments = line.written.split("//").flat_map(|text| text.split("/*")).skip(1);
+    let mut first_words =
+        comments.filter_map(|comment| comment.trim_start().split(|c: char| !c.is_alphanumeric()).next());
+    first_words.any(|word| word.eq_ignore_ascii_case("watch"))
 }
 
 /// GLSL for the bits of each component of `value`. A double is logged as a float.
@@ -86,10 +94,13 @@ fn words_of(ty: Numeric) -> Vec<String> {
     (0..ty.count()).map(component).map(word).collect()
 }
 
-/// Statements that log these words if `keep` is true.
+/// Statements that log these words if `keep` is true. `slot` is from `Tracer::slot_for`.
 pub fn put(mut words: Vec<String>) -> String {
     words.resize(words.len().next_multiple_of(4), "0u".into());
-    words.chunks(4).map(|record| format!("envmap_put(keep, uvec4({})); ", record.join(", "))).collect()
+    let put = |(index, record): (usize, &[String])| {
+        format!("envmap_put(keep, slot, {index}, uvec4({})); ", record.join(", "))
+    };
+    words.chunks(4).enumerate().map(put).collect()
 }
 
 /// `vertex` is given only if no stage lies between the two. Returns the fragment shader's layout, and then its.
@@ -142,11 +153,11 @@ impl<'r, 'a> Tracer<'r, 'a> {
         let store = match channel {
             Channel::StorageBuffer => {
                 rewrite.declare_buffer(LOG_BINDING, "uvec4 envmap_log[];");
-                format!("if (keep && envmap_is_chosen) envmap_log[{base}u + at] = record;")
+                format!("if (keep && envmap_is_chosen) envmap_log[{base}u + at % {STAGE_RECORDS}u] = record;")
             }
             Channel::Colour => format!("if (keep && {base}u + at + 1u == envmap_choice.w) envmap_record = record;"),
         };
-        // Past the limit, a step is still kept if it is the first infinity or the first NaN. `top` is the largest of
+        // Past the limit, a step is still kept if it is held, or is the first infinity or the first NaN. `top` is the largest of
         // its components' bits, without their signs.
         rewrite.declare(&format!(
             "uniform uvec4 envmap_choice;
@@ -155,19 +166,27 @@ impl<'r, 'a> Tracer<'r, 'a> {
             uvec4 envmap_record = uvec4(0);
             uint envmap_end = 1u, envmap_steps = 0u, envmap_lookups = 0u, envmap_worst = 0x7f7fffffu;
             void envmap_store(bool keep, uint at, uvec4 record) {{ {store} }}
-            void envmap_put(bool keep, uvec4 record) {{
-                keep = all(bvec2(keep, envmap_end < {STAGE_RECORDS}u));
-                envmap_store(keep, envmap_end, record);
+            uvec4 envmap_held[{MAX_HELD}];
+            uint envmap_held_at[{MAX_HELD}];
+            void envmap_put(bool keep, int slot, int part, uvec4 record) {{
+                if (slot < 0) {{
+                    envmap_store(keep, envmap_end, record);
+                }} else {{
+                    envmap_held[max(slot, 0) + part] = record;
+                    envmap_held_at[max(slot, 0) + part] = envmap_end * uint(keep);
+                }}
                 envmap_end += uint(keep);
             }}
-            bool envmap_keeps_step(uint top) {{
+            bool envmap_keeps_step(int slot, uint top) {{
+                envmap_steps++;
+                if (slot >= 0) return true;
                 uint before = envmap_worst;
                 envmap_worst = max(before, min(top, 0x7f800001u));
-                return any(bvec2(envmap_steps++ < {MAX_STEPS}u, envmap_worst > before));
+                return any(bvec2(envmap_steps <= {MAX_STEPS}u, envmap_worst > before));
             }}"
         ));
         let shader = rewrite.shader;
-        let mut tracer = Self { rewrite, layout: Layout::default() };
+        let mut tracer = Self { rewrite, layout: Layout::default(), channel, held: 0 };
         tracer.mark_statements();
         budget::limit(tracer.rewrite, &budget::WINDOW_BUDGET.to_string(), 1);
         tracer.log_inputs();
@@ -184,9 +203,34 @@ impl<'r, 'a> Tracer<'r, 'a> {
     }
 
     fn finish(self) -> Layout {
-        self.rewrite.at_end +=
-            "envmap_store(true, 0u, uvec4(envmap_end, envmap_steps, envmap_lookups, envmap_loop));\n";
+        let (mut clear, mut choose) = (String::new(), String::new());
+        for slot in 0..self.held {
+            clear += &format!("envmap_held[{slot}] = uvec4(0); envmap_held_at[{slot}] = 0u;\n");
+            choose +=
+                &format!("if (slot == {slot}) {{ record = envmap_held[{slot}]; at = envmap_held_at[{slot}]; }}\n");
+        }
+        self.rewrite.at_start.insert_str(0, &clear);
+        let counts = "uvec4(envmap_end, envmap_steps, envmap_lookups, envmap_loop)";
+        self.rewrite.at_end += &match self.channel {
+            // The counts go last, over any slot that was not written.
+            Channel::StorageBuffer => format!(
+                "for (int slot = 0; slot < int(envmap_is_chosen) * {}; slot++) {{
+                    uvec4 record = {counts}; uint at = 0u;\n{choose}envmap_store(true, at, record);\n}}\n",
+                self.held + 1
+            ),
+            Channel::Colour => format!("envmap_store(true, 0u, {counts});\n"),
+        };
         self.layout
+    }
+
+    /// Where an entry's records are held until the end, or -1 if they are stored at once.
+    pub fn slot_for(&mut self, ty: Numeric, runs_once: bool) -> isize {
+        let (slot, end) = (self.held, self.held + (1 + ty.count()).div_ceil(4));
+        if !runs_once || end > MAX_HELD || self.channel == Channel::Colour {
+            return -1;
+        }
+        self.held = end;
+        slot as isize
     }
 
     pub fn add_site(&mut self, site: Site) -> usize {
@@ -194,19 +238,24 @@ impl<'r, 'a> Tracer<'r, 'a> {
         self.layout.sites.len() - 1
     }
 
-    /// GLSL that logs `value`, and has that value.
+    /// For what is logged once, before or after the shader's own `main`.
     fn note(&mut self, site: Site, value: &str) -> String {
+        self.note_anywhere(site, value, true)
+    }
+
+    /// GLSL that logs `value`, and has that value.
+    fn note_anywhere(&mut self, site: Site, value: &str, runs_once: bool) -> String {
         let (ty, is_step) = (site.ty, matches!(site.role, Role::Step { .. }));
         let words = words_of(ty);
         let floats = words.iter().filter(|_| matches!(ty.scalar, Scalar::Float | Scalar::Double));
         let top = floats.fold("0u".to_owned(), |top, word| format!("max({top}, {word} & 0x7fffffffu)"));
         let (function, keep) =
-            if is_step { ("step", format!("envmap_keeps_step({top})")) } else { ("tell", "true".into()) };
+            if is_step { ("step", format!("envmap_keeps_step(slot, {top})")) } else { ("tell", "true".into()) };
         let put = put([vec!["site".to_owned()], words].concat());
         self.rewrite.declare(&format!(
-            "{ty} envmap_{function}_{ty}(uint site, {ty} value) {{ bool keep = {keep}; {put}return value; }}"
+            "{ty} envmap_{function}_{ty}(uint site, int slot, {ty} value) {{ bool keep = {keep}; {put}return value; }}"
         ));
-        format!("envmap_{function}_{ty}({}u, {value})", self.add_site(site))
+        format!("envmap_{function}_{ty}({}u, {}, {value})", self.add_site(site), self.slot_for(ty, runs_once))
     }
 
     fn mark_statements(&mut self) {
@@ -259,13 +308,20 @@ impl<'r, 'a> Tracer<'r, 'a> {
     fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf) {
         /// Stands for the expression that gives the value.
         const VALUE: &str = "@";
-        if assignment.value == ValueAt::Nowhere {
-            return;
-        }
+        let shader = self.rewrite.shader;
+        let (runs_once, last_line) = match &assignment.value {
+            ValueAt::Expression(range) | ValueAt::ExpressionPlus(range, _) | ValueAt::After(range) => {
+                (shader.runs_at_most_once(range.start), Some(shader.expanded.token_at(range.end - 1).line))
+            }
+            ValueAt::Start => (true, None),
+            ValueAt::Nowhere => return,
+        };
         let (name, ty) = (format!("{}{}", assignment.target, leaf.path), leaf.ty);
         let role = Role::Step { kind: assignment.kind, function: assignment.function.clone() };
-        let mut note = self.note(Site { role, name: name.clone(), ty, line: assignment.line }, VALUE);
-        let mut lines = [Some(assignment.line), assignment.declared_empty_at, leaf.line].into_iter().flatten();
+        let mut note =
+            self.note_anywhere(Site { role, name: name.clone(), ty, line: assignment.line }, VALUE, runs_once);
+        let mut lines =
+            [Some(assignment.line), last_line, assignment.declared_empty_at, leaf.line].into_iter().flatten();
         if let Some(line) = lines.find(|&line| is_watched(self.rewrite.stage.line(line))) {
             note = self.watch(&name, ty, line, &note);
         }
