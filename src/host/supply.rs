@@ -32,7 +32,7 @@ pub fn beyond_the_listing(renderer: &mut Renderer) -> Option<Vec<String>> {
     let (programs, mut lines) = (renderer.drawn_programs(), Vec::new());
     for (spec, listing) in [(&torus::TORUS, TORUS), (&torus::SKYBOX, SKYBOX)] {
         let program = programs.get(spec);
-        let mut needs = attributes(&program.build, &listing);
+        let mut needs = attributes(&program.build, &listing, renderer.model.is_some());
         needs.extend(program.build.linked.uniforms.iter().filter_map(|it| uniform(renderer, program, &listing, it)));
         needs.extend(files(&program.build));
         lines.extend(needs.into_iter().map(|need| format!("For {}, {need}", listing.program)));
@@ -40,18 +40,20 @@ pub fn beyond_the_listing(renderer: &mut Renderer) -> Option<Vec<String>> {
     Some(lines)
 }
 
-fn attributes(build: &Build, listing: &Listing) -> Vec<String> {
+fn attributes(build: &Build, listing: &Listing, has_model: bool) -> Vec<String> {
     let mut feeds = build.feeds.clone();
     feeds.retain(|&(location, attribute)| listing.attributes.get(location as usize) != Some(&attribute));
     feeds.sort();
     let describe = |(location, attribute): (u32, Attribute)| {
         let (floats, getter) = match attribute {
-            Attribute::TexCoord => (2, "getTexCoords"),
-            Attribute::Tangent => (3, "getStangents"),
-            Attribute::Normal => (3, "getNormals"),
-            Attribute::Position | Attribute::Colour => (3, "getVertices"),
+            Attribute::TexCoord if has_model => (2, "getTextureCoords()"),
+            Attribute::TexCoord => (2, "getTexCoords()"),
+            Attribute::Tangent if has_model => (3, "your own code: ImportedModel has none"),
+            Attribute::Tangent => (3, "getStangents()"),
+            Attribute::Normal => (3, "getNormals()"),
+            Attribute::Position | Attribute::Colour => (3, "getVertices()"),
         };
-        format!("attribute {location}: {}, {floats} floats for each vertex, from {getter}()", attribute.noun())
+        format!("attribute {location}: {}, {floats} floats for each vertex, from {getter}", attribute.noun())
     };
     feeds.into_iter().map(describe).collect()
 }
@@ -82,8 +84,8 @@ fn uniform(renderer: &Renderer, program: &Program, listing: &Listing, uniform: &
         _ if has_initialiser && now == uniform.initial => format!("{numbers} (optional: its initialiser has that)"),
         _ => numbers,
     };
-    // Ours has the identity for an initialiser, and reads only the rotation.
-    let note = if name == "v_matrix" && has_initialiser { " (without it, its initialiser is used)" } else { "" };
+    let is_for_orbiting = name == "v_matrix" && has_initialiser;
+    let note = if is_for_orbiting { " (if it is not sent, the shader uses its initialiser)" } else { "" };
     Some(format!("uniform {} {name} = {value}{note}", uniform.type_name()))
 }
 
