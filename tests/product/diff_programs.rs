@@ -324,3 +324,14 @@ fn no_process_is_left_after_a_hang_or_an_interrupt() {
     drop(running);
     assert_eq!(processes_with(&marker), 0);
 }
+
+#[test]
+fn a_recorded_program_dies_even_if_envmap_is_killed() {
+    let marker = format!("hang,killed-{}", std::process::id());
+    let sandbox = reader(&marker);
+    let mut running =
+        Running(sandbox.command("diff --run reader").stderr(std::process::Stdio::null()).spawn().unwrap());
+    wait_for("envmap, Xvfb, apitrace, the program and its child", || (processes_with(&marker) >= 5).then_some(()));
+    running.0.kill().unwrap();
+    wait_for("all of them to end", || (processes_with(&marker) == 0).then_some(()));
+}

@@ -1,7 +1,7 @@
 //! A process and all that it starts: its process group and, on Linux, any that leave the group.
 
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, io};
 
@@ -13,7 +13,16 @@ pub struct Family {
     group: Pid,
     /// An entry in the environment of each member.
     mark: String,
+    /// Waits for its input to close, which happens however we end, and then ends the family.
+    watchdog: Child,
 }
+
+/// `$1` is the process group, and `$2` the mark. It asks first, so that Xvfb can remove its socket.
+const WATCHDOG: &str = r#"read -r _
+for signal in TERM KILL; do
+    kill -s $signal -- "-$1" $(grep -lszxF "$2" /proc/[0-9]*/environ | cut -d/ -f3)
+    sleep 1
+done"#;
 
 impl Family {
     pub fn start(command: &mut Command) -> io::Result<(Child, Self)> {
@@ -24,7 +33,12 @@ impl Family {
         let _ = process::set_child_subreaper(Some(process::getpid()));
         let child = command.process_group(0).env(MARK, &value).spawn()?;
         let group = Pid::from_child(&child);
-        Ok((child, Self { group, mark: format!("{MARK}={value}") }))
+        let mark = format!("{MARK}={value}");
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", WATCHDOG, "sh", &child.id().to_string(), &mark]).env_clear().process_group(0);
+        let watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let watchdog = watchdog.inspect_err(|_| _ = process::kill_process_group(group, Signal::KILL))?;
+        Ok((child, Self { group, mark, watchdog }))
     }
 
     fn marked(&self) -> Vec<Pid> {
@@ -61,5 +75,12 @@ impl Family {
             let _ = process::waitpid(Some(stray), WaitOptions::empty());
         }
         while process::waitpgid(self.group, WaitOptions::empty()).is_ok() {}
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        let _ = self.watchdog.kill();
+        let _ = self.watchdog.wait();
     }
 }
