@@ -160,8 +160,7 @@ impl<'a> Reference<'a> {
 impl Port {
     fn watch(&mut self, frame: u32, size: (u32, u32), detail: Detail) -> Result<FrameCapture> {
         let Self { renderer, observer, context, .. } = self;
-        context.make_current();
-        spy::watch(observer, detail, |name| context.function(name), || renderer.draw(frame, size))?;
+        spy::watch(observer, detail, context, || renderer.draw(frame, size))?;
         Ok(observer.finish(size))
     }
 }

@@ -1,216 +1,178 @@
-//! Makes a recorded call on the current context. Each function's own signature says how to pass its arguments.
+//! Makes a recorded call on the current context, safely whatever the recording holds.
+//!
+//! GL takes a pointer for an offset if a buffer is bound, and for an address if none is. So recorded data reaches
+//! the driver through a buffer of ours, whose bounds the driver checks, and an offset with no buffer never does.
 #![allow(unsafe_code)]
 
-use std::any::Any;
-use std::ffi::{CString, c_char, c_void};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ptr::null;
 
-use crate::capture::recording::call::{Argument, Call};
+use gl::types::{GLenum, GLint, GLuint};
 
-/// Hands out a call's arguments in order, and keeps alive what they point to.
-pub struct Arguments<'a> {
-    rest: std::slice::Iter<'a, Argument>,
-    /// How many numbers GL may read from a list: a matrix for each that the call counts.
-    list_length: usize,
-    kept: Vec<Box<dyn Any>>,
-    /// Where `glGenBuffers` and its like write.
+use super::functions::{self, Arguments};
+use crate::book::gl_objects::{Buffer, pointer_to, size_of_data};
+use crate::capture::recording::call::{Argument, Call};
+use crate::gl_query::{answer, integer};
+
+#[derive(Default)]
+pub struct Made {
+    pub result: i64,
+    /// What `glGenBuffers` and its like gave.
     pub new_names: Vec<u32>,
 }
 
-impl<'a> Arguments<'a> {
-    /// `None` if the call claims more data than was recorded with it.
-    pub fn of(call: &'a Call) -> Option<Self> {
-        let counts =
-            ["count", "n", "drawcount", "numAttachments"].map(|name| call.get(name).number().max(1.0) as usize);
-        let count = counts.into_iter().max().unwrap_or(1);
-        for argument in &call.arguments {
-            match argument {
-                Argument::Bytes(bytes) if call.get("size").number() > bytes.len() as f64 => return None,
-                Argument::List(items) if count > items.len().max(1) => return None,
-                _ => {}
-            }
-        }
-        Some(Self {
-            rest: call.arguments.iter(),
-            list_length: 16 * count.min(1 << 16),
-            kept: Vec::new(),
-            new_names: Vec::new(),
-        })
-    }
+#[derive(Default)]
+pub struct Dispatcher {
+    /// Stand-ins for arrays in the program's own memory, by target and attribute.
+    staged: RefCell<HashMap<(GLenum, u32), Buffer>>,
+}
 
-    fn next<T: Parameter>(&mut self) -> T {
-        const MISSING: &Argument = &Argument::Null;
-        let argument = self.rest.next().unwrap_or(MISSING);
-        T::from(argument, self)
-    }
-
-    fn keep<T: 'static>(&mut self, items: Vec<T>) -> *const T {
-        let pointer = items.as_ptr();
-        self.kept.push(Box::new(items));
-        pointer
-    }
-
-    fn list<T: Parameter + 'static>(&mut self, argument: &Argument) -> *const T {
-        let Argument::List(items) = argument else { return null() };
-        let padded = items.iter().chain(std::iter::repeat(&Argument::Null)).take(self.list_length.max(items.len()));
-        let items = padded.map(|item| T::from(item, self)).collect();
-        self.keep(items)
+/// Which argument of a function is an offset into a buffer, and that buffer's target and binding.
+fn offset_argument(name: &str, count: usize) -> Option<(usize, GLenum, GLenum)> {
+    let last = count.checked_sub(1)?;
+    if name.ends_with("Indirect") {
+        Some((1 + usize::from(name.contains("Elements")), gl::DRAW_INDIRECT_BUFFER, gl::DRAW_INDIRECT_BUFFER_BINDING))
+    } else if name.contains("Elements") {
+        Some((if name.contains("Range") { 5 } else { 3 }, gl::ELEMENT_ARRAY_BUFFER, gl::ELEMENT_ARRAY_BUFFER_BINDING))
+    } else if name.ends_with("Pointer") {
+        Some((last, gl::ARRAY_BUFFER, gl::ARRAY_BUFFER_BINDING))
+    } else if name.contains("Image") && name.ends_with('D') && !name.starts_with("Copy") {
+        let place =
+            match (name.starts_with("Compressed"), name.contains("Sub"), name.contains("1D"), name.contains("3D")) {
+                (true, is_part, ..) => 7 + usize::from(is_part),
+                (_, is_part, true, _) => 7 - usize::from(is_part),
+                (_, is_part, _, true) => 9 + usize::from(is_part),
+                _ => 8,
+            };
+        Some((place, gl::PIXEL_UNPACK_BUFFER, gl::PIXEL_UNPACK_BUFFER_BINDING))
+    } else {
+        None
     }
 }
 
-trait Parameter {
-    fn from(argument: &Argument, all: &mut Arguments) -> Self;
-}
-
-macro_rules! numbers {
-    ($($type:ty: $convert:expr;)*) => {$(
-        impl Parameter for $type {
-            fn from(argument: &Argument, _: &mut Arguments) -> Self {
-                $convert(argument.number())
-            }
-        }
-
-        impl Parameter for *const $type {
-            fn from(argument: &Argument, all: &mut Arguments) -> Self {
-                all.list(argument)
-            }
-        }
-    )*};
-}
-
-numbers! {
-    i32: |number: f64| number as i64 as i32;
-    u32: |number: f64| number as i64 as u32;
-    isize: |number: f64| number as isize;
-    f32: |number: f64| number as f32;
-    f64: |number: f64| number;
-}
-
-impl Parameter for u8 {
-    fn from(argument: &Argument, _: &mut Arguments) -> Self {
-        argument.int() as u8
-    }
-}
-
-impl Parameter for *mut u32 {
-    fn from(_: &Argument, all: &mut Arguments) -> Self {
-        all.new_names = vec![0; all.list_length];
-        all.new_names.as_mut_ptr()
-    }
-}
-
-impl Parameter for *const c_char {
-    fn from(argument: &Argument, all: &mut Arguments) -> Self {
-        let text = if let Argument::Text(text) = argument { text.split('\0').next() } else { None };
-        all.keep(CString::new(text.unwrap_or("")).unwrap_or_default().into_bytes_with_nul()).cast()
-    }
-}
-
-/// Recorded data, or an offset into a buffer.
-impl Parameter for *const c_void {
-    fn from(argument: &Argument, _: &mut Arguments) -> Self {
-        match argument {
-            Argument::Bytes(bytes) => bytes.as_ptr().cast(),
-            offset => offset.number() as usize as Self,
-        }
-    }
-}
-
-impl<T: 'static> Parameter for *const *const T
-where
-    *const T: Parameter,
-{
-    fn from(argument: &Argument, all: &mut Arguments) -> Self {
-        all.list(argument)
-    }
-}
-
-trait Returned {
-    fn number(self) -> i64;
-}
-
-impl Returned for () {
-    fn number(self) -> i64 {
-        0
-    }
-}
-
-impl Returned for u32 {
-    fn number(self) -> i64 {
-        self.into()
-    }
-}
-
-impl Returned for i32 {
-    fn number(self) -> i64 {
-        self.into()
-    }
-}
-
-macro_rules! invoke {
-    ($name:ident, $arguments:ident, [$($place:tt)*]) => {
-        gl::$name::is_loaded().then(|| unsafe { gl::$name($({ let $place: (); $arguments.next() }),*) }.number())
+/// The enabled attributes that a draw would read from an address.
+pub fn attributes_with_no_buffer() -> Vec<GLuint> {
+    let has_none = |&location: &GLuint| {
+        let ask = |name: GLenum| answer(|out| unsafe { gl::GetVertexAttribiv(location, name, out) });
+        ask(gl::VERTEX_ATTRIB_ARRAY_ENABLED) != 0 && ask(gl::VERTEX_ATTRIB_ARRAY_BUFFER_BINDING) == 0
     };
+    (0..integer(gl::MAX_VERTEX_ATTRIBS) as GLuint).filter(has_none).collect()
 }
 
-macro_rules! functions {
-    ($($places:tt $($name:ident)*;)*) => {
-        /// The function's result, or 0 if it has none. `None` if it is not one of these.
-        ///
-        /// SAFETY: lists are padded and sizes checked in `Arguments`, and the caller sends pixels through a buffer,
-        /// which the driver checks. Arrays in the program's own memory are read as far as apitrace recorded them.
-        pub fn make(name: &str, arguments: &mut Arguments) -> Option<i64> {
-            let name = name.strip_prefix("gl")?.trim_end_matches("ARB").trim_end_matches("EXT");
-            match name {
-                $($(stringify!($name) => invoke!($name, arguments, $places),)*)*
-                _ => None,
+impl Dispatcher {
+    /// `None` if it is not a call that we can make.
+    pub fn make(&self, call: &Call) -> Option<Made> {
+        let name = call.name().strip_prefix("gl")?.trim_end_matches("ARB").trim_end_matches("EXT");
+        let mut arguments = call.arguments.clone();
+        if let Some(made) = make_with_data(name, &arguments) {
+            return made.then(Made::default);
+        }
+        let mut staged_at = None;
+        if let Some((place, target, binding)) = offset_argument(name, arguments.len()).filter(|it| integer(it.2) == 0) {
+            match arguments.get(place) {
+                Some(Argument::Bytes(bytes)) if target != gl::DRAW_INDIRECT_BUFFER => {
+                    self.stage(target, if target == gl::ARRAY_BUFFER { arguments[0].int() } else { 0 }, bytes);
+                    (arguments[place], staged_at) = (Argument::Null, Some(target));
+                    if integer(binding) == 0 {
+                        return Some(Made::default());
+                    }
+                }
+                // An attribute's address is read only by a draw.
+                _ if target == gl::ARRAY_BUFFER => {}
+                Some(Argument::Null) if target == gl::PIXEL_UNPACK_BUFFER => {}
+                _ => return Some(Made::default()),
             }
         }
-    };
+        let is_indexed_indirectly = name.ends_with("ElementsIndirect");
+        if is_indexed_indirectly && integer(gl::ELEMENT_ARRAY_BUFFER_BINDING) == 0 {
+            return Some(Made::default());
+        }
+        let unsourced = if call.is_draw() { attributes_with_no_buffer() } else { Vec::new() };
+        let mut arguments = Arguments::new(&arguments);
+        // SAFETY: each offset now has its buffer, and the attributes that have none are off.
+        let result = unsafe {
+            unsourced.iter().for_each(|&location| gl::DisableVertexAttribArray(location));
+            let result = functions::call(name, &mut arguments);
+            unsourced.iter().for_each(|&location| gl::EnableVertexAttribArray(location));
+            staged_at.inspect(|&target| gl::BindBuffer(target, 0));
+            result
+        };
+        Some(Made { result: result?, new_names: arguments.new_names })
+    }
+
+    fn stage(&self, target: GLenum, attribute: u32, bytes: &[u8]) {
+        let mut staged = self.staged.borrow_mut();
+        unsafe {
+            gl::BindBuffer(target, staged.entry((target, attribute)).or_insert_with(Buffer::generate).id());
+            gl::BufferData(target, size_of_data(bytes), pointer_to(bytes), gl::STREAM_DRAW);
+        }
+    }
 }
 
-// By their number of arguments.
-functions! {
-    [] CreateProgram;
-    [_] ActiveTexture BindVertexArray BlendEquation Clear ClearDepth ClearDepthf ClearStencil CompileShader
-        CreateShader CullFace DeleteProgram DepthFunc DepthMask Disable DisableVertexAttribArray DrawBuffer Enable
-        EnableVertexAttribArray FrontFace GenerateMipmap GenerateTextureMipmap LineWidth LinkProgram LogicOp PointSize
-        PrimitiveRestartIndex ProvokingVertex ReadBuffer StencilMask UseProgram;
-    [_ _] AttachShader BindBuffer BindFramebuffer BindRenderbuffer BindSampler BindTexture BindTextureUnit
-        BlendEquationSeparate BlendFunc ClipControl CreateBuffers CreateFramebuffers CreateRenderbuffers CreateSamplers
-        CreateVertexArrays DeleteBuffers DeleteFramebuffers DeleteRenderbuffers DeleteSamplers DeleteTextures
-        DeleteVertexArrays DepthRange DepthRangef DisableVertexArrayAttrib Disablei DrawArraysIndirect DrawBuffers
-        EnableVertexArrayAttrib Enablei GenBuffers GenFramebuffers GenRenderbuffers GenSamplers GenTextures
-        GenVertexArrays GetUniformBlockIndex GetUniformLocation Hint NamedFramebufferDrawBuffer
-        NamedFramebufferReadBuffer PatchParameterfv PatchParameteri PixelStorei PolygonMode PolygonOffset Uniform1f
-        Uniform1i Uniform1ui VertexArrayElementBuffer VertexAttrib3fv VertexAttrib4fv VertexAttribBinding
-        VertexAttribDivisor VertexBindingDivisor ViewportIndexedfv;
-    [_ _ _] BindAttribLocation BindBufferBase BindFragDataLocation BindSamplers BindTextures ClearBufferfv
-        CreateTextures DrawArrays DrawElementsIndirect NamedFramebufferDrawBuffers ProgramParameteri ProgramUniform1f
-        ProgramUniform1i ProgramUniform1ui SamplerParameterf SamplerParameterfv SamplerParameteri SamplerParameteriv
-        StencilFunc StencilOp TexParameterf TexParameterfv TexParameteri TexParameteriv TextureParameterf
-        TextureParameterfv TextureParameteri TextureParameteriv Uniform1fv Uniform1iv Uniform2f Uniform2fv Uniform2i
-        Uniform2iv Uniform3fv Uniform3iv Uniform4fv Uniform4iv UniformBlockBinding VertexArrayAttribBinding
-        VertexArrayBindingDivisor GetProgramResourceLocation GetProgramResourceIndex;
-    [_ _ _ _] BindVertexBuffer BlendColor BlendFuncSeparate BufferData BufferStorage BufferSubData ClearBufferfi
-        ClearColor ClearNamedFramebufferfv ColorMask DrawArraysInstanced DrawElements FramebufferRenderbuffer
-        FramebufferTexture MultiDrawArrays MultiDrawArraysIndirect NamedBufferData NamedBufferStorage
-        NamedBufferSubData NamedFramebufferRenderbuffer NamedFramebufferTexture NamedRenderbufferStorage
-        ProgramUniform1fv ProgramUniform1iv ProgramUniform2f ProgramUniform2fv ProgramUniform3fv ProgramUniform4fv
-        RenderbufferStorage Scissor ShaderSource Uniform3f Uniform3i UniformMatrix2fv UniformMatrix3fv UniformMatrix4fv
-        VertexAttrib3f Viewport;
-    [_ _ _ _ _] BindBufferRange BindVertexBuffers CopyBufferSubData CopyNamedBufferSubData
-        DrawArraysInstancedBaseInstance DrawElementsBaseVertex DrawElementsInstanced FramebufferTexture2D
-        MultiDrawElements MultiDrawElementsIndirect NamedRenderbufferStorageMultisample ProgramUniform3f
-        ProgramUniformMatrix3fv ProgramUniformMatrix4fv RenderbufferStorageMultisample TexStorage2D TextureStorage2D
-        Uniform4f Uniform4i VertexArrayVertexBuffer VertexAttrib4f VertexAttribFormat VertexAttribIPointer
-        ViewportIndexedf;
-    [_ _ _ _ _ _] DrawElementsInstancedBaseInstance DrawElementsInstancedBaseVertex DrawRangeElements
-        MultiDrawElementsBaseVertex ProgramUniform4f TexImage2DMultisample TexStorage2DMultisample
-        TextureStorage2DMultisample VertexArrayAttribFormat VertexArrayVertexBuffers VertexAttribPointer;
-    [_ _ _ _ _ _ _] DrawElementsInstancedBaseVertexBaseInstance DrawRangeElementsBaseVertex;
-    [_ _ _ _ _ _ _ _ _] TexImage2D TexSubImage2D TextureSubImage2D;
-    [_ _ _ _ _ _ _ _ _ _] BlitFramebuffer;
-    [_ _ _ _ _ _ _ _ _ _ _] TextureSubImage3D;
-    [_ _ _ _ _ _ _ _ _ _ _ _] BlitNamedFramebuffer;
+/// The few functions that must read our own memory. `Some(false)` if the call claims more than was recorded.
+fn make_with_data(name: &str, arguments: &[Argument]) -> Option<bool> {
+    let number = |place: usize| arguments.get(place).map_or(0.0, Argument::number);
+    let (object, last) = (number(0) as GLuint, number(3) as GLenum);
+    if name == "ShaderSource" {
+        // The recorded texts are already cut to their lengths.
+        let texts = arguments.get(2).map_or(&[][..], Argument::items).iter();
+        let text: String = texts.map(|it| if let Argument::Text(text) = it { text } else { "" }).collect();
+        unsafe { gl::ShaderSource(object, 1, &text.as_ptr().cast(), &GLint::try_from(text.len()).ok()?) };
+        return Some(true);
+    }
+    let is_named = name.starts_with("Named");
+    let action = name.trim_start_matches("Named").strip_prefix("Buffer")?;
+    let size_at = usize::from(action == "SubData") + 1;
+    let size = number(size_at) as isize;
+    let data = match arguments.get(size_at + 1) {
+        Some(Argument::Bytes(bytes)) if size <= size_of_data(bytes) => pointer_to(bytes),
+        Some(Argument::Null) if action != "SubData" => null(),
+        _ => return Some(false),
+    };
+    // SAFETY: `data` is null, or holds `size` bytes.
+    unsafe {
+        match (action, is_named) {
+            ("Data", false) => gl::BufferData(object, size, data, last),
+            ("SubData", false) => gl::BufferSubData(object, number(1) as isize, size, data),
+            ("Storage", false) if gl::BufferStorage::is_loaded() => gl::BufferStorage(object, size, data, last),
+            _ if !is_named || !gl::NamedBufferData::is_loaded() => return Some(false),
+            ("Data", _) => gl::NamedBufferData(object, size, data, last),
+            ("SubData", _) => gl::NamedBufferSubData(object, number(1) as isize, size, data),
+            ("Storage", _) => gl::NamedBufferStorage(object, size, data, last),
+            _ => return Some(false),
+        }
+    }
+    Some(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_function_that_takes_an_offset_is_known_by_its_place() {
+        for (name, count, place) in [
+            ("TexImage1D", 8, 7),
+            ("TexSubImage1D", 7, 6),
+            ("TexImage2D", 9, 8),
+            ("TextureSubImage2D", 9, 8),
+            ("TexImage3D", 10, 9),
+            ("TexSubImage3D", 11, 10),
+            ("CompressedTexImage2D", 8, 7),
+            ("CompressedTexSubImage2D", 9, 8),
+            ("DrawElementsInstanced", 5, 3),
+            ("DrawRangeElementsBaseVertex", 7, 5),
+            ("MultiDrawElementsIndirect", 5, 2),
+            ("DrawArraysIndirect", 2, 1),
+            ("VertexAttribIPointer", 5, 4),
+        ] {
+            assert_eq!(offset_argument(name, count).map(|found| found.0), Some(place), "{name}");
+        }
+        assert!(
+            ["TexImage2DMultisample", "CopyTexImage2D", "BindImageTexture"]
+                .iter()
+                .all(|name| offset_argument(name, 8).is_none())
+        );
+    }
 }

@@ -4,6 +4,7 @@
 
 mod dispatch;
 mod feedback;
+mod functions;
 pub mod observe;
 pub mod player;
 pub mod redraw;

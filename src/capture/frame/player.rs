@@ -9,11 +9,11 @@ use gl::types::{GLenum, GLuint};
 use image::RgbImage;
 
 use super::FrameCapture;
-use super::dispatch::{Arguments, make};
+use super::dispatch::{Dispatcher, Made};
 use super::observe::{Detail, DrawCall, Observer};
 use super::textures::with_plain_packing;
 use super::uniforms::with_buffer;
-use crate::book::gl_objects::{Buffer, pointer_to, size_of_data};
+use crate::book::gl_objects::{pointer_to, size_of_data};
 use crate::book::utils::read_text;
 use crate::capture::recording::Recording;
 use crate::capture::recording::call::{Argument, Call};
@@ -27,7 +27,7 @@ const MAX_HISTORY: usize = 200_000;
 /// Calls that change no picture begin so. Shaders stay attached, so that their text can be asked for.
 const SKIPPED: &str = "glX wgl egl CGL glGet glIs glCheck glReadPixels glReadnPixels glFlush glFinish glUnmap glDebug \
     glObjectLabel glPushDebug glPopDebug glValidate glDetachShader glDeleteShader glFence glClientWait glWait \
-    glDeleteSync glGenQueries glBeginQuery glEndQuery glQuery glDeleteQueries glMemoryBarrier glInvalidate";
+    glDeleteSync glGenQueries glBeginQuery glEndQuery glQuery glDeleteQueries glInvalidate";
 
 /// A call as it was recorded, and what the driver made of it.
 pub struct Played {
@@ -71,6 +71,7 @@ pub struct Player<'a> {
     pub history: Vec<Played>,
     /// The functions that it has met and cannot call.
     pub unknown: BTreeSet<String>,
+    dispatcher: Dispatcher,
     observer: Observer,
     context: Offscreen,
 }
@@ -113,6 +114,7 @@ impl<'a> Player<'a> {
             program_wanted: 0,
             history: Vec::new(),
             unknown: BTreeSet::new(),
+            dispatcher: Dispatcher::default(),
             observer,
             context,
         })
@@ -214,8 +216,6 @@ impl<'a> Player<'a> {
                 (_, "uniformBlockIndex", _) => Argument::Number(
                     self.blocks.get(&(program, argument.int())).map_or(argument.number(), |&it| it.into()),
                 ),
-                // The recorded texts are already cut to their lengths.
-                (_, "length", Argument::List(_)) => Argument::Null,
                 (_, "flags", _) => Argument::Number((argument.int() | gl::DYNAMIC_STORAGE_BIT).into()),
                 _ => continue,
             };
@@ -225,19 +225,7 @@ impl<'a> Player<'a> {
 
     /// `None` if it is not a call that we can make.
     fn make(&mut self, call: &Call, recorded: &Call) -> Option<()> {
-        let mut call = call.clone();
-        let mut _pixels = None;
-        if let (Some(index), Argument::Bytes(bytes)) = (call.position_of("pixels"), recorded.get("pixels")) {
-            let buffer = _pixels.insert(Buffer::generate());
-            unsafe {
-                gl::BindBuffer(gl::PIXEL_UNPACK_BUFFER, buffer.id());
-                gl::BufferData(gl::PIXEL_UNPACK_BUFFER, size_of_data(bytes), pointer_to(bytes), gl::STREAM_DRAW);
-            }
-            call.arguments[index] = Argument::Null;
-        }
-        let mut arguments = Arguments::of(&call)?;
-        let result = make(call.name(), &mut arguments)?;
-
+        let Made { result, new_names } = self.dispatcher.make(call)?;
         let (program, theirs) = (call.get("program").int(), recorded.result.int());
         match call.name() {
             "glCreateProgram" | "glCreateShader" => _ = self.names.insert(("program", theirs), result as u32),
@@ -250,7 +238,7 @@ impl<'a> Player<'a> {
         }
         let last = recorded.signature.parameters.iter().zip(&recorded.arguments).next_back();
         if let Some((kind, names)) = last.and_then(|(parameter, names)| Some((kind_of(parameter)?, names))) {
-            self.names.extend(names.items().iter().map(|name| (kind, name.int())).zip(arguments.new_names));
+            self.names.extend(names.items().iter().map(|name| (kind, name.int())).zip(new_names));
         }
         Some(())
     }
@@ -284,7 +272,7 @@ impl<'a> Player<'a> {
     }
 
     fn observe(&mut self, call: &Call, was_refused: bool) {
-        let (name, observer) = (call.name(), &mut self.observer);
+        let (name, observer, dispatcher) = (call.name(), &mut self.observer, &self.dispatcher);
         let value = |index: usize| call.get("value").items().get(index).map_or(0.0, |value| value.number() as f32);
         match name {
             "glUseProgram" => self.program_wanted = call.get("program").int(),
@@ -303,7 +291,7 @@ impl<'a> Player<'a> {
                 let again = |mode: GLenum| {
                     let mut call = call.clone();
                     call.arguments.splice(..call.arguments.len().min(1), [Argument::Number(mode.into())]);
-                    Arguments::of(&call).and_then(|mut arguments| make(name, &mut arguments));
+                    dispatcher.make(&call);
                 };
                 observer.draw(&DrawCall {
                     number: call.number,

@@ -9,9 +9,10 @@ use gl::types::{GLenum, GLint, GLsizei, GLuint};
 
 use super::observe::{Detail, DrawCall, Observer};
 use crate::gl_query::integer;
+use crate::host::context::Offscreen;
 
-type DrawArrays = extern "system" fn(GLenum, GLint, GLsizei);
-type DrawElements = extern "system" fn(GLenum, GLsizei, GLenum, *const c_void);
+type DrawArrays = unsafe extern "system" fn(GLenum, GLint, GLsizei);
+type DrawElements = unsafe extern "system" fn(GLenum, GLsizei, GLenum, *const c_void);
 
 struct Spy {
     observer: Observer,
@@ -23,22 +24,29 @@ thread_local! {
     static SPY: RefCell<Option<Spy>> = const { RefCell::new(None) };
 }
 
-/// Has `observer` see what `display` would draw. Nothing is drawn. `function` finds the driver's own functions.
-pub fn watch<T>(
-    observer: &mut Observer,
-    detail: Detail,
-    mut function: impl FnMut(&str) -> *const c_void,
-    display: impl FnOnce() -> T,
-) -> T {
-    let [real_clear, real_arrays, real_elements] = ["glClear", "glDrawArrays", "glDrawElements"].map(&mut function);
+/// While it lives, the `gl` crate calls our stand-ins. It puts the driver's own functions back, after a panic too.
+struct Installed([*const c_void; 3]);
+
+impl Drop for Installed {
+    fn drop(&mut self) {
+        let [clear, draw_arrays, draw_elements] = self.0;
+        install(clear, draw_arrays, draw_elements);
+    }
+}
+
+/// Has `observer` see what `display` would draw on `context`. Nothing is drawn.
+pub fn watch<T>(observer: &mut Observer, detail: Detail, context: &mut Offscreen, display: impl FnOnce() -> T) -> T {
+    context.make_current();
+    let real = ["glClear", "glDrawArrays", "glDrawElements"].map(|name| context.function(name));
+    assert!(real.iter().all(|function| !function.is_null()), "every context can clear and draw");
+    // SAFETY: the driver gave these addresses for these names, and the signatures are the GL specification's.
+    let draw_arrays = unsafe { transmute::<*const c_void, DrawArrays>(real[1]) };
+    let draw_elements = unsafe { transmute::<*const c_void, DrawElements>(real[2]) };
     observer.detail = detail;
-    // SAFETY: every context has these functions, and these are their signatures in the GL specification.
-    let draw_arrays = unsafe { transmute::<*const c_void, DrawArrays>(real_arrays) };
-    let draw_elements = unsafe { transmute::<*const c_void, DrawElements>(real_elements) };
     SPY.set(Some(Spy { observer: std::mem::take(observer), draw_arrays, draw_elements }));
+    let _installed = Installed(real);
     install(on_clear as *const c_void, on_draw_arrays as *const c_void, on_draw_elements as *const c_void);
     let result = display();
-    install(real_clear, real_arrays, real_elements);
     *observer = SPY.take().expect("it was just set").observer;
     result
 }
@@ -62,14 +70,20 @@ extern "system" fn on_clear(bits: GLenum) {
     with_spy(|spy| spy.observer.clear_bits(bits));
 }
 
-extern "system" fn on_draw_arrays(mode: GLenum, first: GLint, count: GLsizei) {
+/// # Safety
+/// As for the GL function, which it calls with the same state and arguments.
+unsafe extern "system" fn on_draw_arrays(mode: GLenum, first: GLint, count: GLsizei) {
     with_spy(|Spy { observer, draw_arrays, .. }| {
-        seen(observer, mode, count, None, &|mode| draw_arrays(mode, first, count));
+        seen(observer, mode, count, None, &|mode| unsafe { draw_arrays(mode, first, count) });
     });
 }
 
-extern "system" fn on_draw_elements(mode: GLenum, count: GLsizei, index_type: GLenum, indices: *const c_void) {
+/// # Safety
+/// As for the GL function, which it calls with the same state and arguments.
+unsafe extern "system" fn on_draw_elements(mode: GLenum, count: GLsizei, index_type: GLenum, indices: *const c_void) {
     with_spy(|Spy { observer, draw_elements, .. }| {
-        seen(observer, mode, count, Some(index_type), &|mode| draw_elements(mode, count, index_type, indices));
+        seen(observer, mode, count, Some(index_type), &|mode| unsafe {
+            draw_elements(mode, count, index_type, indices)
+        });
     });
 }
