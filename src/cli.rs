@@ -11,11 +11,13 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
 use crate::capture::header::HEADER;
-use crate::diff;
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::terminal::say;
 use crate::host::{MAX_SIDE, Request, init, render, window};
+use crate::report::Reporter;
+use crate::report::summary::Summary;
 use crate::scenes::{Instance, SCENES, SceneInfo};
+use crate::{check, diff};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
 /// edit its GLSL live.
@@ -23,7 +25,7 @@ use crate::scenes::{Instance, SCENES, SceneInfo};
 #[command(
     version,
     args_conflicts_with_subcommands = true,
-    after_help = "Exit status: 0 done or the same, 1 different, 2 an error."
+    after_help = "Exit status: 0 done or the same, 1 different or a mistake found, 2 an error."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -40,6 +42,8 @@ enum Command {
     Render(RenderArgs),
     /// Compare with a program, a recording or pictures, and say why they differ
     Diff(DiffArgs),
+    /// Find the mistakes in any OpenGL program, with no reference
+    Check(CheckArgs),
     /// Show what each line of the shaders does at one pixel
     Probe(ProbeArgs),
     /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
@@ -99,21 +103,38 @@ struct RenderArgs {
 #[derive(Args)]
 struct DiffArgs {
     /// An image, a folder of numbered frames, or an apitrace recording
-    #[arg(value_name = "PATH", required_unless_present = "run", conflicts_with = "run")]
-    reference: Option<PathBuf>,
-    /// Run these programs, and compare what they draw
-    #[arg(long, value_name = "PROGRAM", num_args = 1..)]
-    run: Vec<PathBuf>,
-    /// Where they run [default: the folder that has each one's shaders and cubeMap]
-    #[arg(long, value_name = "DIR", conflicts_with = "reference", value_hint = ValueHint::DirPath)]
-    cwd: Option<PathBuf>,
+    #[arg(required_unless_present = "run", conflicts_with_all = ["run", "cwd"])]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    judging: JudgingArgs,
     /// A program or a recording to compare with, in place of the book's
     #[arg(long, value_name = "REFERENCE", conflicts_with_all = ["scene", "glsl", "cube_map", "model", "set", "texture"])]
     against: Option<PathBuf>,
     /// The scene to compare with
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
     scene: &'static SceneInfo,
-    /// The frames to compare [default: all that the reference has; a turn with --run]
+    #[command(flatten)]
+    drawing: DrawingArgs,
+}
+
+#[derive(Args)]
+struct CheckArgs {
+    /// An apitrace recording
+    #[arg(required_unless_present = "run", conflicts_with_all = ["run", "cwd"])]
+    recording: Option<PathBuf>,
+    #[command(flatten)]
+    judging: JudgingArgs,
+}
+
+#[derive(Args)]
+struct JudgingArgs {
+    /// Run these programs
+    #[arg(long, value_name = "PROGRAM", num_args = 1..)]
+    run: Vec<PathBuf>,
+    /// Where they run [default: the folder that has each one's shaders and cubeMap]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    cwd: Option<PathBuf>,
+    /// The frames to look at [default: all that there are; one revolution with --run]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
     /// Print the result as JSON
@@ -122,8 +143,6 @@ struct DiffArgs {
     /// Also write one self-contained page
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    #[command(flatten)]
-    drawing: DrawingArgs,
 }
 
 #[derive(Args)]
@@ -235,6 +254,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             print(&format!("wrote {}\n", out.display()))?;
         }
         Command::Diff(args) => return run_diff(args),
+        Command::Check(args) => return run_check(args),
         Command::Probe(ProbeArgs { pixel, scene, frame, json, out, arrow, drawing }) => {
             let answer = render::probe(&drawing.request(scene, 1, true), frame, pixel, &arrow, out.as_deref())?;
             print(&if json { format!("{:#}\n", answer.json()) } else { answer.text(usize::MAX) })?;
@@ -247,17 +267,31 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_diff(
-    DiffArgs { reference, run, cwd, against, scene, frames, json, report, drawing }: DiffArgs,
-) -> Result<ExitCode> {
-    let mut references: Vec<_> = run.into_iter().map(diff::Subject::Program).collect();
-    references.extend(reference.map(diff::Subject::Path));
+fn run_diff(DiffArgs { path, judging, against, scene, drawing }: DiffArgs) -> Result<ExitCode> {
     // An edited ./glsl must not change a verdict.
-    let request = drawing.request(scene, 1, false);
-    let options = diff::Options { request, frames: frames.as_ref().map(FrameList::sorted), against, cwd };
-    let summary = diff::compare(&references, &options, report.as_deref())?;
-    print(&if json { summary.json()? + "\n" } else { summary.to_string() })?;
-    Ok(ExitCode::from(summary.exit_status()))
+    let (request, frames) = (drawing.request(scene, 1, false), judging.frames.as_ref().map(FrameList::sorted));
+    let options = diff::Options { request, runs: path.is_none(), frames, against, cwd: judging.cwd.clone() };
+    judging.judge(path, |subjects, reporter| diff::compare(subjects, &options, reporter))
+}
+
+fn run_check(CheckArgs { recording, judging }: CheckArgs) -> Result<ExitCode> {
+    let frames = judging.frames.as_ref().map(FrameList::sorted);
+    let options = check::Options { runs: recording.is_none(), frames, cwd: judging.cwd.clone() };
+    judging.judge(recording, |subjects, reporter| check::check(subjects, &options, reporter))
+}
+
+impl JudgingArgs {
+    fn judge(
+        self,
+        path: Option<PathBuf>,
+        judge: impl FnOnce(&[PathBuf], Reporter) -> Result<Summary>,
+    ) -> Result<ExitCode> {
+        let subjects: Vec<PathBuf> = self.run.into_iter().chain(path).collect();
+        let mut show_line = |line: &str| if self.json { say(line) } else { _ = print(&format!("{line}\n")) };
+        let summary = judge(&subjects, Reporter::new(self.report.as_deref(), &mut show_line)?)?;
+        print(&if self.json { summary.json()? + "\n" } else { summary.to_string() })?;
+        Ok(ExitCode::from(summary.exit_status()))
+    }
 }
 
 /// A reader that stops early, such as `head`, is no error.

@@ -12,6 +12,8 @@ pub mod capture;
 #[cfg(feature = "tools")]
 pub mod chain;
 #[cfg(feature = "tools")]
+pub mod check;
+#[cfg(feature = "tools")]
 pub mod cli;
 #[cfg(feature = "tools")]
 pub mod compare;

@@ -6,6 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 const KEPT_OF_EACH_END: usize = 1 << 15;
+const LINES_OF_EACH_END: usize = 10;
 
 pub struct Output {
     kept: Arc<Mutex<Vec<u8>>>,
@@ -41,7 +42,7 @@ impl Output {
     }
 }
 
-/// The last lines of `text`. Of apitrace's own, only the errors are kept.
+/// The first and last lines of `text`. Of apitrace's own, only the errors are kept.
 pub fn excerpt(text: &str) -> String {
     // From the first signal on, the text is apitrace's stack dump.
     let text = text.split("apitrace: warning: caught signal").next().unwrap_or_default();
@@ -53,7 +54,11 @@ pub fn excerpt(text: &str) -> String {
             lines.push(line);
         }
     }
-    lines[lines.len().saturating_sub(20)..].join("\n")
+    // The first error is often the cause of the rest.
+    if lines.len() > 2 * LINES_OF_EACH_END {
+        lines.splice(LINES_OF_EACH_END..lines.len() - LINES_OF_EACH_END, ["...".to_owned()]);
+    }
+    lines.join("\n")
 }
 
 #[cfg(test)]
@@ -72,6 +77,8 @@ mod tests {
         }
         let text = output.text();
         assert!(text.len() <= 2 * KEPT_OF_EACH_END && text.starts_with("first"));
+        let numbered: String = (1..=99).map(|number| format!("{number}\n")).collect();
+        assert!(excerpt(&numbered).starts_with("1\n2\n") && excerpt(&numbered).contains("10\n...\n90\n"));
         assert!(excerpt(&text).ends_with("again\napitrace: error: no\nlast"));
     }
 }

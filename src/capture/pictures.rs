@@ -51,7 +51,7 @@ impl<'a> Pictures<'a> {
     /// By a second opinion: our own player's.
     fn draws_something(&self, frame: u32) -> Result<bool> {
         let mut player = Player::new(self.recording)?;
-        let size = player.capture(frame, Detail::All)?.size;
+        let size = player.capture(frame, Detail::Picture)?.size;
         Ok(player.unknown.is_empty() && !is_blank(&player.picture(size)))
     }
 }

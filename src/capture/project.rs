@@ -75,7 +75,7 @@ fn is_build_folder(folder: &Path) -> bool {
 
 /// The executable's own folder, and then those that its build folders lie in. Only build folders are left, so
 /// that one student's program never runs with another's files.
-fn candidates(program: &Path) -> Vec<PathBuf> {
+pub fn candidates(program: &Path) -> Vec<PathBuf> {
     let mut folder = program.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned();
     let mut found = vec![folder.clone()];
     for _ in 0..4 {

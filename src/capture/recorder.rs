@@ -22,6 +22,10 @@ use crate::host::terminal::say;
 /// How long it first runs, once it seems to have loaded its files.
 const GLANCE: Duration = Duration::from_millis(350);
 
+/// Every call but the many that GLFW and GLEW make to find functions and formats.
+const BACKTRACED: &str =
+    "glA* glB* glC* glDe* glDi* glDr* glE* glF* glGen* glGetU* glL* glM* glN* glP* glR* glS* glT* glU* glV*";
+
 pub struct Take {
     /// It may hold no frame. There is then `trouble`.
     pub recording: Recording,
@@ -209,6 +213,8 @@ impl<'a> Recorder<'a> {
         command.arg("trace").arg("--output").arg(&path);
         // apitrace 12 and later then hold nothing back for long.
         command.env("FLUSH_EVERY_MS", "100");
+        // On Linux, each call then has its file and line, if the program was built with -g.
+        command.env("APITRACE_BACKTRACE", BACKTRACED);
         command.envs(self.needs_cure.then_some(MESA_CURE)).envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
         if self.shifts_clock {
             header::shift_clock(&mut command);

@@ -15,10 +15,7 @@ pub enum Motion {
         by: f32,
     },
     /// One way, by steps that wander as frame times do.
-    Uneven {
-        shortest: f32,
-        longest: f32,
-    },
+    Uneven,
     Accelerating,
     Erratic,
     /// These two follow the reference up to that frame.
@@ -63,7 +60,7 @@ impl Angles {
         } else if speeds_up {
             Motion::Accelerating
         } else if shortest >= -precision || longest <= precision {
-            Motion::Uneven { shortest, longest }
+            Motion::Uneven
         } else {
             Motion::Erratic
         })
@@ -159,7 +156,7 @@ mod tests {
         assert_eq!(against_the_book(|n| (n * 7.0).sin()), Some(Motion::Erratic));
         assert_eq!(against_the_book(|n| n.min(300.0) * 0.01), Some(Motion::Stops { frame: 300 }));
         assert!(matches!(against_the_book(|n| n % 360.0 * 0.01), Some(Motion::Departs { frame: 360, .. })));
-        assert!(matches!(against_the_book(|n| n / 120.0 + (n * 2.0).sin() * 1e-4), Some(Motion::Uneven { .. })));
+        assert!(matches!(against_the_book(|n| n / 120.0 + (n * 2.0).sin() * 1e-4), Some(Motion::Uneven)));
         assert!(matches!(against_the_book(|n| n * 0.1), Some(Motion::Steady { step }) if (step - 0.1).abs() < 1e-5));
         assert!(
             matches!(against_the_book(|n| n * 0.01 - 0.01), Some(Motion::Shifted { by }) if (by + 0.01).abs() < 1e-5)

@@ -2,7 +2,7 @@
 
 use nalgebra_glm::{self as glm, Mat3};
 
-use super::experiments::meanings::Basis;
+use super::meanings::Basis;
 use crate::capture::frame::FrameCapture;
 
 /// One of the reference's frames, with its largest object rotated further.
@@ -22,7 +22,7 @@ pub fn posed(capture: &FrameCapture, rotation: &Mat3, size: (u32, u32)) -> Frame
         }
         *draw = basis.carry(draw, &wanted);
         if size != capture.size {
-            draw.state.viewport = [0.0, 0.0, size.0 as f32, size.1 as f32];
+            draw.state.fill_window(size);
         }
     }
     posed

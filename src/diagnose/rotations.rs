@@ -6,6 +6,7 @@ use anyhow::Result;
 use nalgebra_glm::{self as glm, Mat3, Vec3};
 
 use super::motion::{Angles, Motion, angle_about, axis_of, rotation_in};
+use super::surface;
 use crate::capture::frame::FrameCapture;
 use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
@@ -22,6 +23,21 @@ pub fn rotations_in(redrawer: &mut Redrawer, recording: &Recording, last: u32) -
     let mut player = Player::new(recording)?;
     let frames = 1..=last.min(recording.survey.frame_count());
     frames.map(|frame| Ok(rotation_of(redrawer, &player.capture(frame, Detail::Placement)?))).collect()
+}
+
+/// Whether the object's buffer holds other positions in the second frame. Its matrices then do not tell how it rotates.
+pub fn moves_its_vertices(recording: &Recording) -> Result<bool> {
+    let mut player = Player::new(recording)?;
+    let mut positions = |frame: u32| -> Result<_> {
+        let capture = player.capture(frame, Detail::NoTexels)?;
+        Ok(capture.largest().map(|index| surface::positions(&capture.draws[index].vertices)))
+    };
+    Ok(positions(1)?.zip(positions(2)?).is_some_and(|(first, second)| have_moved(&first, &second)))
+}
+
+/// Another number of them is another object, and NaN that stays NaN has not moved.
+fn have_moved(before: &[Vec3], after: &[Vec3]) -> bool {
+    before.len() == after.len() && before.iter().zip(after).any(|(from, to)| (to - from).norm() > 0.0)
 }
 
 pub fn rotation_about(axis: &Vec3, angle: f32) -> Mat3 {
@@ -66,5 +82,18 @@ impl Rotations {
             Motion::Still => Some(0.0),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_same_vertices_in_other_places_have_moved() {
+        let (x, y, nan) = (Vec3::x(), Vec3::y(), Vec3::repeat(f32::NAN));
+        assert!(have_moved(&[x, x], &[x, y]));
+        assert!(!have_moved(&[x, nan], &[x, nan]));
+        assert!(!have_moved(&[x], &[y, y]));
     }
 }

@@ -10,8 +10,8 @@ use crate::capture::frame::player::Player;
 use crate::capture::frame::redraw::Redrawer;
 use crate::capture::frame::{Draw, FrameCapture};
 use crate::capture::recording::Recording;
-use crate::diagnose::experiments::matrices::is_roughly;
 use crate::diagnose::faithful::is_faithful;
+use crate::diagnose::meanings::is_roughly;
 use crate::diagnose::poses::posed;
 use crate::diagnose::rotations::{Rotations, rotation_about, rotation_of};
 

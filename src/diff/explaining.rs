@@ -1,9 +1,10 @@
 //! Looks for the causes of what a comparison has found. It can fail a program, and never pass one.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use anyhow::Result;
-use nalgebra_glm::{Mat3, Vec4};
+use anyhow::{Result, anyhow};
+use nalgebra_glm::Mat3;
 
 use super::FRAMES_FOR_MOTION;
 use super::recorded::{LikeAngles, Trial};
@@ -13,17 +14,18 @@ use crate::capture::frame::FrameCapture;
 use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
 use crate::capture::frame::redraw::Redrawer;
-use crate::capture::recording::Recording;
 use crate::compare::{Comparison, Exhibit, Verdict};
-use crate::diagnose::cause::{Cause, Fault};
-use crate::diagnose::experiments::{self, Actual};
+use crate::diagnose::differences::{motion, not_found, window};
+use crate::diagnose::experiments::{self, Actual, Explanation};
 use crate::diagnose::faithful::is_faithful;
+use crate::diagnose::findings::Findings;
 use crate::diagnose::motion::Motion;
 use crate::diagnose::poses::posed;
-use crate::diagnose::rotations::{Rotations, rotations_in};
+use crate::diagnose::rotations::{Rotations, moves_its_vertices, rotations_in};
+use crate::diagnose::rules::{self, Checked};
+use crate::diagnose::seen::{Seen, name_among};
 use crate::diagnose::symptoms;
 use crate::host::interrupt;
-use crate::program::Attribute;
 use crate::report::outcome::ReportBuilder;
 
 pub struct Explainer<'a, 'r> {
@@ -33,135 +35,192 @@ pub struct Explainer<'a, 'r> {
     pub sky: &'a SkyChoice,
 }
 
-/// Whether the object's buffer holds other positions in the second frame. Its matrices then do not tell how it turns.
-fn moves_its_vertices(recording: &Recording) -> Result<bool> {
-    let mut player = Player::new(recording)?;
-    let mut positions = |frame: u32| -> Result<_> {
-        let capture = player.capture(frame, Detail::All)?;
-        Ok(capture.largest().and_then(|index| capture.draws[index].vertices.values.get(&Attribute::Position).cloned()))
-    };
-    Ok(positions(1)?.zip(positions(2)?).is_some_and(|(first, second)| have_moved(&first, &second)))
+/// What the experiments on one frame after another have in common.
+struct Laboratory<'a> {
+    redrawer: Redrawer,
+    player: Player<'a>,
+    rotations: Rotations,
+    moves_vertices: bool,
+    /// The first frame whose pixels differ while its angle does.
+    first_astray: Option<u32>,
+    /// A camera that looks from elsewhere only seems like other motion.
+    only_seems_astray: bool,
+    is_whole: bool,
+    unfollowed: Vec<String>,
 }
 
-/// Another number of them is another object, and NaN that stays NaN has not moved.
-fn have_moved(before: &[Vec4], after: &[Vec4]) -> bool {
-    before.len() == after.len() && before.iter().zip(after).any(|(from, to)| (to - from).norm() > 0.0)
+/// A search that fails, even by a panic, loses its findings and nothing else.
+fn or_note<T: Default>(
+    what: &str,
+    report: &mut ReportBuilder,
+    search: impl FnOnce(&mut ReportBuilder) -> Result<T>,
+) -> Result<T> {
+    let result = catch_unwind(AssertUnwindSafe(|| search(report))).unwrap_or_else(|_| Err(anyhow!("envmap has a bug")));
+    interrupt::check()?;
+    Ok(result.inspect_err(|error| report.note(format!("{what}: {error:#}."))).unwrap_or_default())
 }
 
-impl Explainer<'_, '_> {
+impl<'a> Explainer<'a, '_> {
     pub fn add_to(mut self, report: &mut ReportBuilder) -> Result<()> {
-        let comparison = std::mem::take(&mut report.comparison);
-        let samples = [Some(self.trial.recording), self.reference.recording()]
-            .map(|it| it.map_or(1, |it| it.survey.samples_used()));
-        if samples[0] != samples[1] {
-            report.cause(Cause::new(Fault::Samples { actual: samples[0], expected: samples[1] }, 1));
+        let (recording, comparison) = (self.trial.recording, std::mem::take(&mut report.comparison));
+        let is_different = comparison.verdict() == Verdict::Different;
+        let check = |_: &mut ReportBuilder| rules::check(recording, self.trial.frames);
+        let Checked { mut findings, effects, .. } = or_note("It could not be checked for mistakes", report, check)?;
+        // Where the pictures pass, only an experiment can show that a mistake moves a pixel.
+        if !is_different {
+            findings.make_all_warnings();
         }
-        if let Some(flaw) = self.sky.flaw.clone() {
-            report.cause(Cause::new(Fault::Texture { is_cube: true, flaw }, 1));
+        report.findings = findings;
+        self.add_what_no_picture_shows(report);
+        let mut unfollowed = Vec::new();
+        if comparison.verdict() != Verdict::Identical {
+            unfollowed =
+                or_note("The search for causes failed", report, |report| self.experiment(&comparison, report))?;
         }
-        if let Some(motion) = self.like_angles.and_then(|it| it.rotations.actual.unlike_a_clock()) {
-            let fault = Fault::Motion { motion, expected_step: None, all_else_matches: None };
-            report.cause(Cause { draws: vec!["object".into()], ..Cause::new(fault, 1) });
+        report.findings.extend(effects.into_iter().map(|effect| {
+            let is_error = effect.is_error() && is_different;
+            effect.error_if(is_error)
+        }));
+        if let Some(exhibit) = comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different) {
+            self.account_for(exhibit, &unfollowed, report);
         }
-        if comparison.verdict() != Verdict::Identical
-            && let Err(error) = self.experiment(&comparison, report)
-        {
-            interrupt::check()?;
-            report.note(format!("The search for causes failed: {error:#}."));
-        }
-        if let Some(exhibit) = comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different)
-            && !report.has_causes()
-        {
-            report.cause(Cause::new(Fault::NotFound { unfollowed: Vec::new() }, exhibit.since));
-        }
-        report.say_whether_all_else_matches();
+        motion::say_whether_all_else_matches(&mut report.findings);
         report.comparison = comparison;
         Ok(())
     }
 
-    fn experiment(&mut self, comparison: &Comparison, report: &mut ReportBuilder) -> Result<()> {
-        let (recording, redrawer) = (self.trial.recording, &mut Redrawer::new()?);
-        let followed = if self.like_angles.is_some() { 0 } else { self.trial.last_frame().max(FRAMES_FOR_MOTION) };
-        let mut rotations = Rotations::new(
-            &rotations_in(redrawer, recording, followed)?,
-            &self.reference.rotations(redrawer, followed)?,
-        );
+    fn add_what_no_picture_shows(&self, report: &mut ReportBuilder) {
+        let expected_samples = self.reference.recording().map_or(1, |it| it.survey.samples_used());
+        report.findings.extend(window::samples(
+            self.trial.recording.survey.samples_used(),
+            expected_samples,
+            report.whose,
+        ));
+        report.findings.extend(self.sky.flaw.clone());
+        let astray = self.like_angles.and_then(|it| it.rotations.actual.unlike_a_clock());
+        report.findings.extend(astray.map(|motion| motion::finding(motion, None, "object", report.whose)));
+    }
+
+    /// Sees to it that a difference has at least one error.
+    fn account_for(&mut self, exhibit: &Exhibit, unfollowed: &[String], report: &mut ReportBuilder) {
+        let (frame, size) = (exhibit.since, exhibit.actual.dimensions());
+        if size != exhibit.expected.dimensions() {
+            return report.findings.add(window::size(size, exhibit.expected.dimensions(), report.whose, frame));
+        }
+        if report.findings.has_errors() {
+            return;
+        }
+        let histories = [Some(self.trial.recording), self.reference.recording()].map(|recording| {
+            let mut player = Player::new(recording?).ok()?;
+            player.capture(frame, Detail::Placement).ok()?;
+            Some(std::mem::take(&mut player.history))
+        });
+        let by_calls = histories[0].as_ref().zip(histories[1].as_ref());
+        let by_calls =
+            by_calls.and_then(|(actual, expected)| not_found::differing_call(actual, expected, frame, report.whose));
+        report.findings.add(by_calls.unwrap_or_else(|| {
+            let coverage = self.reference.coverage(exhibit.frame, size).unwrap_or_default();
+            not_found::finding(frame, unfollowed, symptoms::describe(&exhibit.actual, &exhibit.expected, &coverage))
+        }));
+    }
+
+    /// Gives what the experiments could not follow.
+    fn experiment(&mut self, comparison: &Comparison, report: &mut ReportBuilder) -> Result<Vec<String>> {
+        let (survey, mut laboratory) = (&self.trial.recording.survey, self.laboratory(comparison)?);
+        let mut exhibits: Vec<&Exhibit> =
+            comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
+        exhibits.sort_by_key(|exhibit| exhibit.frame);
+        let mut patterns = HashSet::new();
+        for exhibit in exhibits {
+            // Once a program is known to be wrong, only other calls can show another mistake.
+            if patterns.insert(survey.frame(exhibit.frame).digest.pattern) || !report.findings.has_errors() {
+                self.examine(exhibit, &mut laboratory, report)?;
+            }
+        }
+        // What is left from earlier frames is beyond a redraw of one.
+        if !laboratory.is_whole && report.findings.errors().any(|finding| !finding.is_mistake && finding.id != "depth")
+        {
+            report.note("These causes do not account for the whole difference. Fix them, and compare again.".into());
+        }
+        Ok(laboratory.unfollowed)
+    }
+
+    fn laboratory(&mut self, comparison: &Comparison) -> Result<Laboratory<'a>> {
+        let (recording, mut redrawer) = (self.trial.recording, Redrawer::new()?);
+        let last = if self.like_angles.is_some() { 0 } else { self.trial.last_frame().max(FRAMES_FOR_MOTION) };
+        let actual = rotations_in(&mut redrawer, recording, last)?;
+        let mut rotations = Rotations::new(&actual, &self.reference.rotations(&mut redrawer, last)?);
         let moves_vertices = rotations.actual.motion() == Some(Motion::Still) && moves_its_vertices(recording)?;
         if moves_vertices {
             rotations.actual.samples.clear();
         }
-        let mut exhibits: Vec<&Exhibit> =
-            comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
-        exhibits.sort_by_key(|exhibit| exhibit.frame);
-        let (mut player, mut patterns) = (Player::new(recording)?, HashSet::new());
-        let (mut is_whole, mut only_seems_to_rotate, mut draws) = (false, false, Vec::new());
-        for exhibit in exhibits {
-            let (frame, size) = (exhibit.frame, exhibit.actual.dimensions());
-            if !patterns.insert(recording.survey.frame(frame).digest.pattern) && report.has_causes() {
-                continue;
-            }
-            let capture = FrameCapture { size, ..player.capture(frame, Detail::All)? };
-            let reference = match self.like_angles {
-                Some(LikeAngles { reference, rotations }) => reference.capture(rotations, frame),
-                None => self.reference.capture(frame, size)?,
-            };
-            if reference.size != size {
-                report.cause(Cause::new(Fault::WindowSize { actual: size, expected: reference.size }, exhibit.since));
-            }
-            let mut unfollowed = capture.unfollowed.clone();
-            let mut causes = Vec::new();
-            if is_faithful(redrawer, &reference, &exhibit.expected)? {
-                let reference = posed(&reference, &Mat3::identity(), size);
-                draws = reference.largest().map(|index| experiments::name_of(&reference, index)).into_iter().collect();
-                let actual = Actual {
-                    frame: exhibit.since,
-                    capture: &capture,
-                    history: &player.history,
-                    is_faithful: is_faithful(redrawer, &capture, &exhibit.actual)?,
-                };
-                let mut explain = |reference: &FrameCapture| experiments::explain(redrawer, &actual, reference);
-                let at_its_angle =
-                    rotations.gap(frame).map(|gap| explain(&posed(&reference, &gap, size))).transpose()?;
-                let count = at_its_angle.as_ref().map(|explanation| explanation.causes.len());
-                let as_it_is = (count != Some(0)).then(|| explain(&reference)).transpose()?;
-                // A camera that looks from elsewhere only seems like other motion.
-                let as_it_is = as_it_is.filter(|simpler| count.is_none_or(|count| simpler.causes.len() < count));
-                only_seems_to_rotate |= count.is_some() && as_it_is.is_some();
-                let mut explanation = as_it_is.or(at_its_angle).unwrap_or_default();
-                if moves_vertices && explanation.withdraw_placing() {
-                    unfollowed.push("vertices that it moves by itself".into());
-                }
-                is_whole |= explanation.is_whole;
-                report.tolerated.extend(explanation.tolerated);
-                causes = explanation.causes;
-            }
-            let shows = |result: &&crate::compare::FrameResult| {
-                result.differing_pixels > 0 && rotations.gap(result.frame).is_some()
-            };
-            if let Some((motion, first)) = rotations.difference().zip(comparison.frames.iter().find(shows))
-                && !only_seems_to_rotate
-            {
-                let fault = Fault::Motion { motion, expected_step: rotations.expected_step(), all_else_matches: None };
-                report.cause(Cause { draws: draws.clone(), ..Cause::new(fault, first.frame) });
-            }
-            for cause in causes {
-                report.cause(self.sky.blame_files(cause));
-            }
-            if exhibit.verdict == Verdict::Different && !report.has_causes() {
-                report.cause(Cause::new(Fault::NotFound { unfollowed }, exhibit.since));
-                report.note(symptoms::describe(
-                    &exhibit.actual,
-                    &exhibit.expected,
-                    &self.reference.coverage(frame, size)?,
-                ));
+        let mut differing = comparison.frames.iter().filter(|it| it.differing_pixels > 0).map(|it| it.frame);
+        Ok(Laboratory {
+            redrawer,
+            player: Player::new(recording)?,
+            first_astray: differing.find(|&frame| rotations.gap(frame).is_some()),
+            rotations,
+            moves_vertices,
+            only_seems_astray: false,
+            is_whole: false,
+            unfollowed: if moves_vertices { vec!["vertices that it moves by itself".into()] } else { Vec::new() },
+        })
+    }
+
+    fn examine(&mut self, exhibit: &Exhibit, laboratory: &mut Laboratory, report: &mut ReportBuilder) -> Result<()> {
+        let Laboratory { redrawer, player, rotations, .. } = laboratory;
+        let (frame, size, whose) = (exhibit.frame, exhibit.actual.dimensions(), report.whose);
+        let capture = FrameCapture { size, ..player.capture(frame, Detail::All)? };
+        let reference = match self.like_angles {
+            Some(LikeAngles { reference, rotations }) => reference.capture(rotations, frame),
+            None => self.reference.capture(frame, size)?,
+        };
+        for what in capture.unfollowed.iter().chain(&reference.unfollowed) {
+            if !laboratory.unfollowed.contains(what) {
+                laboratory.unfollowed.push(what.clone());
             }
         }
-        if !is_whole
-            && report.has_causes()
-            && !report.has(|fault| matches!(fault, Fault::Depth(_) | Fault::NotFound { .. }))
+        if !is_faithful(redrawer, &reference, &exhibit.expected)? {
+            return Ok(());
+        }
+        let actual = Actual {
+            frame: exhibit.since,
+            capture: &capture,
+            history: &player.history,
+            is_faithful: is_faithful(redrawer, &capture, &exhibit.actual)?,
+            moves_vertices: laboratory.moves_vertices,
+        };
+        let mut explain =
+            |rotation: &Mat3| experiments::explain(redrawer, &actual, &posed(&reference, rotation, size), whose);
+        let at_its_angle = rotations.gap(frame).map(|gap| explain(&gap)).transpose()?;
+        let count = at_its_angle.as_ref().map(mistakes_in);
+        let as_it_is = (count != Some(0)).then(|| explain(&Mat3::identity())).transpose()?;
+        // A normal matrix that fits only the reference's angle shows that the angle is not what is wrong.
+        let blames_normals = at_its_angle.iter().flat_map(|it| &it.findings).any(|it| it.id == "matrix-normal");
+        let as_it_is =
+            as_it_is.filter(|it| count.is_none_or(|count| mistakes_in(it) < count + usize::from(blames_normals)));
+        laboratory.only_seems_astray |= count.is_some() && as_it_is.is_some();
+        let explanation = as_it_is.or(at_its_angle).unwrap_or_default();
+
+        let is_astray = laboratory.first_astray.is_some() && !laboratory.only_seems_astray;
+        if let (true, Some(motion), Some(own), Some(expected)) =
+            (is_astray, rotations.difference(), capture.largest(), reference.largest())
         {
-            report.note("These causes do not account for the whole difference. Fix them, and compare again.".into());
+            let seen = Seen::new(&capture.draws[own], &player.history, frame, name_among(&reference, expected));
+            report.findings.add(motion::at_its_matrix(
+                motion::finding(motion, rotations.expected_step(), &seen.name, whose),
+                &seen,
+            ));
         }
+        laboratory.is_whole |= explanation.is_whole;
+        report.tolerated.extend(explanation.tolerated);
+        report.findings.extend(explanation.findings.into_iter().map(|finding| self.sky.blame_files(finding)));
         Ok(())
     }
+}
+
+fn mistakes_in(explanation: &Explanation) -> usize {
+    let mut merged = Findings::default();
+    merged.extend(explanation.findings.iter().cloned());
+    merged.errors().count()
 }

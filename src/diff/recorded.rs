@@ -1,5 +1,7 @@
 //! The verdict on a recording: its real picture and the reference's, in every frame.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 use image::RgbImage;
 
@@ -22,22 +24,49 @@ pub struct Trial<'a> {
     pub display: &'a Display,
 }
 
+type Size = (u32, u32);
+
+/// A hash of each picture that the port has drawn, by sky, frame, size and surface. A class's identical programs
+/// then need it drawn only once.
+#[derive(Default)]
+pub struct DrawnFrames {
+    hashes: HashMap<(u64, u32, Size, Size), u64>,
+    hasher: ahash::RandomState,
+}
+
 /// The reference as it was posed for the comparison.
 pub struct LikeAngles {
     pub reference: RotatingReference,
     pub rotations: Rotations,
 }
 
-/// Gives the reference's picture of a frame, told the actual picture's size and that of the surface around it.
-type Expected<'a> = dyn FnMut(u32, (u32, u32), (u32, u32)) -> Result<RgbImage> + 'a;
+/// Gives the reference's picture of a frame, told the actual picture and the size of the surface around that.
+type Expected<'a> = dyn FnMut(u32, &RgbImage, (u32, u32)) -> Result<RgbImage> + 'a;
 
 impl Trial<'_> {
     pub fn last_frame(&self) -> u32 {
         self.frames[self.frames.len() - 1]
     }
 
-    pub fn with_port(&self, port: &mut Reference, report: &mut ReportBuilder) -> Result<()> {
-        self.compare(&mut |frame, size, surface| port.picture_within(frame, size, surface), report)
+    /// `sky` tells the port's sky from any other.
+    pub fn with_port(
+        &self,
+        port: &mut Reference,
+        sky: u64,
+        drawn: &mut DrawnFrames,
+        report: &mut ReportBuilder,
+    ) -> Result<()> {
+        let DrawnFrames { hashes, hasher } = drawn;
+        let mut expected = |frame, actual: &RgbImage, surface| {
+            let key = (sky, frame, actual.dimensions(), surface);
+            if hashes.get(&key).is_some_and(|&hash| hash == hasher.hash_one(actual.as_raw())) {
+                return Ok(actual.clone());
+            }
+            let picture = port.picture_within(frame, actual.dimensions(), surface)?;
+            hashes.insert(key, hasher.hash_one(picture.as_raw()));
+            Ok(picture)
+        };
+        self.compare(&mut expected, report)
     }
 
     pub fn with_recording(&self, against: &Against, report: &mut ReportBuilder) -> Result<Option<LikeAngles>> {
@@ -88,7 +117,7 @@ impl Trial<'_> {
         let mut progress = Progress::new("comparing", self.frames.len());
         for &frame in self.frames {
             let actual = pictures.take(frame)?;
-            let expected = expected(frame, actual.dimensions(), pictures.surface)?;
+            let expected = expected(frame, &actual, pictures.surface)?;
             progress.advance();
             if frame <= survey.frames_before_settling() && frame != self.last_frame() && actual != expected {
                 report.note(format!("Frame {frame} was drawn as the window was being resized, and is not compared."));

@@ -1,12 +1,13 @@
 //! Takes each kind of subject to its comparison, and holds what several have in common.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::against::Against;
 use super::explaining::Explainer;
-use super::recorded::Trial;
+use super::recorded::{DrawnFrames, Trial};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::unrecorded::{self, Expected};
@@ -16,15 +17,20 @@ use crate::capture::process::{Display, can_record};
 use crate::capture::recorder::{Recorder, Take, Trouble};
 use crate::capture::recording::Recording;
 use crate::capture::workshop::Workshop;
+use crate::check;
 use crate::compare::Verdict;
-use crate::diagnose::cause::{Cause, Fault};
+use crate::diagnose::findings::Findings;
+use crate::diagnose::rules::stopped;
 use crate::host::Request;
 use crate::host::context::{self, Offscreen};
 use crate::math::FRAMES_A_TURN;
 use crate::report::outcome::ReportBuilder;
+use crate::report::sources::Sources;
 
 pub struct Options {
     pub request: Request,
+    /// Whether the subjects are programs to run, and not recordings or pictures.
+    pub runs: bool,
     /// In order.
     pub frames: Option<Vec<u32>>,
     /// A program or a recording, in place of our own scene.
@@ -37,6 +43,7 @@ pub struct Session<'a> {
     options: &'a Options,
     against: Option<Against<'a>>,
     driver: String,
+    drawn: RefCell<DrawnFrames>,
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -64,7 +71,12 @@ impl<'a> Session<'a> {
         let against =
             options.against.as_ref().zip(workshop).map(|(path, workshop)| Against::open(path, frames, workshop));
         let against = against.transpose().context("cannot use the reference")?;
-        Ok(Self { options, against, driver: Offscreen::new((1, 1), 1).map(|_context| context::renderer())? })
+        Ok(Self {
+            options,
+            against,
+            drawn: RefCell::default(),
+            driver: Offscreen::new((1, 1), 1).map(|_context| context::renderer())?,
+        })
     }
 
     fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
@@ -116,8 +128,9 @@ impl<'a> Session<'a> {
         let mut report = self.new_report(path, &sky);
         let compare = if path.is_dir() { screenshot::compare_folder } else { screenshot::compare_image };
         compare(path, &mut reference, request.size, frames.as_deref(), &mut report)?;
-        if report.verdict() == Verdict::Different && !sky.file_flaws.is_empty() {
-            report.replace_causes(Cause::new(Fault::FaceFiles(sky.file_flaws), 1));
+        if let Some(misnamed) = sky.misnamed_files.filter(|_| report.verdict() == Verdict::Different) {
+            report.findings = Findings::default();
+            report.findings.add(misnamed);
         }
         Ok(report)
     }
@@ -134,6 +147,7 @@ impl<'a> Session<'a> {
         let clues = Clues { folders: vec![folder_of(path)], program: None, recording: Some(recording) };
         let (mut reference, sky) = self.reference(&clues)?;
         let mut report = self.new_report(path, &sky);
+        report.sources = Sources::of_recording(path);
         let frames = self.options.frames_up_to(self.last_frame(count, &mut report)?);
         self.judge(
             &Trial { recording, frames: &frames, display: &workshop.display },
@@ -155,7 +169,7 @@ impl<'a> Session<'a> {
         trial.check_size(self.options.request.size)?;
         let like_angles = match &self.against {
             Some(against) => trial.with_recording(against, report)?,
-            None => trial.with_port(reference, report).map(|()| None)?,
+            None => trial.with_port(reference, sky.hash, &mut self.drawn.borrow_mut(), report).map(|()| None)?,
         };
         for note in &trial.recording.notes {
             report.note(note.clone());
@@ -170,7 +184,8 @@ impl<'a> Session<'a> {
             true => self.compare_recorded_program(&executable, workshop)?,
             false => self.compare_unrecorded_program(&executable, &workshop.display)?,
         };
-        report.folder = Some(executable.folder.display().to_string());
+        (report.folder, report.sources) =
+            (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
         Ok(report)
     }
 
@@ -189,6 +204,20 @@ impl<'a> Session<'a> {
         let mut report = self.new_report(&program.path, &sky);
         unrecorded::compare(program, expected, &frames, display, &mut report)?;
         Ok(report)
+    }
+
+    /// The error for a program that stopped too soon to be compared, with what is known of why.
+    fn failure(program: &Executable, recording: &Recording, trouble: &Trouble) -> anyhow::Error {
+        let frames: Vec<u32> = (1..=recording.survey.frame_count()).collect();
+        let Some(findings) =
+            check::findings(recording, &frames, Some(trouble)).ok().filter(|_| recording.survey.has_context)
+        else {
+            return anyhow!("{} {}", trouble.what, trouble.printed);
+        };
+        let mut report = ReportBuilder::new(&program.path, "");
+        (report.findings, report.sources) = (findings, Sources::of_program(program));
+        let outcome = report.into_findings();
+        anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
     }
 
     /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
@@ -213,10 +242,8 @@ impl<'a> Session<'a> {
             let (is_different, has_more) = (report.verdict() == Verdict::Different, compared < wanted.min(drawn));
             let exited = format!("{name} exited after {drawn} of {wanted} frames");
             match trouble {
-                Some(Trouble { what, printed }) if is_different => {
-                    report.cause(Cause::new(Fault::Stopped(format!("{what} {printed}")), 1));
-                }
-                Some(Trouble { what, printed }) if !has_more => bail!("{what} {printed}"),
+                Some(trouble) if is_different => stopped::add_to(&mut report.findings, recording, trouble),
+                Some(trouble) if !has_more => return Err(Self::failure(program, recording, trouble)),
                 None if compared == wanted => {}
                 None if is_different && *has_exited && drawn < wanted => report.note(format!("{exited}.")),
                 None if is_different => {

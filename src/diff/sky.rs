@@ -14,8 +14,10 @@ use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
 use crate::capture::project;
 use crate::capture::recording::Recording;
-use crate::diagnose::cause::{Cause, FaceFlaw, Fault, TextureFlaw};
-use crate::diagnose::experiments::images;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::findings::is_same_mistake;
+use crate::diagnose::seen::Seen;
+use crate::diagnose::{differences, faces};
 use crate::host::Request;
 
 const MOST_TRIED: usize = 8;
@@ -25,13 +27,23 @@ const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapp
 #[derive(Clone, Default)]
 pub struct SkyChoice {
     pub description: Option<String>,
+    /// Of its faces, unless it is the one that every subject gets.
+    pub hash: u64,
     pub notes: Vec<String>,
     /// True if no file stands behind the reference's sky, but only what the program itself loaded.
     pub is_unchecked: bool,
-    /// How the reader's own files stand to the sky that they should make.
-    pub file_flaws: Vec<FaceFlaw>,
+    /// Set if the reader's own files do not make the sky that they should.
+    pub misnamed_files: Option<Finding>,
     /// What is wrong with the recording's own, whatever the pictures show.
-    pub flaw: Option<TextureFlaw>,
+    pub flaw: Option<Finding>,
+}
+
+/// The cube map that a recording draws with.
+struct Loaded {
+    faces: Vec<RgbImage>,
+    /// The same, with their edges made to meet.
+    arranged: Vec<RgbImage>,
+    flaw: Option<Finding>,
 }
 
 /// What is known of the sky that a program uses.
@@ -63,11 +75,17 @@ impl Clues<'_> {
         candidates
     }
 
-    /// The faces of the cube map that the recording draws with.
-    fn loaded(&self) -> Option<Vec<RgbImage>> {
-        let capture = Player::new(self.recording?).and_then(|mut player| player.capture(1, Detail::All)).ok()?;
-        let bindings = capture.draws.into_iter().flat_map(|draw| draw.textures);
-        bindings.filter(|binding| binding.images.faces.len() == 6).find_map(|binding| images::bases(&binding.images))
+    fn loaded(&self) -> Option<Loaded> {
+        let mut player = Player::new(self.recording?).ok()?;
+        let capture = player.capture(1, Detail::All).ok()?;
+        let mut bindings =
+            capture.draws.iter().flat_map(|draw| draw.textures.iter().map(move |binding| (draw, binding)));
+        bindings.find_map(|(draw, binding)| {
+            let faces = faces::bases(&binding.images).filter(|faces| faces.len() == 6)?;
+            let (arranged, seen) = (seams::mend(faces.clone()), Seen::new(draw, &player.history, 1, "skybox".into()));
+            let flaw = differences::sky::flaw_of_its_own(&seen, &binding.sampler, &faces, &arranged);
+            Some(Loaded { faces, arranged, flaw })
+        })
     }
 
     /// The files that the program loads, and their faces.
@@ -85,9 +103,9 @@ impl Clues<'_> {
             }
         }
         if !matches!(readable[..], [] | [(_, true, _)]) {
-            let loaded = self.loaded().unwrap_or_default();
+            let loaded = self.loaded().map(|loaded| loaded.faces).unwrap_or_default();
             let is_loaded = |faces: &[RgbImage]| {
-                let flaws = images::face_flaws(&loaded, faces);
+                let flaws = faces::face_flaws(&loaded, faces);
                 flaws.iter().filter(|flaw| flaw.holds.is_none()).count() < loaded.len()
             };
             if let Some(index) = readable.iter().position(|(.., faces)| is_loaded(faces)) {
@@ -118,36 +136,32 @@ pub fn open_port(request: &Request, clues: &Clues) -> Result<(Reference<'static>
         choice.description = Some(format!("{} (the program's own files)", folder.display()));
         let arranged = seams::mend(faces.clone());
         if arranged != faces {
-            choice.file_flaws = images::face_flaws(&faces, &arranged);
-        }
-        if choice.file_flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {
-            choice.notes.push(AMBIGUOUS.into());
+            let flaws = faces::face_flaws(&faces, &arranged);
+            if flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {
+                choice.notes.push(AMBIGUOUS.into());
+            }
+            choice.misnamed_files = Some(differences::sky::misnamed_files(&file_name(&folder), &flaws));
         }
         Some(arranged)
-    } else if let Some(faces) = clues.loaded() {
-        let arranged = seams::mend(faces.clone());
+    } else if let Some(Loaded { faces, arranged, flaw }) = clues.loaded() {
         let how = if arranged == faces { "" } else { ", its faces rearranged until their edges meet" };
         choice.description = Some(format!("the recording's own{how} (pass --cube-map to check the images too)"));
         if arranged != faces {
             choice.notes.push(AMBIGUOUS.into());
         }
-        (choice.flaw, choice.is_unchecked) = (images::own_flaw(&faces, &arranged), true);
+        (choice.flaw, choice.is_unchecked) = (flaw, true);
         Some(arranged)
     } else {
         choice.description = Some("the built-in one (no other was found; pass --cube-map for another)".into());
         None
     };
+    choice.hash = faces.as_ref().map_or(0, |faces| ahash::RandomState::with_seed(1).hash_one(faces));
     Ok((Reference::port(request, faces.map(Sky::from_faces))?, choice))
 }
 
 impl SkyChoice {
     /// Faces that are wrong just as the files are, are the files' fault and not the loader's.
-    pub fn blame_files(&self, cause: Cause) -> Cause {
-        match &cause.fault {
-            Fault::Texture { flaw: TextureFlaw::Images(flaws), .. } if *flaws == self.file_flaws => {
-                Cause::new(Fault::FaceFiles(flaws.clone()), cause.frame)
-            }
-            _ => cause,
-        }
+    pub fn blame_files(&self, finding: Finding) -> Finding {
+        self.misnamed_files.clone().filter(|files| is_same_mistake(files, &finding)).unwrap_or(finding)
     }
 }

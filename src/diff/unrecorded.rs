@@ -9,7 +9,7 @@ use crate::capture::handover::Handover;
 use crate::capture::launch::{self, Executable};
 use crate::capture::process::Display;
 use crate::compare::Verdict;
-use crate::diagnose::cause::{Cause, Fault};
+use crate::diagnose::differences::{not_found, window};
 use crate::diagnose::symptoms;
 use crate::host::terminal::Progress;
 use crate::report::outcome::ReportBuilder;
@@ -50,10 +50,12 @@ pub fn compare(
     if actual.is_cured {
         report.note(launch::cure_note());
     }
-    let samples = [actual.samples, beside.map_or(1, |reference| reference.samples)];
-    if samples[0] != samples[1] {
-        report.cause(Cause::new(Fault::Samples { actual: samples[0], expected: samples[1] }, 1));
-    } else if let Some(worst) = report.comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different) {
+    report.findings.extend(window::samples(
+        actual.samples,
+        beside.map_or(1, |reference| reference.samples),
+        report.whose,
+    ));
+    if let Some(worst) = report.comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different) {
         let coverage = match expected {
             Expected::Port(port) => port.coverage(worst.frame, worst.actual.dimensions())?,
             Expected::Program(reference) => {
@@ -64,11 +66,10 @@ pub fn compare(
                 Vec::new()
             }
         };
-        let fault = match [&worst.actual, &worst.expected].map(|picture| picture.dimensions()) {
-            [actual, expected] if actual != expected => Fault::WindowSize { actual, expected },
-            _ => Fault::Symptom(symptoms::describe(&worst.actual, &worst.expected, &coverage)),
-        };
-        report.cause(Cause::new(fault, worst.since));
+        report.findings.add(match [&worst.actual, &worst.expected].map(|picture| picture.dimensions()) {
+            [actual, expected] if actual != expected => window::size(actual, expected, report.whose, worst.since),
+            _ => not_found::symptom(worst.since, &symptoms::describe(&worst.actual, &worst.expected, &coverage)),
+        });
     }
     if report.verdict() != Verdict::Identical {
         report.note("With no apitrace, only pictures were compared. Naming the call at fault needs apitrace.".into());

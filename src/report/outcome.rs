@@ -1,4 +1,4 @@
-//! Adds up a comparison frame by frame, keeping only the worst pair of pictures, and words the result.
+//! The result for one program, recording or set of pictures.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,30 +8,44 @@ use anyhow::{Context, Result};
 use image::{RgbImage, imageops};
 use serde::Serialize;
 
+use super::located::Located;
+use super::snippet;
+use super::sources::Sources;
 use crate::capture::pictures::is_blank;
 use crate::compare::pixels::{self, Flip};
 use crate::compare::{Comparison, Exhibit, FrameResult, Verdict};
-use crate::diagnose::cause::{self, Cause, Fault, Finding};
+use crate::diagnose::findings::Findings;
+
+const HOW_TO_GET_LINES: &str = "To see each call's file and line, include envmap.h (see `envmap header`) and use \
+    --run. On Linux, building with -g does as well.";
 
 #[derive(Serialize)]
 pub struct Outcome {
-    pub verdict: Verdict,
-    /// Why it differs, as text and as data.
+    /// `diff`'s, or for `check` "passed" or "failed".
+    pub verdict: &'static str,
+    /// The errors among `findings`, as the terminal shows them.
     pub causes: Vec<String>,
-    pub findings: Vec<Finding>,
-    /// What was done or excused on the way.
+    pub findings: Vec<Located>,
+    /// What was done or tolerated on the way.
     pub notes: Vec<String>,
-    pub reference: String,
-    pub against: Option<String>,
+    #[serde(rename = "reference")]
+    pub name: String,
     /// Where the program ran.
     pub folder: Option<String>,
-    /// "the book's" or "the reference's".
-    #[serde(skip)]
-    pub whose: &'static str,
-    pub sky: Option<String>,
-    #[serde(skip)]
-    pub is_sky_unchecked: bool,
     pub renderer: String,
+    #[serde(flatten)]
+    pub compared: Option<Compared>,
+    #[serde(skip)]
+    pub is_failure: bool,
+    /// What must be said beside the verdict.
+    #[serde(skip)]
+    pub caveat: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Compared {
+    pub against: Option<String>,
+    pub sky: Option<String>,
     pub size: (u32, u32),
     pub compared_pixels: u64,
     pub differing_pixels: u64,
@@ -40,37 +54,42 @@ pub struct Outcome {
     /// Of the worst frame.
     pub flip: Flip,
     pub frames: Vec<FrameResult>,
+    /// "the book's" or "the reference's".
+    #[serde(skip)]
+    pub whose: &'static str,
 }
 
-pub struct Worst {
+/// Of the worst frame.
+pub struct Pictures {
     pub actual: RgbImage,
-    pub expected: RgbImage,
-    /// FLIP's error at each pixel.
-    pub errors: Vec<f32>,
+    /// The reference's, and FLIP's error at each pixel.
+    pub expected: Option<(RgbImage, Vec<f32>)>,
 }
 
 #[derive(Default)]
 pub struct ReportBuilder {
-    reference: String,
-    whose: &'static str,
+    name: String,
+    /// "the book's" or "the reference's".
+    pub whose: &'static str,
     pub against: Option<String>,
     /// Where the program ran.
     pub folder: Option<String>,
+    pub sources: Sources,
     pub sky: Option<String>,
+    pub is_sky_unchecked: bool,
     pub renderer: String,
-    causes: Vec<Cause>,
+    pub findings: Findings,
     notes: Vec<String>,
     /// The kinds of rounding that were allowed for.
     pub tolerated: BTreeSet<&'static str>,
-    pub is_sky_unchecked: bool,
     pub comparison: Comparison,
     /// The best that the way of comparing allows.
     pub best_verdict: Verdict,
 }
 
 impl ReportBuilder {
-    pub fn new(reference: &Path, whose: &'static str) -> Self {
-        Self { reference: reference.display().to_string(), whose, ..Self::default() }
+    pub fn new(subject: &Path, whose: &'static str) -> Self {
+        Self { name: subject.display().to_string(), whose, ..Self::default() }
     }
 
     pub fn note(&mut self, message: String) {
@@ -79,98 +98,66 @@ impl ReportBuilder {
         }
     }
 
-    pub fn cause(&mut self, cause: Cause) {
-        self.causes.retain(|known| !matches!(known.fault, Fault::NotFound { .. }));
-        cause::add(&mut self.causes, cause);
-    }
-
-    pub fn replace_causes(&mut self, cause: Cause) {
-        self.causes = vec![cause];
-    }
-
-    pub fn has(&self, is_it: impl Fn(&Fault) -> bool) -> bool {
-        self.causes.iter().any(|cause| is_it(&cause.fault))
-    }
-
-    pub fn has_causes(&self) -> bool {
-        !self.causes.is_empty()
-    }
-
-    /// For when frames that turn wrongly have been compared at their own angles too.
-    pub fn say_whether_all_else_matches(&mut self) {
-        let is_alone = self.causes.len() == 1;
-        for cause in &mut self.causes {
-            if let Fault::Motion { all_else_matches, .. } = &mut cause.fault {
-                *all_else_matches = Some(is_alone);
-            }
-        }
-    }
-
-    /// That of the worst frame so far. A cause can only make it worse.
+    /// That of the worst frame so far. A finding can only make it worse.
     pub fn verdict(&self) -> Verdict {
-        if self.has_causes() { Verdict::Different } else { self.comparison.verdict().max(self.best_verdict) }
+        if self.findings.has_errors() { Verdict::Different } else { self.comparison.verdict().max(self.best_verdict) }
     }
 
-    pub fn finish(mut self) -> Result<(Outcome, Worst)> {
+    /// With no comparison, as for `check`.
+    pub fn into_findings(mut self) -> Outcome {
+        let is_failure = self.findings.has_errors();
+        let in_order = std::mem::take(&mut self.findings).in_order();
+        let findings: Vec<Located> = in_order.into_iter().map(|finding| Located::new(finding, &self.sources)).collect();
+        if findings.iter().any(Located::lacks_a_line) {
+            self.note(HOW_TO_GET_LINES.into());
+        }
+        let causes = findings.iter().filter(|finding| finding.is_error()).map(snippet::text).collect();
+        let Self { name, folder, renderer, notes, .. } = self;
+        let verdict = if is_failure { "failed" } else { "passed" };
+        Outcome { verdict, causes, findings, notes, name, folder, renderer, compared: None, is_failure, caveat: "" }
+    }
+
+    pub fn finish(mut self) -> Result<(Outcome, Pictures)> {
         let verdict = self.verdict();
         if verdict == Verdict::Equivalent && !self.tolerated.is_empty() {
             let kinds: Vec<&str> = self.tolerated.iter().copied().collect();
             self.note(format!("Only rounding differs: {}.", kinds.join("; ")));
         }
+        let caveat = if self.is_sky_unchecked { " (the sky's images were not checked)" } else { "" };
         if self.is_sky_unchecked {
             self.note("The sky's images were not checked: their files were not found. Pass --cube-map.".into());
         }
-        if verdict != Verdict::Different && self.comparison.exhibits.iter().all(|exhibit| is_blank(&exhibit.actual)) {
-            self.note("Both pictures are blank.".into());
-        }
-        let Self {
-            reference,
-            against,
-            folder,
-            whose,
-            sky,
-            renderer,
-            causes,
-            notes,
-            mut comparison,
-            is_sky_unchecked,
-            ..
-        } = self;
-        let findings: Vec<Finding> = causes.iter().map(|cause| cause.finding(whose)).collect();
+        let mut comparison = std::mem::take(&mut self.comparison);
         let (frames, compared_pixels) = (std::mem::take(&mut comparison.frames), comparison.compared_pixels);
         let Exhibit { frame: worst_frame, actual, mut expected, .. } =
-            comparison.into_worst().with_context(|| format!("{reference} holds no frame to compare"))?;
+            comparison.into_worst().with_context(|| format!("{} holds no frame to compare", self.name))?;
+        if verdict != Verdict::Different && is_blank(&actual) {
+            self.note(format!("Both pictures are blank in frame {worst_frame}."));
+        }
         if expected.dimensions() != actual.dimensions() {
             expected = imageops::thumbnail(&expected, actual.width(), actual.height());
         }
         let (flip, errors) = pixels::flip(&actual, &expected);
-        let outcome = Outcome {
-            verdict,
-            causes: findings.iter().map(Finding::text).collect(),
-            findings,
-            against,
-            folder,
-            whose,
-            notes,
-            reference,
-            sky,
-            is_sky_unchecked,
-            renderer,
-            size: expected.dimensions(),
+        let compared = Compared {
+            against: self.against.take(),
+            sky: self.sky.take(),
+            size: actual.dimensions(),
             compared_pixels,
             differing_pixels: frames.iter().map(|frame| frame.differing_pixels).sum(),
             largest_step: frames.iter().map(|frame| frame.largest_step).max().unwrap_or(0),
             worst_frame,
             flip,
             frames,
+            whose: self.whose,
         };
-        Ok((outcome, Worst { actual, expected, errors }))
+        let (verdict, is_failure) = (verdict.word(), verdict == Verdict::Different);
+        let outcome = Outcome { verdict, is_failure, caveat, compared: Some(compared), ..self.into_findings() };
+        Ok((outcome, Pictures { actual, expected: Some((expected, errors)) }))
     }
 }
 
-impl Outcome {
-    /// Each figure with its label.
-    pub fn facts(&self) -> Vec<(&'static str, String)> {
+impl Compared {
+    fn facts(&self) -> Vec<(&'static str, String)> {
         let differing = self.frames.iter().filter(|frame| frame.differing_pixels > 0).count();
         let Self { differing_pixels, compared_pixels, largest_step, worst_frame, size: (width, height), flip, .. } =
             self;
@@ -189,27 +176,37 @@ impl Outcome {
             ),
         ];
         facts.extend(self.against.clone().map(|against| ("against", against)));
-        facts.extend(self.folder.clone().map(|folder| ("ran in", folder)));
         facts.extend(self.sky.clone().map(|sky| ("sky", sky)));
-        facts.push(("driver", self.renderer.clone()));
         facts
     }
 }
 
-/// Names and shader text come from the reference, and must not drive the terminal.
+impl Outcome {
+    /// Each figure with its label.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = self.compared.as_ref().map(Compared::facts).unwrap_or_default();
+        facts.extend(self.folder.clone().map(|folder| ("ran in", folder)));
+        facts.push(("driver", self.renderer.clone()));
+        facts
+    }
+
+    /// Each finding, with an empty line before and after.
+    pub fn findings_text(&self) -> String {
+        let text: String = self.findings.iter().map(|finding| format!("\n{}\n", snippet::text(finding))).collect();
+        for_terminal(&if text.is_empty() { text } else { text + "\n" })
+    }
+}
+
+/// Names and shader text come from the reader's program, and must not drive the terminal.
 pub fn for_terminal(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let caveat = if self.is_sky_unchecked { " (the sky's images were not checked)" } else { "" };
-        writeln!(formatter, "{}: {}{caveat}", self.verdict.word(), for_terminal(&self.reference))?;
-        let causes = self.causes.iter().map(|cause| ("cause", cause.clone()));
-        let notes = self.notes.iter().map(|note| ("note", note.clone()));
-        for (label, text) in causes.chain(self.facts()).chain(notes) {
-            let text = for_terminal(&text).replace('\n', "\n          ");
-            writeln!(formatter, "  {label:<7} {text}")?;
+        write!(formatter, "{}: {}{}\n{}", self.verdict, for_terminal(&self.name), self.caveat, self.findings_text())?;
+        for (label, text) in self.facts().into_iter().chain(self.notes.iter().map(|note| ("note", note.clone()))) {
+            writeln!(formatter, "  {label:<7} {}", for_terminal(&text).replace('\n', "\n          "))?;
         }
         Ok(())
     }

@@ -184,8 +184,20 @@ impl Sandbox {
 
     #[track_caller]
     pub fn diff(&self, verdict: &str, arguments: &str) -> Report {
+        self.judge("diff", verdict, arguments)
+    }
+
+    #[track_caller]
+    pub fn check(&self, verdict: &str, arguments: &str) -> Report {
+        self.judge("check", verdict, arguments)
+    }
+
+    #[track_caller]
+    fn judge(&self, command: &str, verdict: &str, arguments: &str) -> Report {
         let json: Value = serde_json::from_str(
-            &self.expect(i32::from(verdict == "different"), &format!("diff {arguments} --json")).0,
+            &self
+                .expect(i32::from(["different", "failed"].contains(&verdict)), &format!("{command} {arguments} --json"))
+                .0,
         )
         .unwrap();
         assert_eq!(json["verdict"], verdict, "{arguments}: {json:#}");
@@ -203,7 +215,14 @@ pub struct Report {
 }
 
 impl Report {
+    /// Those of the errors.
     pub fn ids(&self) -> Vec<&str> {
-        self.json["findings"].as_array().unwrap().iter().map(|finding| finding["id"].as_str().unwrap()).collect()
+        self.ids_of("error")
+    }
+
+    pub fn ids_of(&self, severity: &str) -> Vec<&str> {
+        let findings =
+            self.json["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == severity);
+        findings.map(|finding| finding["id"].as_str().unwrap()).collect()
     }
 }

@@ -23,7 +23,7 @@ static READER: LazyLock<PathBuf> = LazyLock::new(|| {
     Path::new(ENVMAP).with_file_name("examples/reader")
 });
 
-fn reader(mistakes: &str) -> Sandbox {
+pub fn reader(mistakes: &str) -> Sandbox {
     let sandbox = crate::window::sandbox().with("MISTAKES", mistakes);
     sandbox.link(&*READER, "reader");
     sandbox
@@ -57,7 +57,7 @@ fn a_right_program_with_its_own_names_and_layout_is_identical_for_a_turn_and_is_
 fn style_is_free() {
     for style in ["block,sampler,strips", "framebuffer,world-space,far-sky,driver-mipmaps", "resized,driver-mipmaps"] {
         let said = reader(style).expect(0, &format!("diff {RUN}")).0;
-        assert!(!said.contains("cause") && !said.contains("cannot follow"), "{style}: {said}");
+        assert!(!said.contains("error[") && !said.contains("cannot follow"), "{style}: {said}");
     }
 }
 
@@ -67,10 +67,10 @@ fn wrong_matrices_are_decoded() {
         "normal-matrix",
         &[&["matrix-normal", "`bending` equals `placing`, and should be its inverse transpose"]],
     );
-    assert_causes("misspelt", &[&["uniform-unset", "`bending` is never set", "\"bendng\") returned -1"]]);
+    assert_causes("misspelt", &[&["uniform-unset", "`bending` is never set", "the shaders have no `bendng`"]]);
     assert_causes("too-near", &[&["matrix-value", "`placing`", "(0, 0, -4)", "(0, 0, -5)"]]);
     assert_causes("wrong-axis", &[&["matrix-value", "axis (0, 0, 1)", "axis (1, 0, 0)"]]);
-    assert_causes("degrees", &[&["matrix-projection", "skybox and the torus", "45 was passed in degrees", "have 60"]]);
+    assert_causes("degrees", &[&["matrix-projection", "45 was passed in degrees", "have 60"]]);
     assert_causes("square-aspect", &[&["matrix-projection", "aspect ratio of 1, and should have 1.25"]]);
     assert_causes("transposed", &[&["matrix-transposed", "`placing`", "GL_FALSE"]]);
 }
@@ -86,9 +86,10 @@ fn matrices_are_decoded_in_a_block_and_in_world_space() {
 
 #[test]
 fn wrong_vertices_are_named_with_the_call() {
+    assert_causes("thin,normals-off", &[&["attribute-disabled"], &["shape"]]);
     assert_causes("thin,other-order", &[&["shape", "Torus(0.80, 0.30, 48)", "Torus(0.80, 0.40, 48)"]]);
     assert_causes("short-count", &[&["draw-count", "glDrawElementsInstanced(GL_TRIANGLES, 2401", "13824"]]);
-    assert_causes("normals-off", &[&["attribute-disabled", "`facing` from attribute 3, which is not enabled"]]);
+    assert_causes("normals-off", &[&["attribute-disabled", "`facing` is read from attribute 3, which is not enabled"]]);
     assert_causes("strips,stride", &[&["attribute-stride", "GL_FALSE, 6, 12)", "6 * sizeof(float)"]]);
     assert_causes("no-ring", &[&["draw-missing", "torus is never drawn"]]);
 }
@@ -134,9 +135,9 @@ fn swapped_files_are_a_cause_although_both_sides_load_them() {
 
 #[test]
 fn wrong_shaders_are_traced_to_a_line_or_to_the_drivers_words() {
-    assert_causes("shader-typo", &[&["shader-compile", "fragment shader does not compile", "0:7", "bounse"]]);
+    assert_causes("shader-typo", &[&["shader-compile", "fragment shader does not compile", "bounse"]]);
     assert_causes("link-error", &[&["shader-link", "facing2"]]);
-    assert_causes("one-program", &[&["wrong-program", "torus is drawn with the skybox's shaders"]]);
+    assert_causes("one-program", &[&["wrong-program", "nothing is drawn with"]]);
     // Four pixels, behind rounding that would otherwise excuse the frame.
     assert_causes("one-spot,driver-mipmaps", &[&["shader-logic", "torus's"]]);
 }
@@ -146,7 +147,7 @@ fn one_mistake_hides_no_other() {
     let sign = &["shader-logic", "fragment shader is wrong at line 6", "-reflect("][..];
     assert_causes("reflection-sign,too-near,driver-mipmaps", &[sign, &["matrix-value", "(0, 0, -4)"]]);
     let mipmaps = &["texture-mipmaps", "samples as black", "glGenerateMipmap(", "GL_INVALID_ENUM"][..];
-    assert_causes("no-mipmaps,short-indices,winding", &[mipmaps, &["winding"], &["index-type", "GL_UNSIGNED_SHORT"]]);
+    assert_causes("no-mipmaps,short-indices,winding", &[&["index-type", "GL_UNSIGNED_SHORT"], mipmaps, &["winding"]]);
 }
 
 #[test]
@@ -158,15 +159,15 @@ fn rounding_is_explained_before_it_is_excused() {
 
 #[test]
 fn other_motion_is_one_cause_and_hides_no_mistake() {
-    assert_causes("fast", &[&["motion", "turns by 0.10000 radians a frame", "the images match"]]);
-    assert_causes("still", &[&["motion", "does not turn", "the images match"]]);
+    assert_causes("fast", &[&["motion", "rotates by 0.10000 radians a frame", "the images match"]]);
+    assert_causes("still", &[&["motion", "does not rotate", "the images match"]]);
     assert_causes("clock", &[&["motion", "by the clock", "the images match"]]);
     assert_causes("clock,winding", &[&["motion", "still differ"], &["winding"]]);
 }
 
 #[test]
 fn vertices_that_a_program_turns_itself_are_not_called_still_or_misshapen() {
-    assert!(!reader("turns-vertices").expect(0, &format!("diff {RUN}")).0.contains("cause"));
+    assert!(!reader("turns-vertices").expect(0, &format!("diff {RUN}")).0.contains("error["));
     reader("endless,turns-vertices").expect(0, "diff --run reader --cube-map data/skies/probe");
     assert_causes("turns-vertices,not-seamless", &[&["seamless"]]);
     for mistake in ["too-near", "fast"] {
@@ -247,7 +248,7 @@ fn any_program_can_be_the_reference() {
     assert_found(&against("different", "a+pattern+clamped", "a+pattern"), &[&["texture-parameter", "GL_REPEAT"]]);
     assert_mentions(&against("equivalent", "a+other-clock", "a+clock").notes, &["like angles", "could not be checked"]);
     assert_found(&against("different", "a+other-clock+thin", "a+clock"), &[&["shape"]]);
-    assert_found(&against("different", "a+still", "a+clock"), &[&["motion", "does not turn"]]);
+    assert_found(&against("different", "a+still", "a+clock"), &[&["motion", "does not rotate"]]);
     assert_found(&against("different", "a+endless+clock+stops", "a+endless+clock"), &[&["motion", "stops"]]);
 }
 
@@ -264,7 +265,10 @@ fn several_programs_give_a_line_each_and_the_worst_status() {
     assert_eq!(verdicts, ["different", "error", "identical", "different"]);
     assert_mentions(&said, &["crashed", "2 winding: a+winding, d+winding+thin", "1 shape"]);
     let page = std::fs::read_to_string(sandbox.path("class.html")).unwrap();
-    assert_eq!((page.matches("<section").count(), page.matches(">yours<").count()), (3, 3));
+    // A pass has no wipe, and the reference comes first in the grid.
+    assert_eq!((page.matches("<section").count(), page.matches(">yours<").count()), (3, 2));
+    assert!(page.find("The reference").unwrap() < page.find("a+winding").unwrap());
+    assert_eq!(page.matches("reader starts").count(), 2, "once for all, and once for the crash");
 }
 
 #[test]

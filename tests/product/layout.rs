@@ -4,9 +4,9 @@ use std::process::Command;
 
 use crate::support::project;
 
-const LAYERS: [&str; 15] = [
-    "cli", "diff", "report", "diagnose", "compare", "capture", "host", "scenes", "program", "settings", "chain",
-    "assets", "gl_query", "math", "book",
+const LAYERS: [&str; 16] = [
+    "cli", "diff", "check", "report", "diagnose", "compare", "capture", "host", "scenes", "program", "settings",
+    "chain", "assets", "gl_query", "math", "book",
 ];
 
 /// The lines of a module that match.

@@ -2,6 +2,7 @@
 //! A GL error makes envmap fail, and so fails any of these.
 
 mod chapters;
+mod check;
 #[path = "../common/desktop.rs"]
 mod desktop;
 mod diff_pictures;
@@ -16,6 +17,7 @@ mod live;
 mod loops;
 mod manual;
 mod models;
+mod mutants;
 mod output;
 mod panel;
 mod port;

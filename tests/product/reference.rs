@@ -67,7 +67,7 @@ fn each_of_the_books_mistakes_is_named() {
             ("not-seamless", "GL_TEXTURE_CUBE_MAP_SEAMLESS"),
             ("reflection-sign", "vec3 r = -reflect("),
             ("rotation-by-clock", "by the clock"),
-            ("uniform-name-misspelt", "\"normalMatrix\""),
+            ("uniform-name-misspelt", "no `normalMatrix`"),
             ("winding-reversed", "glFrontFace(GL_CW)"),
         ] {
             let causes = sandbox.diff("different", &format!("book/mistakes/{mistake}.trace --frames 1-3 {sky}")).causes;
@@ -83,7 +83,7 @@ fn right_recordings_in_other_styles_pass() {
     for style in ["world-space", "dsa", "sampler-object", "blank-swap", "resized", "windows"] {
         let said =
             sandbox().expect(0, &format!("diff cases/recordings/right-{style}.trace --cube-map book/skies/probe")).0;
-        assert!(!said.contains("cause"), "{said}");
+        assert!(!said.contains("error[") && !said.contains("warning["), "{said}");
     }
 }
 
@@ -103,7 +103,7 @@ fn wrong_recordings_in_other_styles_have_their_causes_and_no_other() {
         ("stride", "attribute-stride", "stride of 3"),
         ("sky-last-depth-less", "depth-function", "xyww"),
         ("depth-mask", "depth-mask", "glDepthMask(GL_FALSE)"),
-        ("two-mistakes", "texture-mipmaps index-type", "GL_UNSIGNED_SHORT"),
+        ("two-mistakes", "index-type texture-mipmaps", "GL_UNSIGNED_SHORT"),
         ("multisampled", "samples", "4 samples"),
         ("random-turn", "motion", "the images match"),
         ("slow-clock", "motion", "the images match"),
@@ -122,13 +122,49 @@ fn wrong_recordings_in_other_styles_have_their_causes_and_no_other() {
 
 #[test]
 #[ignore = "needs ENVMAP_REFERENCE"]
+fn each_finding_is_at_the_guilty_call_and_check_finds_those_that_need_no_reference() {
+    let sandbox = sandbox();
+    for (case, ids, call, is_found_by_check) in [
+        ("buffer-overwritten", "buffer-overwritten", "3rd `glBufferData`", true),
+        ("location-never-asked", "uniform-location", "5th `glUniformMatrix4fv`", true),
+        ("guessed-locations", "uniform-location", "`glUniformMatrix4fv`", true),
+        ("attrib-bound-after-link", "attribute-location", "1st `glBindAttribLocation`", true),
+        ("dangling-source", "shader-source", "`glShaderSource`", true),
+        ("samplers-share-unit", "sampler-clash", "1st `glUniform1i`", true),
+        ("storage-per-face", "texture-missing", "1st `glTexStorage2D`", true),
+        ("arrays-for-elements", "draw-mode", "2nd `glDrawArrays`", false),
+        ("torus-index-slip", "shape", "4th `glBufferData`", false),
+        ("normal-not-transformed", "shader-logic", "`vNormal` is in model space; the book's is in view space", false),
+        ("stray-draw-bad-normals", "attribute-values", "3rd `glBufferData`", false),
+        ("stale-normal-matrix", "matrix-normal draw-extra", "2nd `glDrawElements`", true),
+        ("many-edits", "attribute-buffer matrix-value winding shape matrix-value", "7th `glBindBuffer`", true),
+    ] {
+        let report = sandbox.diff("different", &format!("cases/recordings/{case}.trace --cube-map book/skies/probe"));
+        assert_eq!(report.ids().join(" "), ids, "{case}: {:#?}", report.causes);
+        assert_mentions(&report.causes[0].lines().take(2).collect::<String>(), &[call]);
+        if is_found_by_check {
+            assert_eq!(sandbox.check("failed", &format!("cases/recordings/{case}.trace")).ids(), report.ids()[..1]);
+        }
+    }
+    for (case, id) in [("sky-buffer-short", "attribute-buffer"), ("no-vertex-array", "vertex-array")] {
+        let recording = format!("cases/recordings/{case}.trace");
+        assert_eq!(
+            sandbox.diff("identical", &format!("{recording} --cube-map book/skies/probe")).ids_of("warning"),
+            [id]
+        );
+        assert_eq!(sandbox.check("passed", &recording).ids_of("warning"), [id]);
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
 fn each_tiny_program_is_identical_to_itself_and_different_from_its_twin() {
     let pair = |actual: &str, name: &str| {
         format!("cases/recordings/pairs/{name}-{actual}.trace --against cases/recordings/pairs/{name}-good.trace")
     };
-    for name in ["point", "tess", "blend"] {
+    for (name, call) in [("point", "glPointSize("), ("tess", "glPatchParameteri("), ("blend", "glBlendFunc(")] {
         sandbox().diff("identical", &pair("good", name));
-        sandbox().diff("different", &pair("bad", name));
+        assert_mentions(&sandbox().diff("different", &pair("bad", name)).causes.concat(), &[call]);
     }
     sandbox().diff("identical", &pair("good", "inst"));
 }

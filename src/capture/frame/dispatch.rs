@@ -117,7 +117,7 @@ fn make_with_data(name: &str, arguments: &[Argument]) -> Option<bool> {
     if name == "ShaderSource" {
         // The recorded texts are already cut to their lengths.
         let texts = arguments.get(2).map_or(&[][..], Argument::items).iter();
-        let text: String = texts.map(|it| if let Argument::Text(text) = it { text } else { "" }).collect();
+        let text: Vec<u8> = texts.flat_map(Argument::bytes).copied().collect();
         unsafe { gl::ShaderSource(object, 1, &text.as_ptr().cast(), &GLint::try_from(text.len()).ok()?) };
         return Some(true);
     }

@@ -2,16 +2,23 @@
 //! playing its calls (`player`), and the port by watching it run (`spy`). `observe` asks the driver at each
 //! draw, so it does not matter which calls set things up, and `redraw` turns the form back into a picture.
 
+pub mod change;
+pub mod coverage;
 mod dispatch;
 mod feedback;
 mod functions;
+pub mod history;
 pub mod observe;
 pub mod player;
+pub mod programs;
 pub mod redraw;
+pub mod samplers;
+pub mod slots;
 pub mod spy;
 pub mod state;
 pub mod textures;
 pub mod uniforms;
+mod vertices;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -21,6 +28,8 @@ use nalgebra_glm::Vec4;
 
 use crate::assets::shader::ShaderStage;
 use crate::program::attributes::Attribute;
+use coverage::Coverage;
+use samplers::Sampler;
 use state::State;
 use textures::Binding;
 use uniforms::Uniform;
@@ -28,7 +37,10 @@ use uniforms::Uniform;
 #[derive(Clone, Default)]
 pub struct FrameCapture {
     pub size: (u32, u32),
+    /// The objects: calls that only add to one, as the strips of a torus do, are joined.
     pub draws: Vec<Draw>,
+    /// Every draw call by itself, with those that only pass a picture on.
+    pub calls: Vec<Draw>,
     pub cleared_at_end: Clears,
     /// The calls that copy a framebuffer object's picture onward, by their numbers.
     pub passes: Vec<u64>,
@@ -44,9 +56,14 @@ pub struct Draw {
     pub program: GLuint,
     /// Whether the driver answered it with an error, and drew nothing.
     pub was_refused: bool,
+    /// Set by an experiment, to leave it out.
+    pub skip: bool,
+    /// `None` unless it was really drawn, and in full detail.
+    pub coverage: Option<Coverage>,
     pub cleared_before: Clears,
     pub shaders: Rc<Shaders>,
     pub uniforms: Vec<Uniform>,
+    pub samplers: Vec<Sampler>,
     pub textures: Vec<Binding>,
     pub vertices: Rc<Vertices>,
     pub state: State,
@@ -63,6 +80,8 @@ pub struct Clears {
 #[derive(Clone, Default)]
 pub struct Shaders {
     pub sources: Vec<(ShaderStage, String)>,
+    /// The name that our driver gave each of them.
+    pub names: Vec<GLuint>,
     pub failure: Option<Failure>,
     /// The vertex shader's inputs: name, location, and what each is.
     pub inputs: Vec<(String, GLuint, Attribute)>,
@@ -71,7 +90,7 @@ pub struct Shaders {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
     NoProgram,
-    Empty,
+    Empty { stage: ShaderStage },
     Compile { stage: ShaderStage, log: String },
     Link { log: String },
 }
@@ -79,7 +98,7 @@ pub enum Failure {
 /// What the vertex shader was fed, with indices, strips and fans written out.
 #[derive(Clone, Default)]
 pub struct Vertices {
-    /// `GL_TRIANGLES`, `GL_LINES` or `GL_POINTS`, unless the draw reads no attribute.
+    /// `GL_TRIANGLES`, `GL_LINES`, `GL_POINTS` or `GL_PATCHES`, unless the draw reads no attribute.
     pub mode: GLenum,
     pub count: usize,
     pub values: BTreeMap<Attribute, Vec<Vec4>>,
@@ -92,24 +111,66 @@ pub struct Fetch {
     pub mode: GLenum,
     /// The `count` argument, summed over the calls.
     pub count: usize,
-    /// The size of one index, and of the element buffer, in bytes.
-    pub indices: Option<(usize, usize)>,
-    pub lacks_vertex_array: bool,
-    pub highest_index: usize,
+    pub indices: Option<Indices>,
+    pub vertex_array: GLuint,
+    /// The vertex array's, whether the draw uses it or not.
+    pub element_buffer: GLuint,
+    /// Each vertex's `gl_VertexID`.
+    pub ids: Vec<usize>,
     pub arrays: BTreeMap<Attribute, Array>,
+}
+
+/// All in bytes.
+#[derive(Clone, Copy)]
+pub struct Indices {
+    pub size: usize,
+    pub offset: usize,
+    pub held: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Array {
     pub name: String,
     pub location: GLuint,
+    pub binding: GLuint,
     pub is_enabled: bool,
+    pub is_per_instance: bool,
     pub size: usize,
     pub gl_type: GLenum,
     pub stride: usize,
     pub offset: usize,
     pub buffer: GLuint,
     pub buffer_bytes: usize,
+}
+
+impl Array {
+    /// How many bytes one vertex's values take.
+    pub fn width(&self) -> usize {
+        self.size
+            * match self.gl_type {
+                gl::BYTE | gl::UNSIGNED_BYTE | gl::INT_2_10_10_10_REV | gl::UNSIGNED_INT_2_10_10_10_REV => 1,
+                gl::SHORT | gl::UNSIGNED_SHORT | gl::HALF_FLOAT => 2,
+                gl::DOUBLE => 8,
+                _ => 4,
+            }
+    }
+
+    /// How many bytes its buffer needs for this vertex to be in it.
+    pub fn bytes_up_to(&self, vertex: usize) -> usize {
+        self.offset.saturating_add(vertex.saturating_mul(self.stride)).saturating_add(self.width())
+    }
+}
+
+impl Fetch {
+    pub fn highest_id(&self) -> Option<usize> {
+        self.ids.iter().copied().max()
+    }
+}
+
+impl Shaders {
+    pub fn source(&self, stage: ShaderStage) -> Option<&str> {
+        self.sources.iter().find(|source| source.0 == stage).map(|source| source.1.as_str())
+    }
 }
 
 impl FrameCapture {
@@ -120,6 +181,22 @@ impl FrameCapture {
 }
 
 impl Draw {
+    pub fn uniform(&self, name: &str) -> Option<&Uniform> {
+        self.uniforms.iter().find(|uniform| uniform.name == name)
+    }
+
+    pub fn shows_nothing(&self) -> bool {
+        self.coverage.is_some_and(|coverage| coverage.samples == 0)
+    }
+
+    /// Whether it paints as many samples as its viewport has.
+    pub fn fills_its_viewport(&self) -> bool {
+        let [.., width, height] = self.state[state::Switch::Viewport];
+        self.coverage.is_some_and(|coverage| {
+            coverage.samples > 0 && coverage.samples as f32 >= width * height * self.state.samples as f32
+        })
+    }
+
     /// By itself on a plain ground, with its own viewport.
     pub fn alone(&self, size: (u32, u32)) -> FrameCapture {
         let cleared_before = Clears { colour: Some([0.3, 0.5, 0.4, 1.0]), depth: Some(1.0), masked_depth: None };

@@ -3,16 +3,20 @@
 #![allow(unsafe_code)]
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use gl::types::{GLenum, GLuint};
 use image::RgbImage;
 
-use super::FrameCapture;
-use super::dispatch::{Dispatcher, Made};
+use super::change::Change;
+use super::dispatch::{self, Dispatcher, Made};
+use super::history::{GlError, History, Played};
 use super::observe::{Detail, DrawCall, Observer};
+use super::slots::{bound_buffer, slots_of};
 use super::textures::with_plain_packing;
 use super::uniforms::with_buffer;
+use super::{FrameCapture, coverage};
 use crate::book::gl_objects::{pointer_to, size_of_data};
 use crate::book::utils::read_text;
 use crate::capture::recording::Recording;
@@ -22,20 +26,20 @@ use crate::gl_query::{has_gl_4_3, integer};
 use crate::host::context::{Offscreen, Profile};
 use crate::host::{framebuffer, interrupt};
 
-const MAX_HISTORY: usize = 200_000;
-
-/// Calls that change no picture begin so. Shaders stay attached, so that their text can be asked for.
-const SKIPPED: &str = "glX wgl egl CGL glGet glIs glCheck glReadPixels glReadnPixels glFlush glFinish glUnmap glDebug \
-    glObjectLabel glPushDebug glPopDebug glValidate glDetachShader glDeleteShader glFence glClientWait glWait \
-    glDeleteSync glGenQueries glBeginQuery glEndQuery glQuery glDeleteQueries glInvalidate";
-
-/// A call as it was recorded, and what the driver made of it.
-pub struct Played {
-    pub call: Call,
-    pub error: Option<String>,
-    /// The program that was in use or named, and the uniform location that the call set, both as ours are numbered.
-    pub uniform: Option<(GLuint, i32)>,
-}
+/// Further calls that are left out begin so. Shaders stay attached, so that their text can be asked for.
+const SKIPPED: [&str; 11] = [
+    "glReadPixels",
+    "glReadnPixels",
+    "glUnmap",
+    "glDetachShader",
+    "glDeleteShader",
+    "glGenQueries",
+    "glBeginQuery",
+    "glEndQuery",
+    "glQuery",
+    "glDeleteQueries",
+    "glInvalidate",
+];
 
 /// What kind of object a parameter of this name stands for.
 fn kind_of(parameter: &str) -> Option<&'static str> {
@@ -62,13 +66,16 @@ pub struct Player<'a> {
     recording: &'a Recording,
     calls: CallReader,
     frames_played: u32,
+    /// The number of the call that ends the frame being played, and how often that has called each function.
+    frame_end: u64,
+    ordinals: HashMap<Rc<str>, u32>,
+    change: Option<(u64, Change)>,
     /// From the recording's numbers to those that our driver gave.
-    names: HashMap<(&'static str, u32), u32>,
     locations: HashMap<(GLuint, i32), i32>,
     blocks: HashMap<(GLuint, u32), u32>,
     mappings: Vec<Mapping>,
     program_wanted: GLuint,
-    pub history: Vec<Played>,
+    pub history: History,
     /// The functions that it has met and cannot call.
     pub unknown: BTreeSet<String>,
     dispatcher: Dispatcher,
@@ -107,12 +114,14 @@ impl<'a> Player<'a> {
             recording,
             calls: CallReader::open(&recording.path)?,
             frames_played: 0,
-            names: HashMap::from([(("framebuffer", 0), observer.window())]),
+            frame_end: 0,
+            ordinals: HashMap::new(),
+            change: None,
             locations: HashMap::new(),
             blocks: HashMap::new(),
             mappings: Vec::new(),
             program_wanted: 0,
-            history: Vec::new(),
+            history: History { calls: Vec::new(), names: HashMap::from([(("framebuffer", 0), observer.window())]) },
             unknown: BTreeSet::new(),
             dispatcher: Dispatcher::default(),
             observer,
@@ -120,34 +129,67 @@ impl<'a> Player<'a> {
         })
     }
 
-    /// Plays on to the end of a frame, from the start again if that has passed.
+    /// Plays on to the end of a frame, from the start again if that has passed. The frame after the last holds
+    /// whatever the program did before it stopped.
     pub fn capture(&mut self, frame: u32, detail: Detail) -> Result<FrameCapture> {
         if frame <= self.frames_played {
             *self = Self::new(self.recording)?;
         }
         let mut capture = FrameCapture::default();
         while self.frames_played < frame {
-            self.frames_played += 1;
-            let (number, recorded) = (self.frames_played, self.recording.survey.frame(self.frames_played));
             interrupt::check()?;
-            self.context.resize(recorded.size)?;
+            self.frames_played += 1;
+            let number = self.frames_played;
             self.observer.detail = if number == frame { detail } else { Detail::Placement };
             // As in `frames_to_paint`.
-            let paints = number == 1 || (detail == Detail::All && number + 1 >= frame);
-            loop {
-                let call = self.calls.next_call()?.context("the recording changed while it was being read")?;
-                if call.number == recorded.swap {
-                    break;
-                } else if call.is_swap() {
-                    self.observer.finish(recorded.size);
-                } else if paints || number == frame || !call.only_paints() {
-                    self.play(call, paints);
-                }
-            }
-            capture = self.observer.finish(recorded.size);
+            let paints = number == 1 || (detail >= Detail::Picture && number + 1 >= frame);
+            capture = self.play_frame(paints, number == frame)?;
         }
         capture.unfollowed.extend(self.unknown.iter().cloned());
         Ok(capture)
+    }
+
+    /// A frame's picture, with something changed before the draw call of that number.
+    pub fn picture_with(recording: &'a Recording, frame: u32, change: Option<(u64, Change)>) -> Result<RgbImage> {
+        let mut player = Self::new(recording)?;
+        player.change = change;
+        let size = player.capture(frame, Detail::Picture)?.size;
+        Ok(player.picture(size))
+    }
+
+    /// The attributes that are now enabled with no buffer. A draw would read them from an address.
+    pub fn attributes_with_no_buffer(&mut self) -> Vec<GLuint> {
+        self.context.make_current();
+        dispatch::attributes_with_no_buffer()
+    }
+
+    fn play_frame(&mut self, paints: bool, is_observed: bool) -> Result<FrameCapture> {
+        let survey = &self.recording.survey;
+        let recorded = survey.frames.get(self.frames_played as usize - 1);
+        let size = recorded.map_or(survey.first_size(), |frame| frame.size);
+        self.context.resize(size)?;
+        self.forget_a_repeated_frame();
+        (self.frame_end, self.ordinals) = (recorded.map_or(u64::MAX, |frame| frame.swap), HashMap::new());
+        while let Some(call) = self.calls.next_call()?.or_else(|| self.calls.take_unfinished()) {
+            if call.number == self.frame_end {
+                return Ok(self.observer.finish(size));
+            } else if call.is_swap() {
+                self.observer.finish(size);
+            } else {
+                let is_made = paints || !call.only_paints();
+                self.play(call, is_made, is_observed);
+            }
+        }
+        ensure!(recorded.is_none(), "the recording changed while it was being read");
+        Ok(self.observer.finish(size))
+    }
+
+    /// A frame's calls last wrote nothing once the next has made the same ones.
+    fn forget_a_repeated_frame(&mut self) {
+        let (survey, older) = (&self.recording.survey, self.frames_played.saturating_sub(2));
+        if older > 1 && survey.frame(older).digest.pattern == survey.frame(older + 1).digest.pattern {
+            self.history.calls.retain(|played| played.frame != older);
+        }
     }
 
     /// What the window shows, after a drawing in full detail.
@@ -163,39 +205,63 @@ impl<'a> Player<'a> {
         picture
     }
 
-    fn play(&mut self, recorded: Call, paints: bool) {
+    fn play(&mut self, recorded: Call, is_made: bool, is_observed: bool) {
         let name = recorded.name();
-        let finds_a_uniform = name.starts_with("glGet") && (name.ends_with("Location") || name.ends_with("Index"));
-        let is_skipped = SKIPPED.split(' ').any(|start| name.starts_with(start));
-        if (is_skipped && !finds_a_uniform) || name.contains("GetAttrib") || name.contains("GetFragData") {
+        if name == "memcpy" {
+            return self.write_to_mapping(&recorded);
+        }
+        if !recorded.can_change_a_picture() || SKIPPED.iter().any(|start| name.starts_with(start)) {
             return;
         }
-        let (call, uniform) = self.translate(&recorded);
-        if name.starts_with("glMap") || name == "memcpy" {
-            return self.follow_mapping(&call);
-        }
-        let mut error = None;
-        if paints || !call.only_paints() {
-            // Messages about our own questions may be waiting.
+        let (call, program) = self.translate(&recorded);
+        let mut location = call.position_of("location").map(|_| call.first("location") as i32);
+        let (slots, mut error, mut samples) = (slots_of(&call, program), None, None);
+        let _changed = self.change.take_if(|(number, _)| *number == call.number).map(|(_, change)| change.make());
+        if name.starts_with("glMap") {
+            self.note_mapping(&call);
+        } else if is_made {
+            // Errors and messages about our own questions may be waiting.
             while next_message().is_some() {}
-            if self.make(&call, &recorded).is_none() {
-                self.unknown.insert(name.to_owned());
+            unsafe { gl::GetError() };
+            let is_counted = call.is_draw() && self.observer.detail >= Detail::NoTexels;
+            let mut result = None;
+            let mut make = || result = self.make(&call, &recorded);
+            if is_counted {
+                samples = Some(coverage::count_samples(make));
+            } else {
+                make();
+            }
+            match result {
+                Some(found) if call.finds_a_uniform() && name.ends_with("Location") => location = Some(found as i32),
+                Some(_) => {}
+                None => _ = self.unknown.insert(name.to_owned()),
             }
             let code = unsafe { gl::GetError() };
-            error = (code != gl::NO_ERROR).then(|| next_message().unwrap_or_else(|| format!("GL error {code:#06x}")));
+            error = (code != gl::NO_ERROR).then(|| GlError { code, message: next_message() });
         }
-        self.observe(&call, error.is_some());
-        if self.history.len() == MAX_HISTORY {
-            self.history.drain(MAX_HISTORY / 2..MAX_HISTORY * 3 / 4);
+        if is_observed || !call.only_paints() {
+            self.observe(&call, error.is_some(), samples);
         }
-        self.history.push(Played { call: recorded, error, uniform });
+        let count = self.ordinals.entry(recorded.signature.name.clone()).or_default();
+        *count += u32::from(!recorded.is_fake);
+        let (frame, ordinal, place) = (self.frames_played, *count, self.frame_end - recorded.number);
+        self.history.calls.push(Rc::new(Played {
+            call: recorded,
+            frame,
+            ordinal,
+            place,
+            error,
+            slots,
+            program,
+            location,
+        }));
     }
 
-    /// The call with our driver's names and locations, and the uniform that it sets.
-    fn translate(&self, recorded: &Call) -> (Call, Option<(GLuint, i32)>) {
-        let (mut call, mut uniform) = (recorded.clone(), None);
+    /// The call with our driver's names and locations, and the program that it is for.
+    fn translate(&self, recorded: &Call) -> (Call, GLuint) {
+        let mut call = recorded.clone();
         let name_of = |kind: &'static str, name: &Argument| {
-            Argument::Number(self.names.get(&(kind, name.int())).map_or(name.number(), |&ours| ours.into()))
+            Argument::Number(self.history.names.get(&(kind, name.int())).map_or(name.number(), |&ours| ours.into()))
         };
         let program = match recorded.get("program") {
             Argument::Null => integer(gl::CURRENT_PROGRAM) as GLuint,
@@ -208,9 +274,8 @@ impl<'a> Player<'a> {
                     Argument::List(names.iter().map(|it| name_of(kind, it)).collect())
                 }
                 (_, "location", _) => {
-                    let theirs = argument.int() as i32;
-                    let ours = self.locations.get(&(program, theirs)).copied().unwrap_or(theirs);
-                    uniform = Some((program, ours));
+                    let recorded_number = argument.int() as i32;
+                    let ours = self.locations.get(&(program, recorded_number)).copied().unwrap_or(recorded_number);
                     Argument::Number(ours.into())
                 }
                 (_, "uniformBlockIndex", _) => Argument::Number(
@@ -220,58 +285,55 @@ impl<'a> Player<'a> {
                 _ => continue,
             };
         }
-        (call, uniform)
+        (call, program)
     }
 
-    /// `None` if it is not a call that we can make.
-    fn make(&mut self, call: &Call, recorded: &Call) -> Option<()> {
+    /// Gives its result. `None` if it is not a call that we can make.
+    fn make(&mut self, call: &Call, recorded: &Call) -> Option<i64> {
         let Made { result, new_names } = self.dispatcher.make(call)?;
-        let (program, theirs) = (call.get("program").int(), recorded.result.int());
+        let (program, recorded_number) = (call.get("program").int(), recorded.result.int());
         match call.name() {
-            "glCreateProgram" | "glCreateShader" => _ = self.names.insert(("program", theirs), result as u32),
-            name if name.starts_with("glGet") && theirs == u32::MAX => {}
-            "glGetUniformLocation" | "glGetProgramResourceLocation" => {
-                self.locations.insert((program, theirs as i32), result as i32);
+            "glCreateProgram" | "glCreateShader" => {
+                _ = self.history.names.insert(("program", recorded_number), result as u32)
             }
-            name if name.starts_with("glGet") => _ = self.blocks.insert((program, theirs), result as u32),
+            name if name.starts_with("glGet") && recorded_number == u32::MAX => {}
+            "glGetUniformLocation" | "glGetProgramResourceLocation" => {
+                self.locations.insert((program, recorded_number as i32), result as i32);
+            }
+            name if name.starts_with("glGet") => _ = self.blocks.insert((program, recorded_number), result as u32),
             _ => {}
         }
         let last = recorded.signature.parameters.iter().zip(&recorded.arguments).next_back();
         if let Some((kind, names)) = last.and_then(|(parameter, names)| Some((kind_of(parameter)?, names))) {
-            self.names.extend(names.items().iter().map(|name| (kind, name.int())).zip(new_names));
+            self.history.names.extend(names.items().iter().map(|name| (kind, name.int())).zip(new_names));
         }
-        Some(())
+        Some(result)
     }
 
-    fn follow_mapping(&mut self, call: &Call) {
-        if let Argument::Bytes(bytes) = call.get("src") {
-            let address = call.get("dest").number();
-            let below = self.mappings.iter().filter(|mapping| mapping.address <= address);
-            let Some(mapping) = below.max_by(|a, b| a.address.total_cmp(&b.address)) else { return };
-            let offset = (mapping.offset + address - mapping.address) as isize;
-            return with_buffer(mapping.buffer, |_| unsafe {
-                gl::BufferSubData(gl::COPY_READ_BUFFER, offset, size_of_data(bytes), pointer_to(bytes))
-            });
-        }
-        let buffer = match call.get("target").int() {
-            0 => call.get("buffer").int(),
-            target => integer(match target {
-                gl::ARRAY_BUFFER => gl::ARRAY_BUFFER_BINDING,
-                gl::ELEMENT_ARRAY_BUFFER => gl::ELEMENT_ARRAY_BUFFER_BINDING,
-                gl::UNIFORM_BUFFER => gl::UNIFORM_BUFFER_BINDING,
-                gl::PIXEL_UNPACK_BUFFER => gl::PIXEL_UNPACK_BUFFER_BINDING,
-                gl::SHADER_STORAGE_BUFFER => gl::SHADER_STORAGE_BUFFER_BINDING,
-                gl::DRAW_INDIRECT_BUFFER => gl::DRAW_INDIRECT_BUFFER_BINDING,
-                gl::COPY_READ_BUFFER | gl::COPY_WRITE_BUFFER => target,
-                _ => return,
-            }) as GLuint,
+    fn note_mapping(&mut self, call: &Call) {
+        let buffer = if call.position_of("target").is_some() {
+            bound_buffer(call.first("target"))
+        } else {
+            call.first("buffer")
         };
         let address = call.result.number();
         self.mappings.retain(|mapping| mapping.buffer != buffer && mapping.address != address);
         self.mappings.push(Mapping { address, buffer, offset: call.get("offset").number() });
     }
 
-    fn observe(&mut self, call: &Call, was_refused: bool) {
+    fn write_to_mapping(&self, copy: &Call) {
+        let address = copy.get("dest").number();
+        let below = self.mappings.iter().filter(|mapping| mapping.address <= address);
+        let mapping = below.max_by(|a, b| a.address.total_cmp(&b.address));
+        if let (Argument::Bytes(bytes), Some(mapping)) = (copy.get("src"), mapping) {
+            let offset = (mapping.offset + address - mapping.address) as isize;
+            with_buffer(mapping.buffer, |_| unsafe {
+                gl::BufferSubData(gl::COPY_READ_BUFFER, offset, size_of_data(bytes), pointer_to(bytes))
+            });
+        }
+    }
+
+    fn observe(&mut self, call: &Call, was_refused: bool, samples: Option<u32>) {
         let (name, observer, dispatcher) = (call.name(), &mut self.observer, &self.dispatcher);
         let value = |index: usize| call.get("value").items().get(index).map_or(0.0, |value| value.number() as f32);
         match name {
@@ -300,6 +362,8 @@ impl<'a> Player<'a> {
                     mode: call.get("mode").int(),
                     count: call.get("count").items().iter().map(|count| count.number() as usize).sum(),
                     index_type: call.position_of("type").map(|_| call.get("type").int()),
+                    index_offset: call.get("indices").number() as usize,
+                    samples,
                     again: &again,
                 });
             }

@@ -9,7 +9,7 @@ use gl::types::{GLenum, GLuint};
 use image::RgbImage;
 use nalgebra_glm::{Mat4, Vec4, vec4};
 
-use super::textures::Images;
+use super::textures::{Binding, Images};
 use super::uniforms::{self, Uniform};
 use super::{Clears, Draw, FrameCapture, Shaders, Vertices, feedback};
 use crate::assets::shader::ShaderStage;
@@ -96,19 +96,21 @@ impl Redrawer {
 
     fn draw(&mut self, draw: &Draw) {
         let built = self.programs.get(&draw.shaders, || build(&draw.shaders.sources, &[]));
-        let Some((program, targets)) = built.as_ref().as_ref().filter(|_| !draw.was_refused) else { return };
+        let Some((program, targets)) = built.as_ref().as_ref().filter(|_| !draw.was_refused && !draw.skip) else {
+            return;
+        };
         let _blocks = uniforms::write(program.id(), targets, &draw.uniforms);
         let mut in_use = Vec::new();
-        for (unit, binding) in (0..).zip(&draw.textures) {
+        for (unit, binding @ Binding { sampler, .. }) in (0..).zip(&draw.textures) {
             unsafe { gl::ActiveTexture(gl::TEXTURE0 + unit) };
             // The same images may be filtered in two ways, but never within one draw.
-            let texture = self.textures.get(&binding.images, || binding.images.upload(binding.target));
-            unsafe { gl::BindTexture(binding.target, texture.id()) };
-            for (&name, &value) in &binding.sampling {
-                unsafe { gl::TexParameterf(binding.target, name, value) };
+            let texture = self.textures.get(&binding.images, || binding.images.upload(sampler.target));
+            unsafe { gl::BindTexture(sampler.target, texture.id()) };
+            for (&name, &value) in &sampler.sampling {
+                unsafe { gl::TexParameterf(sampler.target, name, value) };
             }
             if let Some(Uniform { place: uniforms::Place::Location(location), .. }) =
-                targets.iter().find(|target| target.name == binding.sampler)
+                targets.iter().find(|target| target.name == sampler.name)
             {
                 write_uniform(program.id(), *location, gl::INT, &[unit.into()]);
             }
@@ -116,7 +118,11 @@ impl Redrawer {
         }
         let _arrays = feed(program.id(), &draw.shaders, &draw.vertices);
         let is_tessellated = draw.shaders.sources.iter().any(|(stage, _)| *stage == ShaderStage::TessEvaluation);
-        let mode: GLenum = if is_tessellated { gl::PATCHES } else { draw.vertices.mode };
+        let mode: GLenum = match draw.vertices.mode {
+            _ if is_tessellated => gl::PATCHES,
+            gl::PATCHES => gl::TRIANGLES,
+            mode => mode,
+        };
         draw.state.apply();
         unsafe {
             gl::UseProgram(program.id());
@@ -127,20 +133,38 @@ impl Redrawer {
     /// The matrix by which the draw's vertex shader really places a point, however it works that out.
     pub fn placement(&mut self, draw: &Draw) -> Option<Mat4> {
         self.context.make_current();
-        let built = self.vertex_stages.get(&draw.shaders, || {
-            let mut sources = draw.shaders.sources.clone();
-            sources.retain(|(stage, _)| *stage == ShaderStage::Vertex);
-            build(&sources, &["gl_Position".into()])
-        });
-        let (program, targets) = built.as_ref().as_ref()?;
+        let built = self.vertex_stages.get(&draw.shaders, || build_vertex_stage(&draw.shaders, "gl_Position"));
         let points = vec![vec4(1., 0., 0., 1.), vec4(0., 1., 0., 1.), vec4(0., 0., 1., 1.), Vec4::w()];
-        let vertices = Vertices { values: [(Attribute::Position, points)].into(), ..Vertices::default() };
-        let _objects =
-            (uniforms::write(program.id(), targets, &draw.uniforms), feed(program.id(), &draw.shaders, &vertices));
-        let placed = feedback::capture(program, 1, gl::POINTS, &|| unsafe { gl::DrawArrays(gl::POINTS, 0, 4) });
-        let &[x, y, z, origin] = &placed[..] else { return None };
+        let vertices = Vertices { count: 4, values: [(Attribute::Position, points)].into(), ..Vertices::default() };
+        let &[x, y, z, origin] = &run_vertex_stage(&built, draw, &vertices)?[..] else { return None };
         Some(Mat4::from_columns(&[x - origin, y - origin, z - origin, origin]))
     }
+
+    /// What the draw's vertex shader gives for each of `vertices`, in an output of up to four floats.
+    pub fn vertex_output(
+        &mut self,
+        draw: &Draw,
+        vertices: &Vertices,
+        name: &str,
+        components: usize,
+    ) -> Option<Vec<Vec4>> {
+        self.context.make_current();
+        let packed = run_vertex_stage(&build_vertex_stage(&draw.shaders, name), draw, vertices)?;
+        let floats: Vec<f32> = packed.iter().flatten().copied().collect();
+        let unpack = |values: &[f32]| Vec4::from_fn(|index, _| values.get(index).copied().unwrap_or(0.0));
+        Some(floats.chunks(components).take(vertices.count).map(unpack).collect())
+    }
+}
+
+fn build_vertex_stage(shaders: &Shaders, captured: &str) -> Built {
+    build(&[(ShaderStage::Vertex, shaders.source(ShaderStage::Vertex)?.to_owned())], &[captured.to_owned()])
+}
+
+fn run_vertex_stage(built: &Built, draw: &Draw, vertices: &Vertices) -> Option<Vec<Vec4>> {
+    let (program, targets) = built.as_ref()?;
+    let _objects =
+        (uniforms::write(program.id(), targets, &draw.uniforms), feed(program.id(), &draw.shaders, vertices));
+    Some(feedback::capture(program, 1, gl::POINTS, &|| unsafe { gl::DrawArrays(gl::POINTS, 0, vertices.count as i32) }))
 }
 
 fn clear(Clears { colour, depth, .. }: Clears) {

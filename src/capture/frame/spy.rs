@@ -63,7 +63,17 @@ fn with_spy(act: impl FnOnce(&mut Spy)) {
 
 fn seen(observer: &mut Observer, mode: GLenum, count: GLsizei, index_type: Option<GLenum>, again: &dyn Fn(GLenum)) {
     let (program, count) = (integer(gl::CURRENT_PROGRAM) as GLuint, count as usize);
-    observer.draw(&DrawCall { number: 0, was_refused: false, program, mode, count, index_type, again });
+    observer.draw(&DrawCall {
+        number: 0,
+        was_refused: false,
+        program,
+        mode,
+        count,
+        index_type,
+        index_offset: 0,
+        samples: None,
+        again,
+    });
 }
 
 extern "system" fn on_clear(bits: GLenum) {

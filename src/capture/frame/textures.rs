@@ -7,6 +7,7 @@ use std::rc::Rc;
 use gl::types::{GLenum, GLint, GLuint};
 use image::RgbaImage;
 
+use super::samplers::Sampler;
 use crate::book::gl_objects::{Texture, pointer_to};
 use crate::book::utils::TEXTURE_MAX_ANISOTROPY;
 use crate::gl_query::{answer, integer};
@@ -33,18 +34,20 @@ const OF_THE_TEXTURE: [GLenum; 5] = [
 
 pub type Sampling = BTreeMap<GLenum, f32>;
 
+/// The targets that we know, each with the name by which GL tells what is bound to it.
+pub const TARGETS: [(GLenum, GLenum); 5] = [
+    (gl::TEXTURE_1D, gl::TEXTURE_BINDING_1D),
+    (gl::TEXTURE_2D, gl::TEXTURE_BINDING_2D),
+    (gl::TEXTURE_3D, gl::TEXTURE_BINDING_3D),
+    (gl::TEXTURE_2D_ARRAY, gl::TEXTURE_BINDING_2D_ARRAY),
+    (gl::TEXTURE_CUBE_MAP, gl::TEXTURE_BINDING_CUBE_MAP),
+];
+
+/// A `sampler2D` or a `samplerCube`, with its texels.
 #[derive(Clone)]
 pub struct Binding {
-    pub sampler: String,
-    /// `GL_TEXTURE_2D` or `GL_TEXTURE_CUBE_MAP`.
-    pub target: GLenum,
-    pub unit: GLuint,
-    /// 0 if none is bound there.
-    pub texture: GLuint,
-    /// Other units that hold a texture of this kind which no sampler of the draw reads.
-    pub idle_units: Vec<GLuint>,
+    pub sampler: Sampler,
     pub images: Rc<Images>,
-    pub sampling: Sampling,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -54,16 +57,21 @@ pub struct Images {
     pub is_srgb: bool,
 }
 
-fn face_targets(target: GLenum) -> std::ops::RangeInclusive<GLenum> {
+pub fn face_targets(target: GLenum) -> std::ops::RangeInclusive<GLenum> {
     match target {
         gl::TEXTURE_CUBE_MAP => gl::TEXTURE_CUBE_MAP_POSITIVE_X..=gl::TEXTURE_CUBE_MAP_NEGATIVE_Z,
         _ => target..=target,
     }
 }
 
-/// The texture of this kind on the active unit.
+/// The cube map for one of its faces, and any other target as it is.
+pub fn whole_target(target: GLenum) -> GLenum {
+    if face_targets(gl::TEXTURE_CUBE_MAP).contains(&target) { gl::TEXTURE_CUBE_MAP } else { target }
+}
+
+/// The texture of this kind on the active unit, or 0.
 pub fn bound(target: GLenum) -> GLuint {
-    integer(if target == gl::TEXTURE_2D { gl::TEXTURE_BINDING_2D } else { gl::TEXTURE_BINDING_CUBE_MAP }) as GLuint
+    TARGETS.iter().find(|known| known.0 == target).map_or(0, |&(_, binding)| integer(binding) as GLuint)
 }
 
 /// Runs `read` with rows packed tightly into our own memory, and leaves the program's choices as they were.

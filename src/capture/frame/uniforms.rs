@@ -39,6 +39,10 @@ impl Uniform {
         }
     }
 
+    pub fn is_matrix(&self) -> bool {
+        matches!(self.gl_type, gl::FLOAT_MAT3 | gl::FLOAT_MAT4)
+    }
+
     /// A `mat3` is filled out with the identity, and a `vec3` or `vec4` is a translation.
     pub fn matrix(&self) -> Option<Mat4> {
         let numbers: Vec<f32> = self.numbers.iter().map(|&number| number as f32).collect();

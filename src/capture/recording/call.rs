@@ -1,7 +1,10 @@
 //! One recorded call.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
+
+use super::lines::Location;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Argument {
@@ -27,6 +30,19 @@ impl Argument {
     /// As a `GLuint` or a `GLenum`.
     pub fn int(&self) -> u32 {
         self.number() as i64 as u32
+    }
+
+    /// Those of a text too, which need not be UTF-8.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+            _ => &[],
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes())
     }
 
     /// A list's items, or else the value alone.
@@ -63,6 +79,8 @@ pub struct Call {
     pub result: Argument,
     /// Added by apitrace, not made by the program.
     pub is_fake: bool,
+    /// The reader's line that made it, and then the lines that led there. Empty if that is not known.
+    pub lines: Vec<Location>,
 }
 
 impl Call {

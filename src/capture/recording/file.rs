@@ -1,7 +1,7 @@
 //! Reads apitrace's binary format, as its docs/FORMAT.markdown gives it. `apitrace dump` will not
 //! do, because it rounds floats.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
@@ -10,6 +10,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::call::{Argument, Call, Signature};
+use super::lines::{self, Marks, StackFrame};
 
 /// The file is a series of Snappy blocks, each after its length.
 struct Blocks {
@@ -62,7 +63,8 @@ pub struct CallReader {
     enums: HashMap<u64, HashMap<i64, Rc<str>>>,
     bitmasks: HashMap<u64, Vec<(Rc<str>, u64)>>,
     struct_sizes: HashMap<u64, u64>,
-    stack_frames: HashSet<u64>,
+    stack_frames: HashMap<u64, StackFrame>,
+    marks: Marks,
     entered: HashMap<u64, Call>,
     calls_seen: u64,
     /// Known at the end: whether the file stops in the middle of a call.
@@ -85,7 +87,8 @@ impl CallReader {
             enums: HashMap::new(),
             bitmasks: HashMap::new(),
             struct_sizes: HashMap::new(),
-            stack_frames: HashSet::new(),
+            stack_frames: HashMap::new(),
+            marks: Marks::default(),
             entered: HashMap::new(),
             calls_seen: 0,
             is_cut_short: false,
@@ -106,8 +109,8 @@ impl CallReader {
     pub fn next_call(&mut self) -> Result<Option<Call>> {
         while !self.input.is_at_end()? {
             match self.event() {
-                Ok(None) => {}
-                Ok(call) => return Ok(call),
+                Ok(Some(call)) if !self.marks.take(&call) => return Ok(Some(self.with_its_mark(call))),
+                Ok(_) => {}
                 Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::UnexpectedEof) => {
                     self.is_cut_short = true;
                     return Ok(None);
@@ -117,6 +120,22 @@ impl CallReader {
         }
         self.is_cut_short |= !self.entered.is_empty();
         Ok(None)
+    }
+
+    /// At the end: the call that the program was in when it stopped.
+    pub fn take_unfinished(&mut self) -> Option<Call> {
+        let call = self.entered.drain().map(|(_, call)| call).max_by_key(|call| call.number)?;
+        Some(self.with_its_mark(call))
+    }
+
+    /// A mark is exact, so it outranks a backtrace, which optimisation can blur.
+    fn with_its_mark(&mut self, mut call: Call) -> Call {
+        if let Some(marked) =
+            self.marks.location_of(&call).filter(|it| call.lines.first().is_none_or(|first| first.line != it.line))
+        {
+            call.lines = vec![marked];
+        }
+        call
     }
 
     fn event(&mut self) -> Result<Option<Call>> {
@@ -132,7 +151,8 @@ impl CallReader {
                 let signature = self.functions[&id].clone();
                 let arguments = vec![Argument::Null; signature.parameters.len()];
                 let number = self.calls_seen;
-                let call = Call { number, signature, arguments, result: Argument::Null, is_fake: false };
+                let call =
+                    Call { number, signature, arguments, result: Argument::Null, is_fake: false, lines: Vec::new() };
                 self.calls_seen += 1;
                 let call = self.details(call)?;
                 self.entered.insert(call.number, call);
@@ -157,25 +177,34 @@ impl CallReader {
                     call.arguments[index] = self.value(0)?;
                 }
                 [2] => call.result = self.value(0)?,
-                [4] => (0..self.uint()?).try_for_each(|_| self.skip_stack_frame())?,
+                [4] => {
+                    let ids: Vec<u64> = (0..self.uint()?).map(|_| self.stack_frame()).collect::<Result<_>>()?;
+                    call.lines = lines::readers_lines(&ids.iter().map(|id| &self.stack_frames[id]).collect::<Vec<_>>());
+                }
                 [5] => call.is_fake = self.uint()? & 1 == 1,
                 [other] => bail!("unknown call detail {other}"),
             }
         }
     }
 
-    fn skip_stack_frame(&mut self) -> Result<()> {
+    /// Gives its id.
+    fn stack_frame(&mut self) -> Result<u64> {
         let id = self.uint()?;
-        if self.stack_frames.insert(id) {
+        if !self.stack_frames.contains_key(&id) {
+            let mut frame = StackFrame::default();
             loop {
                 match self.array()? {
                     [0] => break,
-                    [1..=3] => drop(self.bytes()?),
+                    [1] => _ = self.bytes()?,
+                    [2] => frame.function = self.name()?,
+                    [3] => frame.file = self.name()?,
+                    [4] => frame.line = self.uint()? as u32,
                     _ => _ = self.uint()?,
                 }
             }
+            self.stack_frames.insert(id, frame);
         }
-        Ok(())
+        Ok(id)
     }
 
     fn value(&mut self, depth: u32) -> Result<Argument> {
@@ -188,7 +217,10 @@ impl CallReader {
             4 | 13 => Argument::Number(self.uint()? as f64),
             5 => Argument::Number(f32::from_le_bytes(self.array()?).into()),
             6 => Argument::Number(f64::from_le_bytes(self.array()?)),
-            7 => Argument::Text(self.name()?),
+            7 => match String::from_utf8(self.bytes()?) {
+                Ok(text) => Argument::Text(text.into()),
+                Err(not_text) => Argument::Bytes(Rc::new(not_text.into_bytes())),
+            },
             8 => Argument::Bytes(Rc::new(self.bytes()?)),
             9 => {
                 let id = self.uint()?;

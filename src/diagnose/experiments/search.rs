@@ -5,8 +5,9 @@ use image::RgbImage;
 
 use crate::capture::frame::FrameCapture;
 use crate::capture::frame::redraw::Redrawer;
+use crate::capture::frame::state::Switch;
 use crate::compare::pixels::step;
-use crate::diagnose::cause::Fault;
+use crate::diagnose::finding::Finding;
 use crate::host::interrupt;
 
 /// In pixels. Drivers place a vertex to the nearest 256th.
@@ -31,7 +32,7 @@ impl Goal {
         self.is_noise(redrawer, &picture)
     }
 
-    /// Whether a picture differs from the goal only as the same sums in another order would: in few
+    /// Whether a picture differs from the goal only as floating-point rounding would: in few
     /// pixels, and by more than 1 only where the goal itself is on a knife's edge.
     pub fn is_noise(&mut self, redrawer: &mut Redrawer, picture: &RgbImage) -> Result<bool> {
         if *picture == self.picture {
@@ -50,8 +51,8 @@ impl Goal {
             {
                 let mut shaken = self.capture.clone();
                 for draw in &mut shaken.draws {
-                    draw.state.viewport[0] += expected * TREMOR;
-                    draw.state.viewport[1] += up * TREMOR;
+                    draw.state[Switch::Viewport][0] += expected * TREMOR;
+                    draw.state[Switch::Viewport][1] += up * TREMOR;
                 }
                 self.shaken.push(redrawer.picture(&shaken)?);
             }
@@ -65,13 +66,13 @@ impl Goal {
 
 /// A change, and what is wrong if it turns out to be needed.
 pub struct Fix<'a, T> {
-    pub faults: Vec<Fault>,
+    pub findings: Vec<Finding>,
     change: Box<dyn Fn(&mut T) + 'a>,
 }
 
 impl<'a, T> Fix<'a, T> {
-    pub fn new(faults: impl IntoIterator<Item = Fault>, change: impl Fn(&mut T) + 'a) -> Self {
-        Self { faults: faults.into_iter().collect(), change: Box::new(change) }
+    pub fn new(findings: impl IntoIterator<Item = Finding>, change: impl Fn(&mut T) + 'a) -> Self {
+        Self { findings: findings.into_iter().collect(), change: Box::new(change) }
     }
 }
 

@@ -17,9 +17,10 @@ use image::RgbImage;
 
 use crate::assets::listing::{file_name, list_paths};
 use crate::assets::picture;
+use crate::book::prog9_3::ROT_STEP;
 use crate::capture::project;
 use crate::compare::Verdict;
-use crate::diagnose::cause::{Cause, Fault};
+use crate::diagnose::differences::{motion, not_found, window};
 use crate::diagnose::motion::Angles;
 use crate::diagnose::symptoms;
 use crate::diff::reference::Reference;
@@ -75,7 +76,7 @@ fn judge(
     report: &mut ReportBuilder,
 ) -> Result<()> {
     let (actual, (mine, mut verdict)) = (shot.actual(), look(reference, frame, shot)?);
-    if verdict != Verdict::Identical && !report.has(|fault| matches!(fault, Fault::Symptom(_))) {
+    if verdict != Verdict::Identical && report.findings.iter().all(|finding| finding.id != "picture") {
         let cause = match near_miss::find(
             reference,
             frame,
@@ -94,7 +95,7 @@ fn judge(
         };
         if let Some(cause) = cause {
             verdict = Verdict::Different;
-            report.cause(Cause::new(Fault::Symptom(cause), frame));
+            report.findings.add(not_found::symptom(frame, &cause));
             report.note("A picture shows only symptoms. `envmap diff --run PROGRAM` can name the cause.".into());
         }
     }
@@ -213,7 +214,7 @@ pub fn compare_image(
     }
     judge(reference, frame, &shot, frames.is_none(), report)?;
     if let Some(area) = black_area {
-        report.cause(Cause::new(Fault::InACorner { scene: (width, height), area }, 1));
+        report.findings.add(window::in_a_corner((width, height), area));
     }
     Ok(())
 }
@@ -297,7 +298,7 @@ pub fn compare_folder(
         judge(reference, frame, &shot, false, report)?;
         progress.advance();
     }
-    report.say_whether_all_else_matches();
+    motion::say_whether_all_else_matches(&mut report.findings);
     Ok(())
 }
 
@@ -336,7 +337,6 @@ fn finder_if_turned_otherwise(
     // Half a turn looks the same.
     let angles = Angles { samples, precision: 1e-4, period: std::f32::consts::PI };
     let Some(motion) = angles.against(rot_amt) else { return Ok(None) };
-    let fault = Fault::Motion { motion, expected_step: Some(0.01), all_else_matches: None };
-    report.cause(Cause { draws: vec!["torus".into()], ..Cause::new(fault, 1) });
+    report.findings.add(motion::finding(motion, Some(ROT_STEP), "torus", report.whose));
     Ok(finder)
 }

@@ -4,7 +4,29 @@ use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
 
 use crate::capture::frame::uniforms::Uniform;
 use crate::capture::frame::{Draw, FrameCapture};
-use crate::diagnose::cause::Meaning::{self, *};
+
+use Meaning::*;
+
+/// What a matrix or a vector is for. Each is made only from those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Meaning {
+    Projection,
+    View,
+    /// The view without its translation.
+    ViewRotation,
+    Model,
+    ModelView,
+    ViewProjection,
+    SkyProjection,
+    Whole,
+    Normal,
+    WorldNormal,
+    InverseView,
+    InverseProjection,
+    InverseViewProjection,
+    InverseSkyProjection,
+    Eye,
+}
 
 /// `frame * 0.01` in place of the running sum stays within this for a thousand frames.
 const TOLERANCE: f32 = 2e-4;
@@ -43,6 +65,44 @@ pub fn is_perspective(m: &Mat4) -> bool {
 
 pub fn inverse_transpose(matrix: &Mat4) -> Mat4 {
     glm::inverse(matrix).transpose()
+}
+
+/// To within what is lost in inverting a matrix.
+pub fn is_roughly(a: &Uniform, b: &Uniform) -> bool {
+    a.numbers.iter().zip(&b.numbers).all(|(a, b)| (a - b).abs() <= 2e-3 * b.abs().max(1.0))
+}
+
+pub fn is_normal_matrix(uniform: &Uniform) -> bool {
+    candidates(uniform).first() == Some(&Normal)
+}
+
+/// Whether a normal matrix is rightly made from `source`, be that right or wrong.
+pub fn is_normal_matrix_of(normal: &Uniform, source: &Mat4) -> bool {
+    match source.try_inverse() {
+        Some(inverse) => is_roughly(normal, &normal.holding(&inverse.transpose())),
+        None => normal.numbers.iter().any(|number| !number.is_finite()),
+    }
+}
+
+/// How a wrong normal matrix stands to its `source`, if it is one of the usual slips.
+pub fn relation(normal: &Uniform, source: &Mat4) -> Option<&'static str> {
+    let relations = [
+        (*source, "equals"),
+        (glm::inverse(source), "is only the inverse of"),
+        (source.transpose(), "is only the transpose of"),
+    ];
+    relations.into_iter().find(|(matrix, _)| is_roughly(normal, &normal.holding(matrix))).map(|found| found.1)
+}
+
+/// False if a matrix is of another kind than its name says, such as a perspective in `mv_matrix`.
+pub fn fits_its_name(uniform: &Uniform) -> bool {
+    let Some(value) = uniform.matrix().filter(|_| uniform.gl_type == gl::FLOAT_MAT4) else { return true };
+    match candidates(uniform) {
+        [Projection] => is_perspective(&value) || (is_affine(&value) && value.m33 < 0.0 && value.m23 == 0.0),
+        [ModelView | View | Model, ..] => is_affine(&value),
+        [Normal, ..] => !is_perspective(&value) && value.column(3).xyz().amax() <= TOLERANCE,
+        _ => true,
+    }
 }
 
 /// What a uniform may be for. A name that tells is believed: otherwise swapping two right values could
@@ -145,6 +205,10 @@ impl Basis {
     /// A uniform that holds a perspective, or the inverse of one, with our near and far planes in place of its own.
     pub fn with_reference_planes(&self, uniform: &Uniform) -> Option<Uniform> {
         let replaned = |mut matrix: Mat4| {
+            // A normal matrix can look like one from the side.
+            if is_affine(&matrix.transpose()) {
+                return None;
+            }
             // Under a perspective, z is a multiple of w plus a constant.
             let (z, w) = (matrix.row(2).transpose().xyz(), matrix.row(3).transpose().xyz());
             if w.norm() < 0.5 || z.cross(&w).norm() > 1e-3 || z.dot(&w) < 0.5 {

@@ -1,0 +1,98 @@
+//! `envmap check`: finds a program's mistakes with no reference.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::capture::frame::player::Player;
+use crate::capture::launch::Executable;
+use crate::capture::process::can_record;
+use crate::capture::recorder::{Recorder, Trouble};
+use crate::capture::recording::Recording;
+use crate::capture::workshop::Workshop;
+use crate::diagnose::findings::Findings;
+use crate::diagnose::rules::{self, stopped};
+use crate::host::context::{self, Offscreen};
+use crate::math::FRAMES_A_TURN;
+use crate::report::Reporter;
+use crate::report::outcome::{Outcome, Pictures, ReportBuilder};
+use crate::report::sources::Sources;
+use crate::report::summary::Summary;
+
+pub struct Options {
+    /// Whether the subjects are programs to run, and not recordings.
+    pub runs: bool,
+    /// In order.
+    pub frames: Option<Vec<u32>>,
+    /// Where programs run, in place of each one's project folder.
+    pub cwd: Option<PathBuf>,
+}
+
+pub fn check(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Result<Summary> {
+    ensure!(
+        !options.runs || can_record(),
+        "`envmap check --run` needs apitrace, which cannot record on a Mac. On Debian or Ubuntu: sudo apt install \
+         apitrace. On Windows, see https://apitrace.github.io"
+    );
+    let (workshop, wants_pictures) = (options.runs.then(Workshop::open).transpose()?, reporter.wants_pictures());
+    let driver = Offscreen::new((1, 1), 1).map(|_context| context::renderer())?;
+    reporter.judge_each(subjects, |path| {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        let (mut report, scratch) = (ReportBuilder::new(path, ""), tempfile::tempdir()?);
+        report.renderer.clone_from(&driver);
+        let (recording, trouble) = match &workshop {
+            Some(workshop) => {
+                let executable = Executable::new(path, options.cwd.as_deref())?;
+                (report.folder, report.sources) =
+                    (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
+                let last = options.frames.as_ref().and_then(|frames| frames.last().copied()).unwrap_or(FRAMES_A_TURN);
+                let take = Recorder::new(executable, workshop)?.record(last, last)?;
+                (take.recording, take.trouble)
+            }
+            None => {
+                report.sources = Sources::of_recording(path);
+                (Recording::open(path, scratch.path()).context("for a program, use --run")?, None)
+            }
+        };
+        check_recording(&recording, trouble, options, report, wants_pictures)
+    })
+}
+
+fn check_recording(
+    recording: &Recording,
+    trouble: Option<Trouble>,
+    options: &Options,
+    mut report: ReportBuilder,
+    wants_pictures: bool,
+) -> Result<(Outcome, Option<Pictures>)> {
+    let count = recording.survey.frame_count();
+    let mut frames = options
+        .frames
+        .clone()
+        .unwrap_or_else(|| (1..=if options.runs { count.min(FRAMES_A_TURN) } else { count }).collect());
+    if let Some(trouble) = &trouble {
+        ensure!(recording.survey.has_context, "{} {}", trouble.what, trouble.printed);
+        frames.retain(|&frame| frame <= count);
+    }
+    ensure!(frames.last().is_none_or(|&last| last <= count), "it has frames 1 to {count} only");
+    report.findings = findings(recording, &frames, trouble.as_ref()).context("cannot check it")?;
+    if let (Some(first), Some(last)) = (frames.first(), frames.last()) {
+        report.note(format!("Frames {first} to {last} were checked."));
+    }
+    for note in &recording.notes {
+        report.note(note.clone());
+    }
+    let picture = frames.last().filter(|_| wants_pictures).map(|&frame| Player::picture_with(recording, frame, None));
+    Ok((report.into_findings(), picture.transpose()?.map(|actual| Pictures { actual, expected: None })))
+}
+
+/// With `trouble`, also those in the frame that the program never finished.
+pub fn findings(recording: &Recording, frames: &[u32], trouble: Option<&Trouble>) -> Result<Findings> {
+    let unfinished = trouble.filter(|_| frames.is_empty()).map(|_| recording.survey.frame_count() + 1);
+    let mut checked = rules::check(recording, &[frames, unfinished.as_slice()].concat())?;
+    checked.findings.extend(checked.effects);
+    if let Some(trouble) = trouble {
+        stopped::add_to(&mut checked.findings, recording, trouble);
+    }
+    Ok(checked.findings)
+}

@@ -1,0 +1,133 @@
+//! `shape` and `winding`: a draw's positions or indices make another surface than the reference's.
+
+use std::collections::HashSet;
+
+use nalgebra_glm::{self as glm, Vec3};
+
+use super::Pair;
+use crate::diagnose::finding::{Aspect, Finding};
+use crate::diagnose::surface::{Surface, torus_arguments};
+use crate::diagnose::words::{number, plural, vector};
+use crate::program::Attribute;
+
+/// `surface` is the reference's, and `points` are the program's positions.
+pub fn finding(pair: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+    let seen = &pair.seen;
+    let array = seen.draw.vertices.fetch.arrays.get(&Attribute::Position)?;
+    if let Some(ids) = surface
+        .ids_of(points)
+        .filter(|_| torus_arguments(points).is_none_or(|it| Some(it) == torus_arguments(&surface.points)))
+    {
+        return Some(at_the_indices(pair, other_triangles(pair, surface, &ids)));
+    }
+    let finding = other_torus(pair, surface, points).or_else(|| other_scale(pair, surface, points));
+    let finding = finding.unwrap_or_else(|| other_points(pair, surface, points));
+    Some(finding.at(seen.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location)))
+}
+
+pub fn winding(pair: &Pair) -> Finding {
+    let message = format!("the {}'s triangles are wound the other way from {}", pair.seen.name, pair.whose);
+    let finding = pair.seen.error("winding", message).note("so culling removes the side that should show");
+    at_the_indices(pair, finding).fix("swap two corners of each triangle, or change `glFrontFace` to suit")
+}
+
+/// Without indices, the order of the positions makes the triangles.
+fn at_the_indices(Pair { seen, .. }: &Pair, finding: Finding) -> Finding {
+    let fetch = &seen.draw.vertices.fetch;
+    match (fetch.indices, fetch.arrays.get(&Attribute::Position)) {
+        (None, Some(array)) => {
+            finding.at(seen.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location))
+        }
+        _ => finding.at(seen.filler(fetch.element_buffer), "this gave its indices").spoils(Aspect::Primitives),
+    }
+}
+
+fn other_torus(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+    let tori = torus_arguments(points)
+        .zip(torus_arguments(&surface.points))
+        .filter(|(actual, expected)| actual != expected)?;
+    let [actual, expected] =
+        [tori.0, tori.1].map(|(inner, outer, prec)| format!("`Torus({inner:.2}, {outer:.2}, {prec})`"));
+    Some(seen.error("shape", format!("the torus has the vertices of {actual}, and {whose} has those of {expected}")))
+}
+
+fn other_scale(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+    let middle_and_size = |points: &[Vec3]| {
+        let (low, high) = (
+            points.iter().copied().reduce(|a, b| glm::min2(&a, &b))?,
+            points.iter().copied().reduce(|a, b| glm::max2(&a, &b))?,
+        );
+        Some(((low + high) / 2.0, (high - low).norm()))
+    };
+    let ((middle, size), (expected_middle, expected_size)) =
+        middle_and_size(points).zip(middle_and_size(&surface.points))?;
+    let fitted: Vec<Vec3> =
+        points.iter().map(|point| (point - middle) * (expected_size / size) + expected_middle).collect();
+    let scale = size / expected_size;
+    let mut message = format!("the {} is {whose} model at {} times its size", seen.name, number(scale));
+    if (middle - expected_middle * scale).amax() > 1e-3 * size {
+        message += &format!(", with its middle at {}", vector(&middle));
+    }
+    let note = "only the model's scale and place differ. envmap fits a `--model` to the view, unless you give `--set fitModel=false`";
+    surface.is_made_by(&fitted).then(|| seen.error("shape", message).note(note))
+}
+
+fn other_points(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Finding {
+    let ids = &seen.draw.vertices.fetch.ids;
+    let is_stray = |index: &usize| surface.find(points[*index]).is_none();
+    let strays: HashSet<usize> =
+        (0..points.len()).filter(is_stray).filter_map(|index| ids.get(index).copied()).collect();
+    let finding =
+        seen.error("shape", format!("the {} has {} that {whose} has not", seen.name, plural(strays.len(), "position")));
+    let Some(index) = (0..points.len()).find(is_stray) else { return finding };
+    let first = format!("vertex {} is at {}", ids.get(index).unwrap_or(&index), vector(&points[index]));
+    finding.note(match points.len() == surface.points.len() {
+        true => format!("{first}, and {whose} is at {}", vector(&surface.points[index])),
+        false => {
+            format!("{first}. It has {} triangles, and {whose} has {}", points.len() / 3, surface.points.len() / 3)
+        }
+    })
+}
+
+/// `ids` are the program's vertices, as points of the reference's surface.
+fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
+    let Pair { seen, whose, .. } = pair;
+    let [actual, expected] = [ids, &surface.ids].map(|ids| ids.as_chunks::<3>().0);
+    let sorted = |mut corners: [usize; 3]| {
+        corners.sort_unstable();
+        corners
+    };
+    let known: HashSet<[usize; 3]> = expected.iter().copied().map(sorted).collect();
+    let strays: Vec<usize> = (0..actual.len()).filter(|&index| !known.contains(&sorted(actual[index]))).collect();
+    let Some(&index) = strays.first() else {
+        let own: HashSet<[usize; 3]> = actual.iter().copied().map(sorted).collect();
+        return seen.error(
+            "shape",
+            match known.len().saturating_sub(own.len()) {
+                0 => format!(
+                    "some of the {}'s triangles are wound the other way from {whose}, or are there twice",
+                    seen.name
+                ),
+                lacking => format!("the {} lacks {lacking} of {whose} {} triangles", seen.name, known.len()),
+            },
+        );
+    };
+    let shared =
+        |other: &usize| (expected[*other].iter().filter(|id| actual[index].contains(id)).count(), *other == index);
+    let nearest = (0..expected.len()).max_by_key(shared).unwrap_or(0);
+    let show = |numbers: &[usize], triangles: &[[usize; 3]], index: usize| {
+        let corners = triangles[index].map(|id| vector(&surface.points[id])).join(" ");
+        format!("vertices {:?}, at {corners}", numbers.get(3 * index..3 * index + 3).unwrap_or_default())
+    };
+    let message = format!(
+        "{} of the {}'s {} triangles join other vertices than {whose} do",
+        strays.len(),
+        seen.name,
+        actual.len()
+    );
+    seen.error("shape", message).note(format!(
+        "the first is triangle {index}. Yours, and then the nearest of {whose}:\n    {}\n    {}",
+        show(&seen.draw.vertices.fetch.ids, actual, index),
+        show(&pair.expected.vertices.fetch.ids, expected, nearest)
+    ))
+}

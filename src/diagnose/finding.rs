@@ -1,0 +1,204 @@
+//! One mistake: what it is, the call or shader line that made it, and how to fix it.
+
+use std::rc::Rc;
+
+use gl::types::{GLenum, GLuint};
+use nalgebra_glm::Mat4;
+use serde::Serialize;
+
+use super::meanings::Meaning;
+use crate::assets::shader::ShaderStage;
+use crate::capture::frame::history::Played;
+use crate::capture::frame::state::Switch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It spoils the picture.
+    Error,
+    /// It is harmless here, or works by luck.
+    Warning,
+}
+
+#[derive(Clone)]
+pub enum Site {
+    Call(Rc<Played>),
+    Shader(ShaderLine),
+}
+
+#[derive(Clone)]
+pub struct ShaderLine {
+    pub stage: Option<ShaderStage>,
+    /// The whole shader.
+    pub text: Rc<str>,
+    /// From 1.
+    pub line: usize,
+    /// The word in it to mark, if not all of it.
+    pub word: Option<String>,
+    /// The `glShaderSource` call.
+    pub sent_by: Option<Rc<Played>>,
+}
+
+/// A site, and what to say beneath it.
+#[derive(Clone)]
+pub struct Mark {
+    pub site: Site,
+    pub label: String,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Edit {
+    pub before: String,
+    pub after: String,
+}
+
+/// Something that a draw reads.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Aspect {
+    Everything,
+    Shaders,
+    Uniform(String),
+    /// By location.
+    Attribute(GLuint),
+    /// The draw call's own arguments, and the indices.
+    Primitives,
+    /// These three go by the sampler's name. The first covers the other two.
+    Texture(String),
+    Texels(String),
+    Filtering(String, GLenum),
+    Switch(Switch),
+    Depth(&'static str),
+}
+
+/// Two findings that share a sign are one mistake.
+#[derive(Clone)]
+pub enum Sign {
+    /// This aspect of the draw at this place in the frame is wrong.
+    Spoils(u64, Aspect),
+    /// The projection, the view or the model matrix would have to be this.
+    Factor(Meaning, Box<Mat4>),
+    Named(String),
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    /// These never change, so that scripts can count them.
+    pub id: &'static str,
+    pub severity: Severity,
+    /// Code is set between backticks, here and in every other text.
+    pub message: String,
+    pub guilty: Option<Mark>,
+    pub related: Vec<Mark>,
+    pub notes: Vec<String>,
+    /// `None` where no fix is sure to be right.
+    pub fix: Option<String>,
+    pub edit: Option<Edit>,
+    /// What to call the draws that it spoils.
+    pub draws: Vec<String>,
+    /// The first and the last that were seen to show it.
+    pub frames: (u32, u32),
+    /// Wrong by itself, and not only unlike the reference.
+    pub is_mistake: bool,
+    /// It tells that two things disagree, and a reference would tell which is wrong.
+    pub is_tentative: bool,
+    pub signs: Vec<Sign>,
+    /// The place of the draw that it was found in.
+    pub draw_place: u64,
+}
+
+impl Finding {
+    pub fn error(id: &'static str, frame: u32, message: impl Into<String>) -> Self {
+        Self {
+            id,
+            severity: Severity::Error,
+            message: message.into(),
+            guilty: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            fix: None,
+            edit: None,
+            draws: Vec::new(),
+            frames: (frame, frame),
+            is_mistake: false,
+            is_tentative: false,
+            signs: Vec::new(),
+            draw_place: 0,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn error_if(self, spoils_the_picture: bool) -> Self {
+        Self { severity: if spoils_the_picture { Severity::Error } else { Severity::Warning }, ..self }
+    }
+
+    pub fn tentative(self) -> Self {
+        Self { is_tentative: true, ..self }
+    }
+
+    /// Blames a call, if there is one and the program itself made it.
+    pub fn at(mut self, call: Option<&Rc<Played>>, label: impl Into<String>) -> Self {
+        if let Some(played) = call.filter(|played| !played.call.is_fake) {
+            self.guilty = Some(Mark { site: Site::Call(played.clone()), label: label.into() });
+        }
+        self
+    }
+
+    pub fn at_line(self, line: ShaderLine, label: impl Into<String>) -> Self {
+        Self { guilty: Some(Mark { site: Site::Shader(line), label: label.into() }), ..self }
+    }
+
+    pub fn related(mut self, call: Option<&Rc<Played>>, label: impl Into<String>) -> Self {
+        if let Some(played) = call.filter(|played| !played.call.is_fake) {
+            self.related.push(Mark { site: Site::Call(played.clone()), label: label.into() });
+        }
+        self
+    }
+
+    pub fn related_line(mut self, line: ShaderLine, label: impl Into<String>) -> Self {
+        self.related.push(Mark { site: Site::Shader(line), label: label.into() });
+        self
+    }
+
+    /// A line of it that begins with four spaces is code.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Of the draw that it was found in.
+    pub fn spoils(mut self, aspect: Aspect) -> Self {
+        self.signs.push(Sign::Spoils(self.draw_place, aspect));
+        self
+    }
+
+    pub fn sign(mut self, name: impl Into<String>) -> Self {
+        self.signs.push(Sign::Named(name.into()));
+        self
+    }
+
+    pub fn guilty_call(&self) -> Option<&Rc<Played>> {
+        self.guilty.as_ref()?.site.call()
+    }
+}
+
+impl Site {
+    pub fn call(&self) -> Option<&Rc<Played>> {
+        let Self::Call(played) = self else { return None };
+        Some(played)
+    }
+
+    /// The same for one statement of the program, in whichever frame.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Call(played) => format!("{} {}", played.name(), played.place),
+            Self::Shader(shader) => format!("{} {}", shader.line, shader.text),
+        }
+    }
+}

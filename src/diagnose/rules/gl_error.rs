@@ -1,0 +1,116 @@
+//! `gl-error` and `draw-refused`: the driver answered a call with an error, and did nothing.
+
+use super::Frame;
+use crate::book::utils::error_name;
+use crate::capture::frame::history::Played;
+use crate::capture::frame::slots::Slot;
+use crate::diagnose::finding::{Aspect, Finding, Sign};
+
+/// The start of a function's name, an error, and the rule that is usually broken then. The first that fits counts.
+const RULES: [(&str, u32, &str); 22] = [
+    ("glEnableVertex", gl::INVALID_OPERATION, "a vertex array object must be bound"),
+    ("glEnable", gl::INVALID_ENUM, "it takes a capability, such as `GL_DEPTH_TEST`"),
+    ("glDisable", gl::INVALID_ENUM, "it takes a capability, such as `GL_DEPTH_TEST`"),
+    ("glBuffer", gl::INVALID_OPERATION, "a buffer must be bound to that target"),
+    ("glBuffer", gl::INVALID_VALUE, "the size and the offset must lie within the buffer"),
+    (
+        "glBindTexture",
+        gl::INVALID_OPERATION,
+        "a texture comes from `glGenTextures`, and keeps the target that it was first bound to",
+    ),
+    ("glBind", gl::INVALID_OPERATION, "the name must come from the matching `glGen` function"),
+    ("glActiveTexture", gl::INVALID_ENUM, "it takes `GL_TEXTURE0 + unit`, and not the unit's number"),
+    (
+        "glUniform",
+        gl::INVALID_OPERATION,
+        "a program must be in use, and the call must suit the type and size of the uniform at that location",
+    ),
+    ("glProgramUniform", gl::INVALID_OPERATION, "the call must suit the type and size of the uniform at that location"),
+    ("glGetUniformLocation", gl::INVALID_OPERATION, "the program must be linked"),
+    ("glUseProgram", gl::INVALID_OPERATION, "the program must be linked"),
+    ("glVertexAttrib", gl::INVALID_OPERATION, "a vertex array object and a `GL_ARRAY_BUFFER` must be bound"),
+    (
+        "glVertexAttrib",
+        gl::INVALID_VALUE,
+        "the size is the number of components, from 1 to 4, and the stride is at most 2048 bytes",
+    ),
+    (
+        "glTexStorage",
+        gl::INVALID_ENUM,
+        "it takes a whole texture's target, not a face, and a sized format such as `GL_RGB8`",
+    ),
+    ("glTexSubImage", gl::INVALID_OPERATION, "the texture must have an image or storage already"),
+    (
+        "glTexImage",
+        gl::INVALID_VALUE,
+        "a cube map's face must be square, the border 0, and the size within the driver's limit",
+    ),
+    (
+        "glGenerateMipmap",
+        gl::INVALID_OPERATION,
+        "the texture that is bound to that target must have all its images, of one size",
+    ),
+    ("glFrontFace", gl::INVALID_ENUM, "it takes `GL_CW` or `GL_CCW`"),
+    ("glClear", gl::INVALID_VALUE, "it takes `GL_COLOR_BUFFER_BIT`, `GL_DEPTH_BUFFER_BIT` and `GL_STENCIL_BUFFER_BIT`"),
+    (
+        "glDrawElements",
+        gl::INVALID_ENUM,
+        "the mode is a primitive, and the type is `GL_UNSIGNED_INT`, `_SHORT` or `_BYTE`",
+    ),
+    (
+        "glDraw",
+        gl::INVALID_OPERATION,
+        "the mode must suit the shaders: `GL_PATCHES` for tessellation and only then, and a geometry shader's own input",
+    ),
+];
+
+pub fn broken_rule(function: &str, code: u32) -> &'static str {
+    let known = RULES.iter().find(|rule| function.starts_with(rule.0) && rule.1 == code);
+    known.map(|rule| rule.2).unwrap_or(match code {
+        gl::INVALID_ENUM => "one of its constants is not one that it takes",
+        gl::INVALID_VALUE => "one of its numbers is out of range, or names no object",
+        gl::INVALID_FRAMEBUFFER_OPERATION => "the framebuffer object that is bound must be complete",
+        gl::OUT_OF_MEMORY => "the driver must have memory for it",
+        _ => "it is not allowed in the state that GL is in",
+    })
+}
+
+pub fn check(frame: &Frame) -> Vec<Finding> {
+    let refused = frame.calls.iter().filter(|it| it.is_refused() && !it.call.is_fake && it.frame == frame.number);
+    let findings = refused.map(|played| {
+        let error = played.error.as_ref().map(|error| error_name(error.code)).unwrap_or_default();
+        let next_draw = frame.draws.iter().find(|seen| seen.draw.call >= played.call.number);
+        if let Some(seen) = next_draw.filter(|seen| seen.draw.call == played.call.number) {
+            let finding = seen
+                .error("draw-refused", format!("`{}` fails with `{error}`, so nothing of it appears", played.name()));
+            return finding.spoils(Aspect::Everything);
+        }
+        let finding = Finding::error("gl-error", frame.number, format!("`{}` fails with `{error}`", played.call));
+        // No draw can do without what these were meant to give it.
+        let is_needed = matches!(played.slots[..], [Slot::BufferData(_)]) && frame.draws.is_empty();
+        let mut finding = finding.at(Some(played), "this call does nothing").error_if(is_needed);
+        finding.signs.extend(causes(played).map(Sign::Named));
+        if is_about_a_program(played) {
+            finding.signs.extend(next_draw.map(|seen| Sign::Spoils(seen.call().place, Aspect::Shaders)));
+        }
+        finding
+    });
+    findings.collect()
+}
+
+fn is_about_a_program(played: &Played) -> bool {
+    played.call.sets_a_uniform() || played.call.position_of("program").is_some()
+}
+
+/// The signs of the mistakes that this error may follow from.
+fn causes(played: &Played) -> impl Iterator<Item = String> {
+    let of_slot = |slot: &Slot| match *slot {
+        Slot::TextureImage(texture) | Slot::Mipmaps(texture) => Some(format!("texture {texture}")),
+        Slot::AttributeFormat(0, _) | Slot::AttributeEnabled(0, _) => Some("vertex array".into()),
+        Slot::BufferData(buffer) => Some(format!("buffer {buffer}")),
+        _ => None,
+    };
+    let is_unlinked = played.program == 0 || !played.call.sets_a_uniform();
+    let program = (is_about_a_program(played) && is_unlinked).then(|| format!("program {}", played.program));
+    played.slots.iter().filter_map(of_slot).chain(program)
+}

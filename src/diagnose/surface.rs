@@ -1,0 +1,159 @@
+//! The surface that a draw's vertices make, whatever their order.
+
+use std::collections::{HashMap, HashSet};
+
+use nalgebra_glm::{Vec3, Vec4};
+
+use crate::capture::frame::Vertices;
+use crate::program::attributes::Attribute;
+
+/// True pi in place of 3.14159 moves a vertex by a twentieth of this.
+pub const TOLERANCE: f32 = 1e-4;
+
+pub fn values(vertices: &Vertices, attribute: Attribute) -> Vec<Vec3> {
+    vertices.values.get(&attribute).into_iter().flatten().map(Vec4::xyz).collect()
+}
+
+pub fn positions(vertices: &Vertices) -> Vec<Vec3> {
+    values(vertices, Attribute::Position)
+}
+
+/// Whether the two enclose their volumes with opposite windings.
+pub fn is_reversed(actual: &Vertices, expected: &Vertices) -> bool {
+    let volume =
+        |vertices: &Vertices| positions(vertices).as_chunks().0.iter().map(|[a, b, c]| a.dot(&b.cross(c))).sum::<f32>();
+    actual.mode == gl::TRIANGLES && volume(actual) * volume(expected) < -0.1
+}
+
+pub fn rewound(vertices: &Vertices) -> Vertices {
+    let mut vertices = vertices.clone();
+    for triangle in vertices.values.values_mut().flat_map(|values| values.as_chunks_mut::<3>().0) {
+        triangle.swap(1, 2);
+    }
+    vertices
+}
+
+/// Triangles, with vertices that lie at one point taken as one.
+pub struct Surface {
+    pub points: Vec<Vec3>,
+    /// For each vertex, the first that lies at the same point.
+    pub ids: Vec<usize>,
+    firsts: HashMap<[i32; 3], usize>,
+}
+
+fn cell(point: Vec3) -> [i32; 3] {
+    point.map(|at| (at / (2.0 * TOLERANCE)).floor() as i32).into()
+}
+
+impl Surface {
+    pub fn new(points: Vec<Vec3>) -> Self {
+        let mut surface = Self { points, ids: Vec::new(), firsts: HashMap::new() };
+        for index in 0..surface.points.len() {
+            let point = surface.points[index];
+            let id = surface.find(point).unwrap_or_else(|| *surface.firsts.entry(cell(point)).or_insert(index));
+            surface.ids.push(id);
+        }
+        surface
+    }
+
+    pub fn find(&self, point: Vec3) -> Option<usize> {
+        let corner = |bits: u8| Vec3::from_fn(|axis, _| if bits >> axis & 1 == 0 { -TOLERANCE } else { TOLERANCE });
+        let mut nearby = (0..8).filter_map(|bits| self.firsts.get(&cell(point + corner(bits))).copied());
+        nearby.find(|&id| (self.points[id] - point).amax() <= TOLERANCE)
+    }
+
+    /// `None` if some point is not one of this surface's.
+    pub fn ids_of(&self, points: &[Vec3]) -> Option<Vec<usize>> {
+        points.iter().map(|&point| self.find(point)).collect()
+    }
+
+    /// The same points, closed in the same way, with the same area: order and diagonals are free.
+    pub fn is_made_by(&self, points: &[Vec3]) -> bool {
+        let census = |ids: &[usize]| {
+            let triangles: Vec<[usize; 3]> =
+                ids.as_chunks().0.iter().copied().filter(|[a, b, c]| a != b && b != c && c != a).collect();
+            let edges: HashSet<(usize, usize)> =
+                triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+            let open_edges = edges.iter().filter(|&&(a, b)| !edges.contains(&(b, a))).count();
+            let area = triangles.iter().map(|corners| f64::from(face_normal(corners.map(|id| self.points[id])).norm()));
+            ((triangles.len(), edges.len(), open_edges), area.sum::<f64>())
+        };
+        self.ids_of(points).is_some_and(|ids| {
+            let (actual, expected) = (census(&ids), census(&self.ids));
+            ids == self.ids || (actual.0 == expected.0 && (actual.1 / expected.1 - 1.0).abs() < 1e-4)
+        })
+    }
+
+    /// For each vertex, the mean of the normals of the triangles that meet there.
+    pub fn smooth_normals(&self) -> Vec<Vec3> {
+        let mut sums = vec![Vec3::zeros(); self.points.len()];
+        for corners in self.ids.as_chunks::<3>().0 {
+            let normal = face_normal(corners.map(|id| self.points[id]));
+            for &id in corners {
+                sums[id] += normal;
+            }
+        }
+        self.ids.iter().map(|&id| sums[id]).collect()
+    }
+
+    /// How well these stand square to its triangles: 1 at best, and -1 if they all point to the back.
+    pub fn agreement(&self, normals: &[Vec3]) -> f32 {
+        let triangles = self.points.as_chunks::<3>().0.iter().zip(normals.as_chunks::<3>().0);
+        let cosines = triangles.filter_map(|(&corners, normals)| {
+            let face = face_normal(corners).try_normalize(1e-12)?;
+            Some(normals.iter().filter_map(|it| it.try_normalize(1e-12)).map(|it| it.dot(&face)).sum::<f32>() / 3.0)
+        });
+        let cosines: Vec<f32> = cosines.collect();
+        cosines.iter().sum::<f32>() / cosines.len().max(1) as f32
+    }
+}
+
+fn face_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(&(c - a))
+}
+
+/// As `Torus(inner, outer, prec)` would have them, if the points are such a torus.
+pub fn torus_arguments(points: &[Vec3]) -> Option<(f32, f32, usize)> {
+    let outer = points.iter().map(|point| point.y.abs()).fold(0.0, f32::max);
+    let inner = points.iter().map(|point| point.xz().norm()).fold(0.0, f32::max) - outer;
+    let is_on_tube = |point: &Vec3| {
+        // A tube that is wider than its hole passes through the axis.
+        let off_by = |side: f32| ((side * point.xz().norm() - inner).hypot(point.y) - outer).abs();
+        off_by(1.0).min(off_by(-1.0)) < 0.1 * outer
+    };
+    let prec = (points.len() / 6).isqrt();
+    let tidy = |radius: f32| (radius * 100.0).round() / 100.0;
+    (prec * prec * 6 == points.len() && inner > 0.01 && points.iter().all(is_on_tube))
+        .then(|| (tidy(inner), tidy(outer), prec))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::book::torus::Torus;
+
+    fn torus(outer: f32) -> Vertices {
+        let torus = Torus::new(0.8, outer, 12);
+        let expand =
+            |values: &[Vec3]| torus.get_indices().iter().map(|&index| values[index as usize].push(1.0)).collect();
+        let values =
+            [(Attribute::Position, expand(torus.get_vertices())), (Attribute::Normal, expand(torus.get_normals()))];
+        Vertices { mode: gl::TRIANGLES, count: 864, values: values.into(), ..Vertices::default() }
+    }
+
+    #[test]
+    fn order_and_winding_make_no_other_surface() {
+        let surface = Surface::new(positions(&torus(0.4)));
+        assert!(surface.is_made_by(&positions(&rewound(&torus(0.4)))));
+        assert!(!surface.is_made_by(&positions(&torus(0.3))) && !surface.is_made_by(&surface.points[..300]));
+        assert!(is_reversed(&rewound(&torus(0.4)), &torus(0.4)) && !is_reversed(&torus(0.3), &torus(0.4)));
+    }
+
+    #[test]
+    fn a_torus_and_its_normals_are_known_at_any_size() {
+        let surface = Surface::new(positions(&torus(0.3)));
+        assert_eq!(torus_arguments(&surface.points), Some((0.8, 0.3, 12)));
+        assert!(surface.agreement(&values(&torus(0.4), Attribute::Normal)) > 0.9);
+        assert!(surface.agreement(&surface.points) < 0.5);
+    }
+}

@@ -1,0 +1,168 @@
+//! Edits `tests/programs/cpp/torus` mechanically, one line at a time, and keeps all that `diff` says of each edit in
+//! `tests/data/mutants.txt`. After a change of wording, run with `ENVMAP_UPDATE_SNAPSHOT=1`, and read the difference.
+
+use std::fs;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::desktop::Desktop;
+use crate::support::*;
+
+const EDITED: [&str; 5] = ["main.cpp", "sky.vert", "sky.frag", "ring.vert", "ring.frag"];
+
+/// Each is made wherever a line has its first text. Every line is also deleted.
+const SLIPS: [(&str, &str); 44] = [
+    ("GL_CCW", "GL_CW"),
+    ("GL_TRIANGLES", "GL_TRIANGLE_STRIP"),
+    ("GL_TRIANGLES, 0", "GL_TRIANGLES, 3"),
+    ("GL_FALSE", "GL_TRUE"),
+    ("GL_UNSIGNED_INT", "GL_UNSIGNED_SHORT"),
+    ("GL_FLOAT", "GL_INT"),
+    ("GL_LESS", "GL_GREATER"),
+    ("GL_TEXTURE0", "GL_TEXTURE1"),
+    ("GL_TEXTURE_CUBE_MAP,", "GL_TEXTURE_2D,"),
+    ("(GL_ARRAY_BUFFER", "(GL_ELEMENT_ARRAY_BUFFER"),
+    ("(GL_ELEMENT_ARRAY_BUFFER", "(GL_ARRAY_BUFFER"),
+    ("glEnable(", "glDisable("),
+    ("glDisable(", "glEnable("),
+    ("buffers[0]", "buffers[1]"),
+    ("buffers[1]", "buffers[2]"),
+    ("buffers[2]", "buffers[3]"),
+    (" * sizeof(float)", ""),
+    (" * sizeof(int)", ""),
+    ("ring.normals.data", "ring.positions.data"),
+    (", 3, ", ", 2, "),
+    ("GL_FALSE, 0,", "GL_FALSE, 3,"),
+    ("0, nullptr", "0, (void*)12"),
+    (", 1, GL", ", 2, GL"),
+    ("Array(1)", "Array(2)"),
+    ("13824", "4608"),
+    ("1.0472f", "60.0f"),
+    ("1.25f", "1.0f"),
+    ("-5.0f", "5.0f"),
+    ("0.4f", "0.3f"),
+    ("0.01f", "0.1f"),
+    ("\");", "s\");"),
+    ("(skyProgram", "(ringProgram"),
+    ("(ringProgram", "(skyProgram"),
+    ("(lensAt", "(poseAt"),
+    ("pose.cells", "camera.cells"),
+    ("normalMatrix.cells", "pose.cells"),
+    ("camera * rotationAboutX(angle)", "rotationAboutX(angle) * camera"),
+    (", 1.0)", ", 0.0)"),
+    ("-reflect", "reflect"),
+    ("(-view", "(view"),
+    (".xyz", ".zyx"),
+    ("projection * m", "m"),
+    ("(normalMatrix * vec4(normal, 1.0)).xyz", "normal"),
+    ("mat4(mat3(view))", "view"),
+];
+
+struct Mutant {
+    file: &'static str,
+    title: String,
+    text: String,
+}
+
+fn mutants_of(file: &'static str) -> Vec<Mutant> {
+    let original = fs::read_to_string(project("tests/programs/cpp/torus").join(file)).unwrap();
+    let lines: Vec<&str> = original.lines().collect();
+    let statements = lines
+        .iter()
+        .enumerate()
+        .take_while(|(_, line)| **line != "int main() {")
+        .filter(|(_, line)| line.starts_with("    "));
+    let mut mutants = Vec::new();
+    for (index, line) in statements {
+        let slips = SLIPS.iter().filter(|slip| line.contains(slip.0)).map(|(from, to)| line.replacen(from, to, 1));
+        for edited in [String::new()].into_iter().chain(slips) {
+            let what = if edited.is_empty() { format!("without {}", line.trim()) } else { edited.trim().to_owned() };
+            let text = [&lines[..index], &[&edited], &lines[index + 1..]].concat().join("\n") + "\n";
+            mutants.push(Mutant { file, title: format!("{file}:{}: {what}", index + 1), text });
+        }
+    }
+    mutants
+}
+
+/// The program's folder, with its sky, and with what every build shares already compiled.
+pub fn original() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for file in fs::read_dir(project("tests/programs/cpp/torus")).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), sandbox.path(file.file_name().to_str().unwrap())).unwrap();
+    }
+    for name in envmap::assets::sky::FACE_NAMES {
+        let face = image::imageops::thumbnail(&open(sandbox.path(&format!("data/skies/probe/{name}.jpg"))), 64, 64);
+        sandbox.write(&format!("faces/{name}.ppm"), [b"P6 64 64 255\n", &face.as_raw()[..]].concat());
+    }
+    sandbox.write("envmap.h", sandbox.expect(0, "header").0);
+    sandbox.compile("-c envmap.h");
+    sandbox.compile("-include envmap.h -c helpers.cpp");
+    sandbox.compile("-include envmap.h main.cpp helpers.o -o program");
+    sandbox
+}
+
+/// `diff`'s JSON, or its message if it could not compare.
+fn judged(mutant: &Mutant, original: &Sandbox, display: &str) -> Result<Value, String> {
+    let sandbox = Sandbox::new().with("DISPLAY", display);
+    let shared = ["envmap.h", "envmap.h.gch", "helpers.h", "helpers.cpp", "helpers.o", "faces"];
+    for file in EDITED.iter().chain(&shared).filter(|file| **file != mutant.file) {
+        sandbox.link(original.path(file), file);
+    }
+    sandbox.write(mutant.file, &mutant.text);
+    match mutant.file {
+        "main.cpp" => sandbox.compile("-include envmap.h main.cpp helpers.o -o program"),
+        _ => sandbox.link(original.path("program"), "program"),
+    }
+    let output = sandbox.command("diff --run program --frames 1-3 --json").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    serde_json::from_slice(&output.stdout).map_err(|_| said.split_once("envmap: ").expect(&said).1.trim().to_owned())
+}
+
+#[test]
+fn nearly_every_edit_that_shows_gets_exactly_one_error_with_its_line() {
+    let (original, desktop) = (original(), Desktop::new());
+    let unedited = original.diff("equivalent", "--run program --frames 1-3").json;
+    assert_eq!(unedited["findings"].as_array().unwrap().len(), 0, "{unedited:#}");
+    let mutants: Vec<Mutant> = EDITED.into_iter().flat_map(mutants_of).collect();
+    let results: Vec<_> = mutants.par_iter().map(|mutant| judged(mutant, &original, &desktop.name)).collect();
+
+    let (mut snapshot, mut shown, mut exact) = (String::new(), 0, 0);
+    for (mutant, result) in mutants.iter().zip(results) {
+        let text = match result {
+            Ok(json) if json["frames"] == unedited["frames"] => {
+                assert_eq!(json["verdict"], "equivalent", "{}: {json:#}", mutant.title);
+                snapshot += &format!("### {}\nThe picture is the same.\n\n", mutant.title);
+                continue;
+            }
+            Ok(json) => json["causes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|cause| cause.as_str().unwrap())
+                .collect::<Vec<_>>()
+                .join("\n"),
+            Err(message) => message,
+        };
+        shown += 1;
+        exact +=
+            usize::from(text.matches("error[").count() == 1 && text.contains("--> ") && !text.contains("[not-found]"));
+        snapshot += &format!("### {}\n{text}\n\n", mutant.title);
+    }
+    snapshot = format!(
+        "{} edits, of which {shown} show. {exact} of those get exactly one error, with its line.\n\n{snapshot}",
+        mutants.len()
+    );
+    let path = project("tests/data/mutants.txt");
+    if std::env::var_os("ENVMAP_UPDATE_SNAPSHOT").is_some() {
+        fs::write(&path, &snapshot).unwrap();
+    }
+    assert!(exact * 100 >= shown * 95, "{exact} of {shown}");
+    // Another driver words its errors in another way.
+    let expected = fs::read_to_string(path).unwrap();
+    if original.is_on_the_golden_renderer() {
+        for (found, expected) in snapshot.split("### ").zip(expected.split("### ")) {
+            assert!(found == expected, "found:\n{found}\nexpected:\n{expected}");
+        }
+    }
+}
