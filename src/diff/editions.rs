@@ -17,13 +17,15 @@ pub fn follow(recording: &Recording, reference: &mut Reference) -> Option<String
     let sampler = draw.samplers.iter().find(|sampler| sampler.target == gl::TEXTURE_2D)?;
     let highest_s = surface::values(&draw.vertices, Attribute::TexCoord).iter().map(|it| it.x).reduce(f32::max)?;
     let wraps_s = !has_model && highest_s <= 1.0;
-    let [clamps_s, clamps_t] = [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T].map(|axis| sampler.sampling[&axis] == gl::CLAMP_TO_EDGE as f32);
+    let [clamps_s, clamps_t] =
+        [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T].map(|axis| sampler.sampling[&axis] == gl::CLAMP_TO_EDGE as f32);
     // Clamping an `s` that runs past 1 smears half of the torus, which no edition does.
     let clamps = [clamps_s && highest_s <= 1.0, clamps_t];
 
     reference.torus_settings()?.wrap_s |= wraps_s;
     reference.renderer()?.textures.clamps = clamps;
-    let changes = [(wraps_s, "wraps `s` at 1"), (clamps[0], "clamps the texture along `s`"), (clamps[1], "clamps it along `t`")];
+    let changes =
+        [(wraps_s, "wraps `s` at 1"), (clamps[0], "clamps the texture along `s`"), (clamps[1], "clamps it along `t`")];
     let changes: Vec<&str> = changes.into_iter().filter(|change| change.0).map(|change| change.1).collect();
     (!changes.is_empty()).then(|| format!("Like your edition's program, the reference {}.", changes.join(", and ")))
 }

@@ -4,6 +4,7 @@
 
 mod against;
 mod clock;
+mod editions;
 mod explaining;
 mod recorded;
 mod reference;

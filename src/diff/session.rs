@@ -11,7 +11,7 @@ use super::recorded::{DrawnFrames, Trial};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::unrecorded::{self, Expected};
-use super::{FIRST_LOOK, FRAMES_FOR_MOTION, screenshot};
+use super::{FIRST_LOOK, FRAMES_FOR_MOTION, editions, screenshot};
 use crate::capture::launch::Executable;
 use crate::capture::process::{Display, can_record};
 use crate::capture::recorder::{Recorder, Take, Trouble};
@@ -82,7 +82,14 @@ impl<'a> Session<'a> {
     fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
         match &self.against {
             Some(against) => Ok((Reference::recorded(against.recording()?), SkyChoice::default())),
-            None => sky::open_port(&self.options.request, clues),
+            None => {
+                let (mut port, mut sky) = sky::open_port(&self.options.request, clues)?;
+                if let Some(note) = clues.recording.and_then(|recording| editions::follow(recording, &mut port)) {
+                    sky.hash ^= ahash::RandomState::with_seed(1).hash_one(&note);
+                    sky.notes.push(note);
+                }
+                Ok((port, sky))
+            }
         }
     }
 

@@ -27,7 +27,7 @@ const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapp
 #[derive(Clone, Default)]
 pub struct SkyChoice {
     pub description: Option<String>,
-    /// Of its faces, unless it is the one that every subject gets.
+    /// Of its faces, unless it is the one that every subject gets, and of any other change to the reference.
     pub hash: u64,
     pub notes: Vec<String>,
     /// True if no file stands behind the reference's sky, but only what the program itself loaded.

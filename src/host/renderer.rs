@@ -100,7 +100,7 @@ impl Renderer {
         let (instance, chosen) = request.instance()?;
         let programs = Programs::build(request.scene.programs, &shaders);
         let uniforms = Uniforms { chosen, ..Uniforms::default() };
-        let textures = Textures { chosen: request.textures.iter().cloned().collect(), slots: Vec::new() };
+        let textures = Textures { chosen: request.textures.iter().cloned().collect(), ..Textures::default() };
         let (parked, labelled_sky, shown, unused_files) = Default::default();
         let mut renderer = Self {
             instance,

@@ -45,9 +45,11 @@ pub struct Textures {
     /// By `--texture` or a drop. They outrank a file name in a comment.
     pub chosen: BTreeMap<String, PathBuf>,
     pub slots: Vec<Slot>,
+    /// Along `s` and along `t`: whether they are clamped to the edge, and do not repeat.
+    pub clamps: [bool; 2],
 }
 
-/// As the book's `loadTexture`, and then set to repeat.
+/// As the book's `loadTexture`.
 fn load_texture(origin: &Origin) -> Result<Texture> {
     let image = match origin {
         Origin::File(path) => picture::open(path)?,
@@ -56,9 +58,6 @@ fn load_texture(origin: &Origin) -> Result<Texture> {
     let (width, height, limit) = (image.width() as GLint, image.height() as GLint, integer(gl::MAX_TEXTURE_SIZE));
     ensure!(width.max(height) <= limit, "{origin} is {width}x{height}, and the driver's limit is {limit} a side");
     let texture = texture_from_image(&image);
-    for axis in [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T] {
-        unsafe { gl::TexParameteri(gl::TEXTURE_2D, axis, gl::REPEAT as GLint) };
-    }
     check_errors("loading a texture")?;
     Ok(texture)
 }
@@ -193,6 +192,13 @@ impl Textures {
             unsafe {
                 gl::ActiveTexture(gl::TEXTURE0 + unit);
                 gl::BindTexture(gl::TEXTURE_2D, slot.texture.id());
+                for (axis, clamps) in [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T].into_iter().zip(self.clamps) {
+                    gl::TexParameteri(
+                        gl::TEXTURE_2D,
+                        axis,
+                        if clamps { gl::CLAMP_TO_EDGE } else { gl::REPEAT } as GLint,
+                    );
+                }
                 gl::ActiveTexture(gl::TEXTURE0);
             }
             for linked in programs.iter().map(|program| &program.build.linked) {

@@ -54,6 +54,8 @@ settings! {
         outer: f32 = TORUS_OUTER, "outer", Domain::float(0.01, 10.0);
         /// steps around the ring and around the tube
         prec: u32 = TORUS_PREC, "prec", Domain::whole(3.0, 1024.0);
+        /// subtract 1 from a texture coordinate s above 1, as the book's first editions do
+        wrap_s: bool = false, "wrapS", Domain::SWITCH;
         /// the vertical field of view, in radians
         fovy: f32 = FOVY, "fovy", Domain::float(0.05, 3.0);
         /// the angle before the first frame, in radians
@@ -110,39 +112,43 @@ impl Loader for HostLoader<'_> {
 struct ChromeTorus {
     port: Prog9_3,
     _utils: Utils,
-    /// The `inner`, `outer` and `prec` that the buffers hold.
-    shape: (f32, f32, u32),
+    /// The `inner`, `outer`, `prec` and `wrapS` that the buffers hold.
+    shape: (f32, f32, u32, bool),
     /// Two attributes that the listing does not send, for the reader's own shaders.
     more_attributes: [Buffer; 2],
 }
 
-fn more_attributes(torus: &Torus) -> [Buffer; 2] {
-    [buffer_of(torus.get_tex_coords()), buffer_of(torus.get_s_tangents())]
+fn more_attributes(torus: &Torus, wrap_s: bool) -> [Buffer; 2] {
+    let mut tex_coords = torus.get_tex_coords().to_vec();
+    for coordinates in tex_coords.iter_mut().filter(|coordinates| wrap_s && coordinates.x > 1.0) {
+        coordinates.x -= 1.0;
+    }
+    [buffer_of(&tex_coords), buffer_of(torus.get_s_tangents())]
 }
 
 impl Scene for ChromeTorus {
     type Settings = TorusSettings;
 
-    fn init(&TorusSettings { inner, outer, prec, .. }: &TorusSettings, frame: &Frame) -> Result<Self> {
+    fn init(&TorusSettings { inner, outer, prec, wrap_s, .. }: &TorusSettings, frame: &Frame) -> Result<Self> {
         let mut port = Prog9_3::with_first_values();
         port.my_torus = Torus::new(inner, outer, prec);
         let mut loader = HostLoader { frame, utils: Utils::default() };
         port.init(&mut loader, frame.width as i32, frame.height as i32).map_err(Error::from_boxed)?;
         Ok(Self {
-            more_attributes: more_attributes(&port.my_torus),
+            more_attributes: more_attributes(&port.my_torus, wrap_s),
             port,
             _utils: loader.utils,
-            shape: (inner, outer, prec),
+            shape: (inner, outer, prec, wrap_s),
         })
     }
 
     fn display(&mut self, settings: &TorusSettings, frame: &Frame) -> Readout {
-        let shape = (settings.inner, settings.outer, settings.prec);
+        let shape = (settings.inner, settings.outer, settings.prec, settings.wrap_s);
         if shape != self.shape {
             self.shape = shape;
             self.port.my_torus = Torus::new(settings.inner, settings.outer, settings.prec);
             self.port.setup_vertices();
-            self.more_attributes = more_attributes(&self.port.my_torus);
+            self.more_attributes = more_attributes(&self.port.my_torus, settings.wrap_s);
         }
         self.set_globals(settings, frame);
         // The port sets these once, in `init`. Other scenes and the panel have used the context since.
