@@ -82,7 +82,7 @@ inline void setTime(double time) {
 // The window's pixels, bottom row first. The program's own state is left as it was.
 inline std::vector<unsigned char> readWindow(int width, int height) {
     const GLenum packing[] = {GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS};
-    GLint packed[4], framebuffer, buffer, side;
+    GLint packed[4], framebuffer, buffer, side, drawnSide;
     for (int i = 0; i < 4; i++) {
         glGetIntegerv(packing[i], &packed[i]);
         glPixelStorei(packing[i], i == 0 ? 1 : 0);
@@ -92,7 +92,8 @@ inline std::vector<unsigned char> readWindow(int width, int height) {
     glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, 0);
     glGetIntegerv(GL_READ_BUFFER, &side);
-    glReadBuffer(GL_BACK);
+    glGetIntegerv(GL_DRAW_BUFFER, &drawnSide);
+    glReadBuffer(drawnSide == GL_FRONT ? GL_FRONT : GL_BACK);
 
     std::vector<unsigned char> pixels(static_cast<size_t>(width) * height * 3);
     glReadPixels(0, 0, width, height, GL_RGB, GL_UNSIGNED_BYTE, pixels.data());

@@ -83,6 +83,15 @@ fn what_a_redraw_would_leave_out_is_still_different() {
 }
 
 #[test]
+fn what_is_drawn_into_the_front_buffer_is_compared() {
+    let programs = [("a", "HEADER"), ("front", "HEADER -DFRONT"), ("fast", "HEADER -DFRONT -DSPEED=2")];
+    for sandbox in [built(&programs), without_apitrace(built(&programs))] {
+        sandbox.diff("identical", "--run front --against a --frames 1-3");
+        sandbox.diff("different", "--run fast --against front --frames 1-3");
+    }
+}
+
+#[test]
 fn a_program_is_judged_in_the_profile_that_it_got() {
     let sandbox = built(&[("a", "HEADER"), ("bare", "HEADER -DNO_VERTEX_ARRAY")]);
     sandbox.write_script("windows", "MESA_GL_VERSION_OVERRIDE=4.5COMPAT exec ./bare");

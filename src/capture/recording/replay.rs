@@ -56,7 +56,9 @@ impl Replay {
         };
         // apitrace splits a list's path at commas, so the lists are named from within their folder.
         command.current_dir(&lists).args(["replay", "--headless", "--benchmark", "--snapshot-prefix=-"]);
-        command.arg("--snapshot-force-backbuffer");
+        if !survey.draws_to_front {
+            command.arg("--snapshot-force-backbuffer");
+        }
         for (option, calls) in [("snapshot", snapshots), ("ignore-calls", ignored)] {
             if !calls.is_empty() {
                 fs::write(lists.path().join(option), calls.iter().map(|call| format!("{call}\n")).collect::<String>())?;

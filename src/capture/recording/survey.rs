@@ -42,6 +42,8 @@ pub struct Survey {
     pub has_cube_map: bool,
     /// Whether the program asks for anything that was drawn or computed.
     pub reads_back: bool,
+    /// The book's shadow programs draw into the front buffer, and leave the back one blank.
+    pub draws_to_front: bool,
     pub is_cut_short: bool,
     pub digester: Digester,
 
@@ -165,6 +167,10 @@ impl Survey {
                 self.is_multisampling_off = name == "glDisable";
             }
             _ if call.is_draw() => self.draws_multisampled |= !self.is_offscreen && !self.is_multisampling_off,
+            "glDrawBuffer" if !self.is_offscreen => {
+                self.draws_to_front =
+                    [gl::FRONT, gl::FRONT_LEFT].contains(&call.arguments.first().map_or(0, Argument::int));
+            }
             "glXGetFBConfigAttrib" if call.first("attribute") == GLX_SAMPLES => {
                 self.samples_of_format.insert(format("config"), call.first("value"));
             }

@@ -1,5 +1,5 @@
 // A triangle that the clock moves and colours. The tests build it with and without envmap.h, and with these macros:
-// SPEED, POINTS (their size), NO_VERTEX_ARRAY, SAMPLES, WRONG_FRAME, FRAME_LIMITER and RANDOM.
+// SPEED, POINTS (their size), NO_VERTEX_ARRAY, SAMPLES, WRONG_FRAME, FRAME_LIMITER, FRONT and RANDOM.
 #include <GL/glew.h>
 #include <GLFW/glfw3.h>
 
@@ -47,6 +47,9 @@ int main() {
     GLuint vertexArray;
     glGenVertexArrays(1, &vertexArray);
     glBindVertexArray(vertexArray);
+#endif
+#ifdef FRONT
+    glDrawBuffer(GL_FRONT);
 #endif
     double start = 0.0;
 #ifdef RANDOM
