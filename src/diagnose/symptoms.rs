@@ -13,7 +13,11 @@ pub fn capped_error(a: &RgbImage, b: &RgbImage) -> f32 {
 /// `covered` says for each pixel whether our torus or model is there; empty in other scenes.
 pub fn describe(actual: &RgbImage, expected: &RgbImage, covered: &[bool]) -> String {
     let pattern = blank(actual, !covered.is_empty()).or_else(|| rearranged(actual, expected));
-    if let Some(pattern) = pattern.or_else(|| tone(actual, expected)).or_else(|| by_region(actual, expected, covered)) {
+    if let Some(pattern) = pattern
+        .or_else(|| tone(actual, expected))
+        .or_else(|| faint_noise(actual, expected))
+        .or_else(|| by_region(actual, expected, covered))
+    {
         return pattern;
     }
     match beyond_rounding(actual, expected) {
@@ -40,6 +44,18 @@ fn blank(actual: &RgbImage, needs_cube_map: bool) -> Option<String> {
         }
         [0, 0, 0] => "The picture is all black: nothing was drawn.".into(),
         [r, g, b] => format!("The picture is all one colour ({r}, {g}, {b}): nothing was drawn over the clear colour."),
+    })
+}
+
+fn faint_noise(actual: &RgbImage, expected: &RgbImage) -> Option<String> {
+    let share_over = |limit: u8| {
+        let pixels = actual.pixels().zip(expected.pixels());
+        pixels.filter(|(a, b)| step(a, b) > limit).count() as f32 / actual.pixels().len() as f32
+    };
+    (share_over(0) > 0.7 && share_over(16) < 0.05).then(|| {
+        "There is faint noise everywhere. That may be compression, as when a chat app or a video has passed the picture \
+            on, and no fault of the program's."
+            .into()
     })
 }
 

@@ -14,6 +14,7 @@ use crate::capture::process::Display;
 use crate::capture::recording::Recording;
 use crate::compare::{Comparison, Verdict};
 use crate::diagnose::rotations::{Rotations, rotations_in};
+use crate::host::memory;
 use crate::host::terminal::Progress;
 use crate::report::outcome::ReportBuilder;
 
@@ -132,6 +133,7 @@ impl Trial<'_> {
     /// `wanted` is from `--size`.
     pub fn check_size(&self, wanted: Option<(u32, u32)>) -> Result<()> {
         for (width, height) in self.frames.iter().map(|&frame| self.recording.survey.frame(frame).size) {
+            memory::check_room_to_compare((width, height))?;
             ensure!(
                 wanted.is_none_or(|wanted| wanted == (width, height)),
                 "the program's window is {width}x{height}; leave --size out, since the program gives it"

@@ -3,10 +3,19 @@
 
 use anyhow::{Result, ensure};
 
-/// A failed allocation later on would abort the process, or crash the driver.
-pub fn check_room_for((width, height): (u32, u32), samples: u32) -> Result<()> {
+pub fn check_room_for(size: (u32, u32), samples: u32) -> Result<()> {
     // The driver's colour and depth for each sample, then our copies and their encodings.
-    let bytes = width as usize * height as usize * (8 * samples.max(1) as usize + 16);
+    check_room(size, 8 * samples.max(1) as usize + 16, "try a smaller --size")
+}
+
+pub fn check_room_to_compare(size: (u32, u32)) -> Result<()> {
+    // Most of it is FLIP's many copies in floats.
+    check_room(size, 250, "compare a smaller one")
+}
+
+/// A failed allocation later on would abort the process, or crash the driver.
+fn check_room((width, height): (u32, u32), bytes_a_pixel: usize, advice: &str) -> Result<()> {
+    let bytes = width as usize * height as usize * bytes_a_pixel;
     // Freeing a smaller block would teach glibc to keep all blocks of that size.
     if bytes <= 32 << 20 {
         return Ok(());
@@ -17,7 +26,7 @@ pub fn check_room_for((width, height): (u32, u32), samples: u32) -> Result<()> {
     std::hint::black_box(room);
     ensure!(
         is_granted,
-        "a {width}x{height} picture needs {} MB, and there is not that much memory; try a smaller --size",
+        "a {width}x{height} picture needs {} MB, and there is not that much memory; {advice}",
         bytes / 1_000_000
     );
     Ok(())

@@ -125,7 +125,7 @@ fn a_folder_is_compared_frame_by_frame_with_the_sky_beside_it_and_never_with_an_
     sandbox.write("glsl/fragShader.glsl", fragment("", "1, 0, 0"));
     assert_mentions(
         sandbox.diff("identical", "theirs/frames").json["sky"].as_str().unwrap(),
-        &["theirs/cubeMap", "beside"],
+        &["theirs/cubeMap", "own files"],
     );
     assert_mentions(&sandbox.diff("different", "theirs/frames --glsl glsl").notes, &["--glsl glsl"]);
 
@@ -144,8 +144,8 @@ fn frames_that_turn_otherwise_are_different_and_compared_at_their_own_angles() {
         );
         sandbox.save(&format!("fast/{}.png", number + 1), &frame(&sandbox, &format!("--frames {}", (number + 1) * 5)));
     }
-    assert_mentions(&sandbox.expect(1, &format!("diff clock {PROBE}")).0, &["turns by the clock", "all else matches"]);
-    assert_mentions(&sandbox.diff("different", &format!("fast {PROBE}")).causes[0], &["turns by 0.05"]);
+    assert_mentions(&sandbox.expect(1, &format!("diff clock {PROBE}")).0, &["by the clock", "the images match"]);
+    assert_mentions(&sandbox.diff("different", &format!("fast {PROBE}")).causes[0], &["rotates by 0.05"]);
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn comparing_nothing_is_an_error() {
     sandbox.write("cut.trace", "at\x10\0\0\0abc");
     sandbox.fails("diff empty", &["no numbered frames"]);
     sandbox.fails("diff nowhere.png", &["nowhere.png"]);
-    sandbox.fails("diff empty/readme.txt", &["a reference is an image"]);
+    sandbox.fails("diff empty/readme.txt", &["give an image"]);
     sandbox.fails("diff empty.trace", &["not an apitrace recording"]);
     sandbox.fails("diff cut.trace", &["not a usable apitrace recording"]);
     sandbox.fails("diff data/golden/probe-640x360 --frames 2", &["no frame 2"]);
@@ -266,4 +266,24 @@ fn a_projects_folder_gets_a_pointer_to_run() {
     sandbox.fails("diff project", &["project's folder", "--run"]);
     sandbox.save("project/frame7.png", &sandbox.render("--size 64x64 --frames 7"));
     sandbox.diff("identical", "project");
+}
+
+#[test]
+fn faint_noise_everywhere_is_different_and_may_be_compression() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(3));
+    let mut noisy = frame(&sandbox, "--frames 100");
+    noisy.iter_mut().for_each(|value| *value = value.saturating_add_signed(random.i8(-9..=9)));
+    sandbox.save("shot.png", &noisy);
+    let report = sandbox.diff("different", &format!("shot.png {PROBE} --frames 100"));
+    assert_mentions(&(report.causes.concat() + &report.notes), &["may be compression", "envmap header"]);
+}
+
+#[test]
+fn a_picture_too_large_for_memory_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.save("huge.png", &RgbImage::new(5000, 5000));
+    let output =
+        sandbox.tool("sh").args(["-c", "ulimit -d 2000000; exec \"$0\" diff huge.png", ENVMAP]).output().unwrap();
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["not that much memory"]);
+    assert_eq!(output.status.code(), Some(2));
 }

@@ -158,6 +158,20 @@ fn each_finding_is_at_the_guilty_call_and_check_finds_those_that_need_no_referen
 
 #[test]
 #[ignore = "needs ENVMAP_REFERENCE"]
+fn screenshots_as_desktops_make_them_get_their_verdicts() {
+    let sandbox = sandbox();
+    let shots = listing::visible_entries(&sandbox.path("cases/screenshots")).unwrap();
+    assert!(!shots.is_empty());
+    for name in shots.iter().map(|path| listing::file_name(path)) {
+        sandbox.expect(
+            i32::from(!name.starts_with("right-")),
+            &format!("diff cases/screenshots/{name} --cube-map book/skies/lake"),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ENVMAP_REFERENCE"]
 fn each_tiny_program_is_identical_to_itself_and_different_from_its_twin() {
     let pair = |actual: &str, name: &str| {
         format!("cases/recordings/pairs/{name}-{actual}.trace --against cases/recordings/pairs/{name}-good.trace")

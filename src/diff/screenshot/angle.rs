@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::Result;
 use image::{RgbImage, imageops};
 
+use super::search::{Fit, halving};
 use super::treatment::Shot;
 use crate::compare::pixels::Difference;
 use crate::diff::reference::Reference;
@@ -13,6 +14,7 @@ use crate::math::{FRAMES_A_TURN, rot_amt};
 
 /// Half a turn brings a torus back to its shape, but not a model.
 const COARSE_STEPS: usize = 160;
+const ROUGH_STRIDE: f32 = 4e-3;
 const THUMBNAIL_SIDE: u32 = 160;
 /// Ten minutes of the book's frames.
 const FRAMES_SEARCHED: u32 = 36_000;
@@ -43,24 +45,37 @@ impl fmt::Display for Found {
     }
 }
 
-/// The frame with the least error, and that error.
-pub fn best_of(reference: &mut Reference, shot: &Shot, frames: &[u32]) -> Result<(u32, u64)> {
-    let (actual, mut best) = (shot.actual(), (1, u64::MAX));
+pub fn best_of(reference: &mut Reference, shot: &Shot, frames: &[u32]) -> Result<Fit<u32>> {
+    let (misfit, mut best) = (shot.misfit(), Fit { candidate: 1, error: f64::INFINITY });
     for &frame in frames {
-        let error = Difference::between(&actual, &shot.treat(reference.picture(frame, shot.drawn_size())?)?).total;
-        if error < best.1 {
-            best = (frame, error);
-        }
-        if error == 0 {
-            break;
+        if best.error > 0.0 {
+            best.consider(frame, misfit(reference.picture(frame, shot.drawn_size())?)?);
         }
     }
     Ok(best)
 }
 
-fn error_at(reference: &mut Reference, shot: &Shot, angle: f32) -> Result<u64> {
-    reference.hold_angle(Some(angle));
-    Ok(best_of(reference, shot, &[1])?.1)
+/// Brings an angle nearer, by these strides.
+fn refine(
+    angle: &mut Fit<f32>,
+    strides: impl Iterator<Item = f32>,
+    reference: &mut Reference,
+    shot: &Shot,
+) -> Result<()> {
+    let misfit = shot.misfit();
+    let error_at = |angle: &f32| {
+        reference.hold_angle(Some(*angle));
+        misfit(reference.picture(1, shot.drawn_size())?)
+    };
+    angle.descend(strides, |angle, change| angle + change, error_at).map(drop)
+}
+
+/// The frames up to `last` whose angles are nearest, half a revolution aside.
+fn nearest_frames(angle: f32, last: u32, count: usize) -> Vec<u32> {
+    let mut frames: Vec<u32> = (1..=last).collect();
+    frames.sort_by_cached_key(|&frame| ((f64::from(rot_amt(frame)) - f64::from(angle)).sin().abs() * 1e9) as u64);
+    frames.truncate(count);
+    frames
 }
 
 fn coarse_angle(step: usize) -> f32 {
@@ -77,7 +92,8 @@ impl AngleFinder {
         Ok(Self { thumbnails: (0..COARSE_STEPS).map(thumbnail).collect::<Result<_>>()? })
     }
 
-    pub fn angle(&self, reference: &mut Reference, shot: &Shot) -> Result<f32> {
+    /// To within a fraction of what a frame adds.
+    fn rough_angle(&self, reference: &mut Reference, shot: &Shot) -> Result<Fit<f32>> {
         let small = imageops::thumbnail(&shot.actual(), self.thumbnails[0].width(), self.thumbnails[0].height());
         let nearest = (0..COARSE_STEPS)
             .min_by_key(|&step| Difference::between(&small, &self.thumbnails[step]).total)
@@ -87,40 +103,41 @@ impl AngleFinder {
         } else {
             nearest % (COARSE_STEPS / 2)
         };
-        // Halve the stride each time, keeping the best angle so far in the middle.
-        let mut best = (error_at(reference, shot, coarse_angle(nearest))?, coarse_angle(nearest));
-        let mut stride = coarse_angle(1);
-        while stride > if shot.is_blurred() { 1e-4 } else { 2e-6 } && best.0 > 0 {
-            for angle in [best.1 - stride, best.1 + stride] {
-                let error = error_at(reference, shot, angle)?;
-                if error < best.0 {
-                    best = (error, angle);
-                }
-            }
-            stride /= 2.0;
-        }
-        Ok(best.1)
+        reference.hold_angle(Some(coarse_angle(nearest)));
+        let mut angle = Fit { candidate: coarse_angle(nearest), error: best_of(reference, shot, &[1])?.error };
+        refine(&mut angle, halving(coarse_angle(1) / 2.0, ROUGH_STRIDE), reference, shot)?;
+        Ok(angle)
+    }
+
+    pub fn angle(&self, reference: &mut Reference, shot: &Shot) -> Result<f32> {
+        let mut angle = self.rough_angle(reference, shot)?;
+        refine(&mut angle, fine_strides(shot), reference, shot)?;
+        Ok(angle.candidate)
     }
 
     pub fn frame_or_angle(&self, reference: &mut Reference, shot: &Shot) -> Result<Found> {
-        let angle = self.angle(reference, shot)?;
-        let angle_error = error_at(reference, shot, angle)?;
-        let nearest = |last: u32, count: usize| {
-            let mut frames: Vec<u32> = (1..=last).collect();
-            frames
-                .sort_by_cached_key(|&frame| ((f64::from(rot_amt(frame)) - f64::from(angle)).sin().abs() * 1e9) as u64);
-            frames.truncate(count);
-            frames
-        };
+        let mut angle = self.rough_angle(reference, shot)?;
         reference.hold_angle(None);
-        let (early, early_error) = best_of(reference, shot, &nearest(FRAMES_A_TURN, 4))?;
-        // Later turns come near every angle, so only an exact match there means anything.
-        let (late, late_error) =
-            if early_error == 0 { (early, 0) } else { best_of(reference, shot, &nearest(FRAMES_SEARCHED, 8))? };
+        let early = best_of(reference, shot, &nearest_frames(angle.candidate, FRAMES_A_TURN, 4))?;
+        if early.error == 0.0 {
+            return Ok(Found { frame: early.candidate, angle: None });
+        }
+        refine(&mut angle, fine_strides(shot), reference, shot)?;
+        reference.hold_angle(None);
+        // Later revolutions come near every angle, so only an exact match there means anything.
+        let late = best_of(
+            reference,
+            shot,
+            &nearest_frames(angle.candidate, FRAMES_SEARCHED, if shot.is_blurred() { 0 } else { 8 }),
+        )?;
         Ok(match () {
-            () if late_error == 0 => Found { frame: late, angle: None },
-            () if early_error <= angle_error + angle_error / 50 => Found { frame: early, angle: None },
-            () => Found { frame: early, angle: Some(angle) },
+            () if late.error == 0.0 => Found { frame: late.candidate, angle: None },
+            () if early.error <= angle.error * 1.02 => Found { frame: early.candidate, angle: None },
+            () => Found { frame: early.candidate, angle: Some(angle.candidate) },
         })
     }
+}
+
+fn fine_strides(shot: &Shot) -> impl Iterator<Item = f32> {
+    halving(ROUGH_STRIDE / 2.0, if shot.is_blurred() { 1e-4 } else { 2e-6 })
 }

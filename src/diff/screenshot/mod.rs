@@ -5,6 +5,7 @@ mod borders;
 mod near_miss;
 mod resample;
 mod scaling;
+mod search;
 mod treatment;
 
 use std::collections::BTreeMap;
@@ -24,8 +25,8 @@ use crate::diagnose::differences::{motion, not_found, window};
 use crate::diagnose::motion::Angles;
 use crate::diagnose::symptoms;
 use crate::diff::reference::Reference;
-use crate::host::MAX_SIDE;
 use crate::host::terminal::Progress;
+use crate::host::{MAX_SIDE, memory};
 use crate::math::rot_amt;
 use crate::report::outcome::ReportBuilder;
 use angle::AngleFinder;
@@ -36,12 +37,13 @@ use treatment::{Jpeg, Scaling, Shot};
 
 fn open(path: &Path) -> Result<RgbImage> {
     let (width, height) = picture::dimensions(path)
-        .context("a reference is an image, a folder of frames or an apitrace recording (for a program, use --run)")?;
+        .context("give an image, a folder of frames or an apitrace recording (for a program, use --run)")?;
     ensure!(
         width.max(height) <= MAX_SIDE,
         "{} is {width}x{height}, and the limit is {MAX_SIDE} a side",
         path.display()
     );
+    memory::check_room_to_compare((width, height))?;
     Ok(picture::open(path)?.into_rgb8())
 }
 
@@ -96,7 +98,7 @@ fn judge(
         if let Some(cause) = cause {
             verdict = Verdict::Different;
             report.findings.add(not_found::symptom(frame, &cause));
-            report.note("A picture shows only symptoms. `envmap diff --run PROGRAM` can name the cause.".into());
+            report.note("A picture shows only symptoms. `envmap diff --run PROGRAM` compares exactly, and with apitrace names the cause. On a Mac it needs envmap.h: see `envmap header`.".into());
         }
     }
     match shot.note() {
@@ -128,14 +130,14 @@ fn choose_frame(
     Ok(match given {
         Some(&[frame]) => (frame, None),
         Some(frames) => {
-            let frame = angle::best_of(reference, shot, frames)?.0;
+            let frame = angle::best_of(reference, shot, frames)?.candidate;
             (frame, Some(format!("Of the frames given, frame {frame} fits best.")))
         }
-        None if angle::best_of(reference, shot, &[guess])?.1 == 0 => (guess, None),
+        None if angle::best_of(reference, shot, &[guess])?.error == 0.0 => (guess, None),
         None if !reference.may_choose_angle() => {
             let mut frames = vec![guess];
             frames.extend(1..=reference.renderer().and_then(|renderer| renderer.instance.scene.period()).unwrap_or(0));
-            (angle::best_of(reference, shot, &frames)?.0, None)
+            (angle::best_of(reference, shot, &frames)?.candidate, None)
         }
         None => {
             let found = AngleFinder::new(reference, shot.drawn_size())?.frame_or_angle(reference, shot)?;
@@ -188,7 +190,7 @@ pub fn compare_image(
     if let Some(size) = size {
         ensure!(
             size == (width, height),
-            "{} holds no scene of {}x{}; leave --size out, since the reference gives it",
+            "{} holds no scene of {}x{}; leave --size out, since the picture gives it",
             path.display(),
             size.0,
             size.1
@@ -287,7 +289,7 @@ pub fn compare_folder(
         let actual = open(path)?;
         ensure!(
             size.is_none_or(|size| size == actual.dimensions()),
-            "{} is not of that --size; leave it out, since the reference gives it",
+            "{} is not of that --size; leave it out, since the picture gives it",
             path.display()
         );
         let shot = frame_shot(&actual, path);

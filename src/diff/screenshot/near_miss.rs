@@ -2,10 +2,9 @@
 //! away is that nudging our side toward it helps, where for true rounding any nudge does harm.
 
 use anyhow::Result;
-use image::RgbImage;
 
+use super::search::{Fit, halving};
 use super::treatment::Shot;
-use crate::compare::pixels::Difference;
 use crate::diff::reference::Reference;
 use crate::scenes::torus::TorusSettings;
 
@@ -25,6 +24,12 @@ const NUDGES: [Nudge; 7] = [
 ];
 const PRECISION_CHANGES: [i32; 12] = [-1, 1, -2, 2, -8, 8, -12, 12, -16, 16, -24, 24];
 
+enum Change {
+    Nudged(Nudge),
+    Precision,
+    Seams,
+}
+
 pub enum NearMiss {
     /// A change that accounts for most of the difference, in words.
     Named(String),
@@ -42,92 +47,72 @@ pub fn find(
     frees_angle: bool,
 ) -> Result<Option<NearMiss>> {
     let Some(settings) = reference.torus_settings().cloned() else { return Ok(None) };
-    let actual = shot.coarsened(&shot.actual());
+    let misfit = shot.misfit();
     let mut error_with = |changed: &TorusSettings| {
         *reference.torus_settings().expect("it is the torus") = changed.clone();
         let picture = reference.picture(frame, shot.drawn_size());
         *reference.torus_settings().expect("it is the torus") = settings.clone();
-        Ok::<_, anyhow::Error>(error(shot, &actual, &shot.coarsened(&shot.treat(picture?)?)))
+        misfit(picture?)
     };
     let unchanged = error_with(&settings)?;
-    // The error, the settings, and the nudge that led there or else words for the change.
-    let mut tried: Vec<(f64, TorusSettings, Result<Nudge, String>)> = Vec::new();
-    for &nudge in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
-        let (error, changed) = descend(&mut error_with, (unchanged, settings.clone()), nudge.1, nudge.2)?;
-        tried.push((error, changed, Ok(nudge)));
+    let start = || Fit { candidate: settings.clone(), error: unchanged };
+    let mut tried: Vec<(Fit<TorusSettings>, Change)> = Vec::new();
+    for &nudge @ (_, setting, stride) in &NUDGES[..if is_first { NUDGES.len() } else { 1 }] {
+        let mut fit = start();
+        if fit.descend([stride], moving(setting), &mut error_with)? {
+            fit.descend(halving(stride, stride / 4.0), moving(setting), &mut error_with)?;
+        }
+        tried.push((fit, Change::Nudged(nudge)));
     }
     if is_first {
+        let mut fit = start();
         for prec in PRECISION_CHANGES.map(|change| settings.prec.saturating_add_signed(change).max(3)) {
             let changed = TorusSettings { prec, ..settings.clone() };
-            let words = format!("The picture fits better with the torus's precision (prec) at about {prec}.");
-            tried.push((error_with(&changed)?, changed, Err(words)));
+            let error = error_with(&changed)?;
+            fit.consider(changed, error);
         }
-        let changed = TorusSettings { seamless: false, ..settings.clone() };
-        let error = error_with(&changed)?;
-        let words =
-            "The cube map's edges show in the picture.\nFix: call `glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)` in init().";
+        tried.push((fit, Change::Precision));
+        let candidate = TorusSettings { seamless: false, ..settings.clone() };
+        let fit = Fit { error: error_with(&candidate)?, candidate };
         // Other drivers filter otherwise, so this must fit far better.
-        tried.extend((error < unchanged / 4.0).then(|| (error, changed, Err(words.into()))));
+        if fit.error < unchanged / 4.0 {
+            tried.push((fit, Change::Seams));
+        }
     }
-    let (least, changed, change) =
-        tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the angle is always tried");
+    let (mut best, change) =
+        tried.into_iter().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).expect("the angle is always tried");
     // Another driver's own habits can make a nudge look a little better by chance.
-    if least >= unchanged * 0.9 {
+    if best.error >= unchanged * 0.9 {
         return Ok(None);
     }
-    let mut best = (least, changed);
     // The angle and the setting each make up for the other a little, so they are fitted in turn.
     for fineness in [1.0, 0.25, 0.06].into_iter().filter(|_| frees_angle) {
-        best = descend(&mut error_with, best, NUDGES[0].1, 0.002 * fineness)?;
-        if let Ok((_, setting, nudge)) = change {
-            best = descend(&mut error_with, best, setting, nudge * fineness / 2.0)?;
+        best.descend([0.002 * fineness], moving(NUDGES[0].1), &mut error_with)?;
+        if let Change::Nudged((_, setting, stride)) = change {
+            best.descend([stride * fineness / 2.0], moving(setting), &mut error_with)?;
         }
     }
-    let words = change.map_or_else(
-        |words| words,
-        |(meaning, setting, _)| {
-            let excess = *setting(&mut best.1) - *setting(&mut settings.clone());
+    let words = match change {
+        Change::Nudged((meaning, setting, _)) => {
+            let excess = *setting(&mut best.candidate) - *setting(&mut settings.clone());
             let way = if excess > 0.0 { "larger" } else { "smaller" };
             format!("The picture fits better with {meaning} about {:.3} {way} than the book's.", excess.abs())
-        },
-    );
-    Ok(Some(if best.0 < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
+        }
+        Change::Precision => {
+            format!("The picture fits better with the torus's precision (prec) at about {}.", best.candidate.prec)
+        }
+        Change::Seams => {
+            "The cube map's edges show in the picture.\nFix: call `glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)` in init()."
+                .into()
+        }
+    };
+    Ok(Some(if best.error < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
 }
 
-/// In a blurred picture, small steps are everywhere, and must not drown a few large ones.
-fn error(shot: &Shot, actual: &RgbImage, expected: &RgbImage) -> f64 {
-    if !shot.is_blurred() {
-        return Difference::between(actual, expected).total as f64;
+fn moving(setting: Setting) -> impl Fn(&TorusSettings, f32) -> TorusSettings {
+    move |settings, change| {
+        let mut moved = settings.clone();
+        *setting(&mut moved) += change;
+        moved
     }
-    let squares: u64 = actual.iter().zip(expected.iter()).map(|(a, b)| u64::from(a.abs_diff(*b).min(40)).pow(2)).sum();
-    // Where the treatment was matched almost exactly, what is left is chance.
-    squares as f64 + actual.len() as f64 * 0.1
-}
-
-/// Moves one setting for as long as that helps, by strides that double and then halve.
-fn descend(
-    error_with: &mut impl FnMut(&TorusSettings) -> Result<f64>,
-    start: (f64, TorusSettings),
-    setting: Setting,
-    nudge: f32,
-) -> Result<(f64, TorusSettings)> {
-    let (mut best, mut stride, mut has_moved) = (start, nudge, false);
-    for _ in 0..16 {
-        let before = best.0;
-        for change in [stride, -stride] {
-            let mut changed = best.1.clone();
-            *setting(&mut changed) += change;
-            let error = error_with(&changed)?;
-            if error < best.0 {
-                (best, stride) = ((error, changed), change);
-                break;
-            }
-        }
-        has_moved |= best.0 < before;
-        stride *= if best.0 < before { 2.0 } else { 0.5 };
-        if !has_moved || stride.abs() < nudge / 4.0 {
-            break;
-        }
-    }
-    Ok(best)
 }

@@ -5,6 +5,7 @@ use image::RgbImage;
 
 use super::borders::Rect;
 use super::resample::{Filter, resample};
+use super::search::Fit;
 use super::treatment::Scaling;
 use crate::diagnose::symptoms::capped_error;
 use crate::diff::reference::Reference;
@@ -31,58 +32,47 @@ pub fn measure(
     let parts =
         if has_backdrop { vec![band, Rect { y: inner.y + inner.height - band.height, ..band }] } else { vec![inner] };
     let parts: Vec<(Rect, RgbImage)> = parts.into_iter().map(|part| (part, part.of(whole))).collect();
-    let error = |drawn: &RgbImage, it: &Scaling| -> f32 {
-        parts.iter().map(|(part, actual)| capped_error(actual, &resample(drawn, it.edges, *part, it.filter))).sum()
+    let error = |drawn: &RgbImage, it: &Scaling| -> f64 {
+        let errors =
+            parts.iter().map(|(part, actual)| capped_error(actual, &resample(drawn, it.edges, *part, it.filter)));
+        errors.sum::<f32>().into()
     };
     let edges = [frame.x, frame.y, frame.x + frame.width, frame.y + frame.height].map(|edge| edge as f32);
-    let mut best = Scaling { drawn: (frame.width, frame.height), edges, filter: Filter::Triangle };
-    let mut drawn = reference.picture(number, best.drawn)?;
-    let mut unscaled = error(&drawn, &best);
+    let plain = Scaling { drawn: (frame.width, frame.height), edges, filter: Filter::Triangle };
+    let mut drawn = reference.picture(number, plain.drawn)?;
+    let mut fit = Fit { candidate: plain, error: error(&drawn, &plain) };
+    let mut unscaled = fit.error;
     // Each of the three is found better once the others are near.
     for (round, strides) in [&[1.0, 0.5, 0.25][..], &[0.25, 0.12, 0.06], &[0.06, 0.03]].into_iter().enumerate() {
-        let mut least = error(&drawn, &best);
-        let mut consider = |best: &mut Scaling, other: Scaling, drawn: &RgbImage| {
-            let error = error(drawn, &other);
-            let is_better = error < least;
-            if is_better {
-                (least, *best) = (error, other);
-            }
-            is_better
-        };
         // With no borders, the edges are the picture's own.
-        for &stride in strides.iter().filter(|_| frame != inner) {
-            for (edge, change) in (0..4).flat_map(|edge| [(edge, stride), (edge, -stride)]) {
-                let mut moved = best;
+        for (&stride, edge) in
+            strides.iter().filter(|_| frame != inner).flat_map(|it| (0..4).map(move |edge| (it, edge)))
+        {
+            let moved = |scaling: &Scaling, change: f32| {
+                let mut moved = *scaling;
                 moved.edges[edge] += change;
-                if (moved.edges[edge] - edges[edge]).abs() <= FARTHEST_EDGE {
-                    consider(&mut best, moved, &drawn);
-                }
-            }
+                moved
+            };
+            let is_near = |it: &Scaling| (it.edges[edge] - edges[edge]).abs() <= FARTHEST_EDGE;
+            fit.descend([stride], moved, |it| Ok(if is_near(it) { error(&drawn, it) } else { f64::INFINITY }))?;
         }
         if round == 0 {
-            unscaled = unscaled.min(error(&drawn, &best));
+            unscaled = fit.error;
         }
-        let (width, height) = (best.edges[2] - best.edges[0], best.edges[3] - best.edges[1]);
-        let at = |percent: f32| ((width * 100.0 / percent).round() as u32, (height * 100.0 / percent).round() as u32);
-        let percent_now = height * 100.0 / best.drawn.1 as f32;
-        let mut sizes: Vec<(u32, u32)> = match round {
-            0 => PERCENTS.map(at).into(),
-            _ => [0.97, 0.985, 1.015, 1.03].map(|factor| at(percent_now * factor)).into(),
-        };
-        sizes.extend(
-            (round == 0 && (width / height - 1.0).abs() < 0.01 && (400.0..=1600.0).contains(&height.round()))
-                .then_some(BOOKS_SIZE),
-        );
-        for size in sizes.into_iter().filter(|size| size.0.min(size.1) > 0 && size.0.max(size.1) <= 4096) {
-            let (picture, other) = (reference.picture(number, size)?, Scaling { drawn: size, ..best });
-            if consider(&mut best, other, &picture) {
+        for size in sizes_to_try(&fit.candidate, round == 0) {
+            let (picture, other) = (reference.picture(number, size)?, Scaling { drawn: size, ..fit.candidate });
+            if fit.consider(other, error(&picture, &other)) {
                 drawn = picture;
             }
         }
         for filter in Filter::ALL {
-            let other = Scaling { filter, ..best };
-            consider(&mut best, other, &drawn);
+            let other = Scaling { filter, ..fit.candidate };
+            fit.consider(other, error(&drawn, &other));
         }
+    }
+    let best = fit.candidate;
+    if best.drawn.1.abs_diff(frame.height) <= frame.height / 25 {
+        return Ok(None);
     }
     // A field of view that is a little off also moves the sky, and is no scaling.
     if let Some(fovy) = reference.torus_settings().map(|settings| settings.fovy) {
@@ -96,6 +86,22 @@ pub fn measure(
             unscaled = unscaled.min(error(&picture?, &exact));
         }
     }
-    let is_scaled = best.drawn.1.abs_diff(frame.height) > frame.height / 25;
-    Ok((is_scaled && error(&drawn, &best) < unscaled * share).then_some(best))
+    Ok((fit.error < unscaled * f64::from(share)).then_some(best))
+}
+
+/// At first the usual percentages, and later those next to the best so far.
+fn sizes_to_try(best: &Scaling, is_first: bool) -> Vec<(u32, u32)> {
+    let (width, height) = (best.edges[2] - best.edges[0], best.edges[3] - best.edges[1]);
+    let at = |percent: f32| ((width * 100.0 / percent).round() as u32, (height * 100.0 / percent).round() as u32);
+    let percent_now = height * 100.0 / best.drawn.1 as f32;
+    let mut sizes: Vec<(u32, u32)> = if is_first {
+        PERCENTS.map(at).into()
+    } else {
+        [0.97, 0.985, 1.015, 1.03].map(|factor| at(percent_now * factor)).into()
+    };
+    if is_first && (width / height - 1.0).abs() < 0.01 && (400.0..=1600.0).contains(&height.round()) {
+        sizes.push(BOOKS_SIZE);
+    }
+    sizes.retain(|size| size.0.min(size.1) > 0 && size.0.max(size.1) <= 4096);
+    sizes
 }

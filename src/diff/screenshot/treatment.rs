@@ -8,7 +8,7 @@ use jpeg_encoder::{ColorType, Encoder, QuantizationTableType, SamplingFactor};
 use super::borders::Rect;
 use super::resample::{Filter, resample};
 use crate::assets::picture;
-use crate::compare::pixels::step;
+use crate::compare::pixels::{Difference, step};
 
 /// The size that the scene was drawn at, and where its edges lie in the screenshot.
 #[derive(Clone, Copy)]
@@ -159,6 +159,9 @@ impl<'a> Shot<'a> {
     /// Without the detail that the treatment leaves to chance.
     pub fn coarsened(&self, image: &RgbImage) -> RgbImage {
         let side = self.coarseness().min(image.width()).min(image.height());
+        if side == 1 {
+            return image.clone();
+        }
         RgbImage::from_fn(image.width() / side, image.height() / side, |x, y| {
             let sum = |channel: usize| {
                 (0..side * side)
@@ -167,6 +170,22 @@ impl<'a> Shot<'a> {
             };
             Rgb([0, 1, 2].map(|channel| ((sum(channel) + side * side / 2) / (side * side)) as u8))
         })
+    }
+
+    /// The one measure by which an angle or a setting is fitted: how far a picture of `drawn_size` is from this one.
+    pub fn misfit(&self) -> impl Fn(RgbImage) -> Result<f64> {
+        let actual = self.coarsened(&self.actual());
+        move |drawn| {
+            let expected = self.coarsened(&self.treat(drawn)?);
+            if !self.is_blurred() {
+                return Ok(Difference::between(&actual, &expected).total as f64);
+            }
+            // In a blurred picture, small steps are everywhere, and must not drown a few large ones.
+            let squares: u64 =
+                actual.iter().zip(expected.iter()).map(|(a, b)| u64::from(a.abs_diff(*b).min(40)).pow(2)).sum();
+            // Where the treatment was matched almost exactly, what is left is chance.
+            Ok(squares as f64 + actual.len() as f64 * 0.1)
+        }
     }
 
     /// What was allowed for, and what that hides.
