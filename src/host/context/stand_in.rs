@@ -62,26 +62,23 @@ impl StandIn {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::Request;
     use crate::host::context::Profile;
     use crate::host::context::pbuffer::Pbuffer;
-    use crate::host::renderer::{Assets, Renderer};
-    use crate::scenes::square;
+    use crate::host::framebuffer::clear;
 
     #[test]
     fn it_serves_when_the_window_has_no_framebuffer() {
-        let size = (40, 40);
+        let size = (40, 30);
         let mut context = Pbuffer::new(1, Profile::Core).unwrap();
         context.resize(size).unwrap();
-        let request = Request::new(&square::INFO);
-        let mut renderer = Renderer::new(&request, Assets::load(&request).unwrap()).unwrap();
         assert!(StandIn::if_needed(size, size).is_none());
-        let expected = renderer.picture(1, size).unwrap();
 
         context.make_current_without_a_surface();
         assert_eq!(unsafe { gl::CheckFramebufferStatus(gl::FRAMEBUFFER) }, gl::FRAMEBUFFER_UNDEFINED);
         let stand_in = StandIn::if_needed(size, size).unwrap();
         stand_in.resize(size).unwrap();
-        assert_eq!(renderer.picture(1, size).unwrap(), expected);
+        clear(gl::COLOR_BUFFER_BIT, 0.2);
+        assert!(read_colour(size).pixels().all(|pixel| pixel.0 == [51; 3]));
+        check_errors("drawing").unwrap();
     }
 }
