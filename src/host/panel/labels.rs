@@ -17,14 +17,24 @@ use crate::scenes::{Badge, Readout};
 const SMALLEST_FONT: f32 = 5.0;
 const LARGEST_FONT: f32 = 160.0;
 
+/// Whether a picture of this size has labels that are large enough to draw.
+pub fn has_any(readout: &Readout, size: (u32, u32)) -> bool {
+    readout.featured > 0 && margins_of(readout, size).line >= SMALLEST_FONT
+}
+
+fn margins_of(readout: &Readout, size: (u32, u32)) -> Margins {
+    readout.margins.unwrap_or_else(|| Margins::new(size, 1.0, 0))
+}
+
 /// Returns the part of `scene` that lies between the captions and the matrices. `hint` is one line, for the very bottom.
 pub fn draw(painter: &egui::Painter, scene: Rect, readout: &Readout, hint: Option<String>) -> Rect {
-    if readout.featured == 0 {
-        return scene;
-    }
     let scale = painter.pixels_per_point();
     let size = (scene.size() * scale).round();
-    let margins = readout.margins.unwrap_or_else(|| Margins::new((size.x as u32, size.y as u32), 1.0, 0));
+    let size = (size.x as u32, size.y as u32);
+    if !has_any(readout, size) {
+        return scene;
+    }
+    let margins = margins_of(readout, size);
     let (above, rest) = scene.split_top_bottom_at_y(scene.top() + margins.top as f32 / scale);
     let (between, below) = rest.split_top_bottom_at_y(scene.bottom() - margins.bottom as f32 / scale);
     let (below, foot) = below.split_top_bottom_at_y(scene.bottom() - 0.75 * margins.line / scale);

@@ -26,7 +26,8 @@ pub fn has_any(controller: &Controller) -> bool {
     let readout = &controller.readout;
     controller.pick.is_some()
         || [sky, model, drawing, &controller.why_nothing_shows, &controller.status()].iter().any(|text| text.is_some())
-        || !(worth_showing(controller).is_empty() && readout.notes.is_empty() && readout.featured == 0)
+        || !(worth_showing(controller).is_empty() && readout.notes.is_empty())
+        || labels::has_any(readout, controller.size)
 }
 
 pub fn show(ui: &Ui, controller: &mut Controller, with_hint: bool, is_panel_open: bool) {
