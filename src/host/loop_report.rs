@@ -3,7 +3,7 @@
 use super::framebuffer;
 use super::storage_buffer::StorageBuffer;
 use crate::assets::shader::instrument::Channel;
-use crate::assets::shader::instrument::budget::{LIMITS_UNIFORM, MARK, REPORT_BINDING};
+use crate::assets::shader::instrument::budget::{FROM_THE_TOP, LIMITS_UNIFORM, MARK, REPORT_BINDING};
 use crate::program::Programs;
 
 /// So few that a whole picture of endless loops is soon drawn.
@@ -93,7 +93,11 @@ impl LoopReport {
         };
         match buffer.read(0..1)[0] {
             [0, 0, ..] => Report::Nothing,
-            [0, pixel, ..] => Report::WantsMore([(pixel - 1) % 65536, (pixel - 1) / 65536].map(u32::cast_signed)),
+            [0, pixel, ..] => {
+                let (x, y) = ((pixel - 1) % 65536, (pixel - 1) % FROM_THE_TOP / 65536);
+                let y = if pixel >= FROM_THE_TOP { size.1.saturating_sub(1 + y) } else { y };
+                Report::WantsMore([x as i32, y as i32])
+            }
             [number, ..] => Report::RanOut(number as usize),
         }
     }

@@ -13,6 +13,9 @@ use crate::assets::shader::instrument::{ColourOutput, Rewrite};
 use crate::assets::shader::{BUILT_IN, Diagnostic, Severity, ShaderFolder, ShaderStage, Source, Stage};
 use crate::gl_query::has_gl_4_3;
 
+/// Beyond the units of the images.
+const FIRST_SPARE_UNIT: i32 = 32;
+
 pub struct Build {
     pub linked: Linked,
     /// In their order. A variant has those that it was made from.
@@ -83,7 +86,16 @@ impl Build {
         let (linked, said) = linked::link(&self.stages.iter().map(source_of).collect::<Vec<_>>());
         let errors = said.into_iter().filter(|it| it.severity == Severity::Error).map(|it| it.message);
         let linked = linked.ok_or_else(|| errors.take(2).collect::<Vec<_>>().join("; "))?;
-        Ok((Self::new(linked, self.stages.clone(), spec.attributes), outcome))
+        let mut variant = Self::new(linked, self.stages.clone(), spec.attributes);
+        // A sampler that only the additions keep in use must not share the sky's unit.
+        let is_never_fed =
+            |ty: &Type| ty.is_sampler() && !["sampler2D", "samplerCube"].contains(&ty.to_string().as_str());
+        let idle =
+            self.declarations.iter().filter(|it| is_never_fed(&it.ty) && self.linked.uniform(&it.name).is_none());
+        for (sampler, unit) in idle.zip(FIRST_SPARE_UNIT..) {
+            variant.linked.bind_sampler(&sampler.name, unit);
+        }
+        Ok((variant, outcome))
     }
 
     pub fn colour_output(&self) -> Option<ColourOutput> {

@@ -30,6 +30,12 @@ fn the_loop_that_never_ends_is_named_on_each_driver_wherever_it_is() {
                 5,
             ),
             ("fragShader", in_main("if (ivec2(gl_FragCoord.xy) == ivec2(33, 31))\ndo s += 1.0; while (s > 0.0);"), 5),
+            (
+                "fragShader",
+                in_main("while (gl_FragCoord.y < 31.0) s++;")
+                    .replace("uniform", "layout (origin_upper_left) in vec4 gl_FragCoord; uniform"),
+                4,
+            ),
             ("fragCShader", in_main("for (uint i = 9u; i >= 0u; i--)\nfor (int j = 0; j < 8; j++) s += sin(s);"), 4),
             (
                 "vertShader",

@@ -278,3 +278,15 @@ fn the_user_steps_along_the_lines_chooses_an_arrow_and_saves_the_figure() {
     assert!(count(&figure, CHOSEN_ARROW) > 100 && figure == open(sandbox.path("envmap-torus-0003.png")));
     sandbox.fails(&format!("probe 400,400 {options} --arrow gone --out figure.png"), &["`gone`", "way"]);
 }
+
+#[test]
+fn globals_a_redeclared_frag_coord_and_an_idle_sampler_do_not_mislead_it() {
+    let sandbox = Sandbox::new();
+    let declarations =
+        "layout (origin_upper_left) in vec4 gl_FragCoord; uniform sampler3D volume; uniform samplerCube sky;
+        float t = 1.0; float next() { vec4 idle = texture(volume, vec3(0)); return t *= 2.0; } float u = next();";
+    sandbox.write("mine/fragShader.glsl", fragment(declarations, "u, gl_FragCoord.y, texture(sky, vec3(1)).a"));
+    let answer = probe(&sandbox, "400,390 --glsl mine");
+    assert_eq!((steps_of(&answer)[0].as_str(), &answer["colour"]), ("3 t=1", &json!([2, 390.5, 1, 1])));
+    assert_eq!(samplers_of(&answer), [("volume", false), ("sky", true)]);
+}

@@ -111,7 +111,8 @@ impl Answer {
 
     /// The point that is seen, in world space, and the way from there to the eye.
     pub fn point_and_view(&self) -> Option<(Vec3, Vec3)> {
-        let ([x, y, _, inverse_depth], transforms) = (self.fragment.as_ref()?.frag_coord, self.transforms?);
+        let ([.., inverse_depth], transforms) = (self.fragment.as_ref()?.frag_coord, self.transforms?);
+        let (x, y) = (self.pixel.0 as f32 + 0.5, (self.size.1 - self.pixel.1) as f32 - 0.5);
         let across = |at: f32, side: u32, scale: f32| (2.0 * at / side as f32 - 1.0) / scale;
         let (projection, to_world) = (transforms.projection, glm::inverse(&transforms.view));
         let seen_at = glm::vec3(across(x, self.size.0, projection.m11), across(y, self.size.1, projection.m22), -1.0)

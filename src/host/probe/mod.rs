@@ -115,7 +115,8 @@ impl Probe {
         }
 
         // A picture may reach beyond its framebuffer.
-        let target = self.target.take().filter(|target| target.pixel == (x, y)).unwrap_or_else(|| Target::new((x, y)));
+        let target = self.target.take().filter(|target| (target.pixel, target.height) == ((x, y), height));
+        let target = target.unwrap_or_else(|| Target::new((x, y), height));
         let answer = target.while_bound(|| {
             check_errors("making room for the probe")?;
             let mut answers = programs.iter().map(|program| self.ask_one(renderer, program, question, &target));

@@ -6,23 +6,25 @@ use crate::gl_query::integer;
 use crate::host::storage_buffer::Record;
 
 pub struct Target {
-    /// The only one that is read, at its top right.
+    /// The only one that is read, at its right edge.
     pub pixel: (i32, i32),
+    /// The picture's, since a shader may count its rows from the top.
+    pub height: u32,
     framebuffer: Framebuffer,
     _storage: [Renderbuffer; 2],
 }
 
 impl Target {
-    pub fn new(pixel: (i32, i32)) -> Self {
+    pub fn new(pixel: (i32, i32), height: u32) -> Self {
         let storage = [Renderbuffer::generate(), Renderbuffer::generate()];
         let names = storage.each_ref().map(Renderbuffer::id);
-        let target = Self { pixel, framebuffer: Framebuffer::generate(), _storage: storage };
+        let target = Self { pixel, height, framebuffer: Framebuffer::generate(), _storage: storage };
         let parts = [(gl::RGBA32UI, gl::COLOR_ATTACHMENT0), (gl::DEPTH_COMPONENT24, gl::DEPTH_ATTACHMENT)];
         target.bound(|| {
             for ((format, attachment), name) in parts.into_iter().zip(names) {
                 unsafe {
                     gl::BindRenderbuffer(gl::RENDERBUFFER, name);
-                    gl::RenderbufferStorage(gl::RENDERBUFFER, format, pixel.0 + 1, pixel.1 + 1);
+                    gl::RenderbufferStorage(gl::RENDERBUFFER, format, pixel.0 + 1, height as i32);
                     gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, name);
                 }
             }

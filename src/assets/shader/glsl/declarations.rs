@@ -89,13 +89,13 @@ impl Reader {
         if let Some(initialiser) = initialiser.filter(|_| storage != Storage::Uniform) {
             self.initialiser(initialiser);
             let is_an_expression = matches!(initialiser.content, InitializerData::Simple(_));
-            let value = match self.function {
-                None => ValueAt::Start,
-                // A constant's initialiser must stay one.
-                Some(_) if is_an_expression && ty.numeric().is_some() && storage != Storage::Const => {
-                    ValueAt::Expression(range_of(initialiser))
-                }
-                Some(_) => self.after_the_statement(),
+            // A constant's initialiser must stay one.
+            let value = if is_an_expression && ty.numeric().is_some() && storage != Storage::Const {
+                ValueAt::Expression(range_of(initialiser))
+            } else if self.function.is_some() {
+                self.after_the_statement()
+            } else {
+                ValueAt::Start
             };
             self.note_new_value(AssignmentKind::Declaration, &text, ty, line, value);
         }

@@ -18,6 +18,8 @@ pub const LIMITS_UNIFORM: &str = "envmap_limits";
 /// The buffer has three `uint`s, 0 for none: a loop before the fragment shader that ran out; a fragment that reports,
 /// as 1 + x + 65536 y; and a loop of a fragment that stopped.
 pub const REPORT_BINDING: u32 = 6;
+/// Added to a fragment's report if its y counts from the top.
+pub const FROM_THE_TOP: u32 = 1 << 31;
 /// The colour of a fragment that reports. When asked for its loop, it has this red, and the number in green and blue.
 pub const MARK: [u8; 3] = [253, 2, 251];
 
@@ -103,12 +105,14 @@ fn before_each_discard(fragment: &mut Rewrite, text: &str) {
 }
 
 fn report_in_the_buffer(fragment: &mut Rewrite) {
-    fragment.declare(
-        "void envmap_send_report() {
-            if (envmap_iterations > envmap_limits.x) envmap_report[1] = 1u + uint(gl_FragCoord.x) + 65536u * uint(gl_FragCoord.y);
+    let flag = if fragment.shader.mentions("origin_upper_left") { FROM_THE_TOP } else { 0 };
+    fragment.declare(&format!(
+        "void envmap_send_report() {{
+            uint pixel = 1u + uint(gl_FragCoord.x) + 65536u * uint(gl_FragCoord.y) + {flag}u;
+            if (envmap_iterations > envmap_limits.x) envmap_report[1] = pixel;
             if (envmap_loop > 0) envmap_report[2] = uint(envmap_loop);
-        }",
-    );
+        }}"
+    ));
     before_each_discard(fragment, "envmap_send_report(); ");
     fragment.at_end += "envmap_send_report();\n";
 }

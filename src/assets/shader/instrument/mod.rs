@@ -97,6 +97,10 @@ impl<'a> Rewrite<'a> {
         let shader = stage.shader.as_ref().ok()?;
         let (insertions, removals, extensions, prelude, at_start, at_end) = Default::default();
         let mut rewrite = Self { stage, shader, insertions, removals, extensions, prelude, at_start, at_end };
+        // It must be redeclared before anything reads it, and the prelude does.
+        if let Some(qualifiers) = shader.global("gl_FragCoord").and_then(|global| global.qualifiers.as_ref()) {
+            rewrite.declare(&format!("{} vec4 gl_FragCoord;", stage.excerpt(qualifiers)));
+        }
         for main in &shader.mains {
             rewrite.wrap(main, PREFIX, "");
         }
