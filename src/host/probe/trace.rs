@@ -71,7 +71,7 @@ impl Trace {
     pub fn read(stages: Rc<[Stage]>, index: usize, layout: &Layout, header: Record, records: &[Record]) -> Self {
         let [_, step_count, lookup_count, endless_loop] = header.map(|word| word as usize);
         let shader = stages[index].shader.as_ref().expect("it was instrumented");
-        let endless_loop = endless_loop.checked_sub(1).map(|index| shader.line_of(&shader.loops[index].range));
+        let endless_loop = shader.loops.get(endless_loop.wrapping_sub(1)).map(|it| shader.line_of(&it.range));
         let (inputs, steps, watched, lookups, flaws, not_run, colour, frag_coord) = Default::default();
         let mut trace = Self {
             stages: stages.clone(),
@@ -103,7 +103,7 @@ impl Trace {
             rest = after;
         }
         trace.not_run = shader.statements.iter().flat_map(|statement| statement.lines.clone()).collect();
-        for line in ran.into_iter().flat_map(|index| shader.statements[index].lines.clone()) {
+        for line in ran.into_iter().filter_map(|index| shader.statements.get(index)).flat_map(|it| it.lines.clone()) {
             trace.not_run.remove(&line);
         }
         let steps = &trace.steps;
