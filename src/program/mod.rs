@@ -136,11 +136,6 @@ impl Programs {
         found.expect("a scene lists its programs in its SceneInfo")
     }
 
-    pub fn get_mut(&mut self, spec: &'static ProgramSpec) -> &mut Program {
-        let found = self.iter_mut().find(|program| std::ptr::eq(program.spec, spec));
-        found.expect("a scene lists its programs in its SceneInfo")
-    }
-
     /// The same programs with other builds, for a drawing that must not disturb these.
     pub fn with_builds(&self, mut build_for: impl FnMut(&Program) -> Rc<Build>) -> Self {
         let rebuilt =
