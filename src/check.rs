@@ -40,13 +40,14 @@ pub fn check(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Res
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         let (mut report, scratch) = (ReportBuilder::new(path, ""), tempfile::tempdir()?);
         report.renderer.clone_from(&driver);
+        let mut recorder = None;
         let (recording, trouble) = match &workshop {
             Some(workshop) => {
                 let executable = Executable::new(path, options.cwd.as_deref())?;
                 (report.folder, report.sources) =
                     (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
                 let last = options.frames.as_ref().and_then(|frames| frames.last().copied()).unwrap_or(FRAMES_A_TURN);
-                let take = Recorder::new(executable, workshop)?.record(last, last)?;
+                let take = recorder.insert(Recorder::new(executable, workshop)?).record(last, last)?;
                 (take.recording, take.trouble)
             }
             None => {

@@ -1,14 +1,14 @@
 //! Takes a program's pictures from `envmap.h` through a pipe, where there is no apitrace. The program waits while
 //! the pipe is full, so nothing piles up.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use image::RgbImage;
 
 use super::header::{self, Message, SentFrame};
-use super::launch::{self, Executable, MESA_CURE, PATIENCE, Running};
-use super::process::Display;
+use super::launch::{self, Executable, FILLS_MEMORY, MESA_CURE, PATIENCE, Running};
+use super::process::{Display, Errors};
 
 pub struct Handover<'a> {
     executable: &'a Executable,
@@ -34,7 +34,7 @@ impl<'a> Handover<'a> {
     fn start_as(executable: &'a Executable, frames: u32, display: &Display, is_cured: bool) -> Result<Self> {
         let mut command = display.command(&std::path::absolute(&executable.path)?);
         header::ask_for_pictures(command.envs(is_cured.then_some(MESA_CURE)));
-        let running = executable.start(command, frames)?;
+        let running = executable.start(command, frames, Errors::Apart)?;
         if running.messages.next_within(PATIENCE / 3)?.is_none() {
             bail!(
                 "there is no apitrace to record {0}, and {0} does not include envmap.h. Run `envmap header > envmap.h`, \
@@ -58,13 +58,22 @@ impl<'a> Handover<'a> {
     }
 
     fn take_next(&mut self, patience: Duration) -> Result<()> {
-        let message = self.running.messages.next_within(patience)?;
+        let (deadline, Running { messages, process, .. }) = (Instant::now() + patience, &mut self.running);
+        let mut message = None;
+        while message.is_none() && Instant::now() < deadline {
+            let has_ended = process.wait_for(Duration::ZERO)?.is_some();
+            message = messages.next_within(Duration::from_secs(1))?;
+            if has_ended {
+                break;
+            }
+            let is_runaway = message.is_none() && self.frames_taken == 0 && process.is_filling_memory();
+            ensure!(!is_runaway, "{} {FILLS_MEMORY}", self.executable.path.display());
+        }
         if let Some(Message::Frame(SentFrame { picture: Some(picture), samples, .. })) = message {
             (self.picture, self.samples) = (picture, samples.max(1));
             self.frames_taken += 1;
             return Ok(());
         }
-        let process = &mut self.running.process;
         let status = process.wait_for(Duration::from_secs(1))?;
         process.stop();
         let (name, drawn, output) = (self.executable.path.display(), self.frames_taken, process.output.text());

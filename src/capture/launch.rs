@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::header::{self, Message};
 use super::output::excerpt;
-use super::process::{Parts, Process};
+use super::process::{Errors, Parts, Process};
 use super::project;
 
 /// How long a program may take over a frame, or over opening its window.
@@ -19,6 +19,9 @@ pub const PATIENCE: Duration = Duration::from_secs(12);
 pub const LOADING_PATIENCE: Duration = Duration::from_secs(120);
 /// On Mesa the book's program gets a core context, where SOIL2 refuses cube maps. This gives it the other profile.
 pub const MESA_CURE: (&str, &str) = ("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT");
+
+pub const FILLS_MEMORY: &str = "took over 3 GB of memory before its first frame, and was stopped. The book's shader \
+    reader does that if a file is missing: check each shader's name";
 
 #[derive(Clone)]
 pub struct Executable {
@@ -36,7 +39,6 @@ pub struct Running {
 
 impl Executable {
     pub fn new(path: &Path, cwd: Option<&Path>) -> Result<Self> {
-        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(
             which::which(std::path::absolute(path)?).is_ok(),
             "{} is not an executable file; --run takes the compiled program, which may be in a build folder",
@@ -48,12 +50,12 @@ impl Executable {
     }
 
     /// `command` starts the program, by itself or under apitrace.
-    pub fn start(&self, mut command: Command, frames: u32) -> Result<Running> {
+    pub fn start(&self, mut command: Command, frames: u32, errors: Errors) -> Result<Running> {
         header::ask_for_frames(command.current_dir(&self.folder), frames);
         let mut input = tempfile::tempfile()?;
         input.write_all(b"\n")?;
         input.rewind()?;
-        let (process, messages) = Process::spawn_for(command, input.try_clone()?.into(), header::read_message)?;
+        let (process, messages) = Process::spawn_for(command, input.try_clone()?.into(), errors, header::read_message)?;
         Ok(Running { messages, process, input })
     }
 

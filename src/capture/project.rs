@@ -27,7 +27,7 @@ pub fn names_folder(program: &Path, name: &str) -> bool {
 /// The shader files whose names are written in the executable.
 fn shader_names(program: &Path) -> Vec<String> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r"(?-u)\x00((?:\.\.?[/\\])*\w[\w/\\.-]{{0,80}}\.(?:{}))\b", SHADER_TYPES.join("|")))
+        Regex::new(&format!(r"(?-u)\x00((?:\.\.?[/\\])*\w[\w/\\.-]{{0,80}}\.(?:glsl\w+|{}))\b", SHADER_TYPES.join("|")))
             .expect("valid")
     });
     let bytes = contents(program);

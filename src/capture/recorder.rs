@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use super::header::{self, Message};
-use super::launch::{self, Executable, MESA_CURE, PATIENCE, Running};
+use super::launch::{self, Executable, FILLS_MEMORY, MESA_CURE, PATIENCE, Running};
 use super::output::excerpt;
-use super::process::{POLL, apitrace};
+use super::process::{Errors, POLL, apitrace};
 use super::recording::Recording;
 use super::recording::survey::Survey;
 use super::workshop::Workshop;
@@ -68,7 +69,8 @@ impl Pace {
 pub struct Recorder<'a> {
     pub executable: Executable,
     workshop: &'a Workshop,
-    scratch: PathBuf,
+    /// Holds its recordings, which go when it does.
+    scratch: TempDir,
     needs_cure: bool,
     /// Mesa can take the calls and draw nothing, which is ten times as fast. The replay draws them.
     skips_drawing: bool,
@@ -80,7 +82,7 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(executable: Executable, workshop: &'a Workshop) -> Result<Self> {
         say(format_args!("recording {} in {}", executable.path.display(), executable.folder.display()));
-        let scratch = tempfile::tempdir_in(&workshop.scratch)?.keep();
+        let scratch = tempfile::tempdir_in(&workshop.scratch)?;
         Ok(Self {
             executable,
             workshop,
@@ -185,8 +187,7 @@ impl<'a> Recorder<'a> {
             if drawn > 0 {
                 self.pace = Some(run.pace);
             }
-            let never_swaps = drawn == 0 && run.survey.draws > 200;
-            if drawn >= needed || run.ended.is_some() || never_swaps || run.survey.has_header {
+            if drawn >= needed || run.ended.is_some() || never_swaps(&run.survey) || run.survey.has_header {
                 return Ok(run);
             }
             let is_progress = best.is_none_or(|best| drawn > best.frames);
@@ -220,15 +221,15 @@ impl<'a> Recorder<'a> {
             header::shift_clock(&mut command);
         }
         #[cfg(target_os = "linux")]
-        super::linux::prepare(&mut command, &self.scratch);
+        super::linux::prepare(&mut command, self.scratch.path());
         command.arg(std::path::absolute(&self.executable.path)?);
 
-        let (mut running, started) = (self.executable.start(command, frames)?, Instant::now());
+        let (mut running, started) = (self.executable.start(command, frames, Errors::InOrder)?, Instant::now());
         let (mut loading, mut sizes) = (Duration::ZERO, None);
-        let ended = match wait_by_the_clock(&mut running, &path, frames, time, &mut loading)? {
+        let ended = match self.wait_by_the_clock(&mut running, &path, frames, time, &mut loading)? {
             Waited::Ended(status) => status,
-            Waited::HasHeader => {
-                sizes = Some(self.count_frames(&running, frames)?);
+            Waited::Counting(first) => {
+                sizes = Some(count_frames(&running, first, frames)?);
                 running.process.wait_for(PATIENCE / 3)?
             }
         };
@@ -248,56 +249,71 @@ impl<'a> Recorder<'a> {
         Ok(Run { path, survey, ended, output: process.output.text(), read_its_input, pace })
     }
 
-    /// The window's size in each frame that the header tells of.
-    fn count_frames(&self, running: &Running, frames: u32) -> Result<Vec<(u32, u32)>> {
-        let (mut sizes, mut patience) = (Vec::new(), self.executable.loading_patience());
-        while sizes.len() < frames as usize
-            && let Some(Message::Frame(frame)) = running.messages.next_within(patience)?
-        {
-            sizes.push(frame.size);
-            patience = PATIENCE;
+    /// With no `time`, the program gets a glance from when its recording stops growing, which ends `loading`.
+    fn wait_by_the_clock(
+        &self,
+        running: &mut Running,
+        recording: &Path,
+        frames: u32,
+        mut time: Option<Duration>,
+        loading: &mut Duration,
+    ) -> Result<Waited> {
+        let (started, mut next_look_at_memory) = (Instant::now(), Duration::from_secs(2));
+        let (mut size, mut size_surveyed, mut has_frames) = (None, 0, false);
+        loop {
+            let ended = running.process.wait_for(POLL)?;
+            // What a program says last may come just after its end is seen.
+            while let Some(message) =
+                running.messages.next_within(if ended.is_some() { 10 * POLL } else { Duration::ZERO })?
+            {
+                match message {
+                    Message::Frame(first) => return Ok(Waited::Counting(first.size)),
+                    Message::Started => time = Some(self.executable.loading_patience()),
+                }
+            }
+            if !has_frames && started.elapsed() > next_look_at_memory {
+                next_look_at_memory += Duration::from_secs(1);
+                ensure!(!running.process.is_filling_memory(), "{} {FILLS_MEMORY}", self.executable.path.display());
+            }
+            let size_now = recording.metadata().ok().map(|metadata| metadata.len());
+            if size_now != std::mem::replace(&mut size, size_now) {
+                if !has_frames {
+                    *loading = started.elapsed();
+                }
+            } else if let Some(grown) = size.filter(|&size| size > size_surveyed) {
+                size_surveyed = grown;
+                let survey = Survey::of(recording).unwrap_or_default();
+                has_frames = survey.frame_count() > 0;
+                if survey.frame_count() >= frames || never_swaps(&survey) {
+                    return Ok(Waited::Ended(ended));
+                }
+            }
+            let glance = if size.is_some() { (*loading + GLANCE).min(PATIENCE) } else { PATIENCE };
+            if ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
+                return Ok(Waited::Ended(ended));
+            }
         }
-        Ok(sizes)
     }
 }
 
 enum Waited {
     /// `None` if it is still running.
     Ended(Option<ExitStatus>),
-    HasHeader,
+    /// The header has told of a first frame, of this size.
+    Counting((u32, u32)),
 }
 
-/// With no `time`, the program gets a glance from when its recording stops growing, which ends `loading`.
-fn wait_by_the_clock(
-    running: &mut Running,
-    recording: &Path,
-    frames: u32,
-    time: Option<Duration>,
-    loading: &mut Duration,
-) -> Result<Waited> {
-    let started = Instant::now();
-    let (mut size, mut size_surveyed, mut has_frames) = (None, 0, false);
-    loop {
-        let ended = running.process.wait_for(2 * POLL)?;
-        if running.messages.next_within(Duration::ZERO)?.is_some() {
-            return Ok(Waited::HasHeader);
-        }
-        let size_now = recording.metadata().ok().map(|metadata| metadata.len());
-        if size_now != std::mem::replace(&mut size, size_now) {
-            if !has_frames {
-                *loading = started.elapsed();
-            }
-        } else if let Some(grown) = size.filter(|&size| size > size_surveyed) {
-            size_surveyed = grown;
-            let visible = Survey::of(recording).map_or(0, |survey| survey.frame_count());
-            has_frames = visible > 0;
-            if visible >= frames {
-                return Ok(Waited::Ended(ended));
-            }
-        }
-        let glance = if size.is_some() { (*loading + GLANCE).min(PATIENCE) } else { PATIENCE };
-        if ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
-            return Ok(Waited::Ended(ended));
-        }
+fn never_swaps(survey: &Survey) -> bool {
+    survey.frames.is_empty() && survey.draws > 5000
+}
+
+/// The window's size in each frame that the header tells of.
+fn count_frames(running: &Running, first: (u32, u32), frames: u32) -> Result<Vec<(u32, u32)>> {
+    let mut sizes = vec![first];
+    while sizes.len() < frames as usize
+        && let Some(Message::Frame(frame)) = running.messages.next_within(PATIENCE)?
+    {
+        sizes.push(frame.size);
     }
+    Ok(sizes)
 }

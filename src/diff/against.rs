@@ -39,6 +39,7 @@ fn record(recorder: &mut Recorder, frames: u32) -> Result<Recording> {
 impl<'a> Against<'a> {
     /// A program is recorded for `frames`.
     pub fn open(path: &Path, frames: u32, workshop: &'a Workshop) -> Result<Self> {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         if recording::is_recording(path) {
             return Recording::open(path, workshop.scratch.path()).map(|recording| Self::Recording(recording.into()));
         }

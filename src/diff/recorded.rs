@@ -75,7 +75,10 @@ impl Trial<'_> {
         if self.recording.survey.is_same_as(&reference.survey, self.last_frame()) {
             return self.prove(report).map(|()| None);
         }
-        let variation = against.variation(self.recording)?;
+        let variation = match against.variation(self.recording)? {
+            Some(runs) if self.vary_unseen(&runs)? => None,
+            variation => variation,
+        };
         // An attempt that fails leaves the real pictures to decide.
         if let Some(like_angles) = variation.as_ref().and_then(|runs| self.like_angles(runs).ok().flatten()) {
             let (LikeAngles { reference, rotations }, mut redrawer) = (&like_angles, Redrawer::new()?);
@@ -90,6 +93,17 @@ impl Trial<'_> {
             bail!(clock::NEEDS_THE_HEADER);
         }
         Ok(None)
+    }
+
+    /// A program may upload memory that it never filled, and that no draw reads, as the book's Program 9.1 does.
+    fn vary_unseen(&self, runs: &[&Recording]) -> Result<bool> {
+        let &[first, second] = runs else { return Ok(false) };
+        if !first.survey.is_same_after_set_up(&second.survey) {
+            return Ok(false);
+        }
+        let last = first.survey.frame_count().min(second.survey.frame_count());
+        let picture = |run: &Recording| Pictures::start(run, &[last], self.display)?.take(last);
+        Ok(picture(first)? == picture(second)?)
     }
 
     fn like_angles(&self, runs: &[&Recording]) -> Result<Option<LikeAngles>> {

@@ -58,6 +58,21 @@ fn a_program_that_never_draws_the_same_twice_is_not_called_different_from_itself
 }
 
 #[test]
+fn bytes_that_change_from_run_to_run_and_are_never_drawn_do_not_stop_a_comparison() {
+    let sandbox = built(&[("a", "HEADER -DUNREAD_BYTES"), ("fast", "HEADER -DUNREAD_BYTES -DSPEED=2.0")]);
+    sandbox.diff("identical", "--run a --against a --frames 1-5");
+    sandbox.diff("different", "--run fast --against a --frames 1-5");
+}
+
+#[test]
+fn a_header_that_is_missing_from_the_file_that_swaps_does_no_harm() {
+    let sandbox = built(&[]);
+    sandbox.write("other.cpp", "#include \"envmap.h\"\n");
+    sandbox.compile("triangle.cpp other.cpp -o partly");
+    sandbox.check("passed", "--run partly");
+}
+
+#[test]
 fn a_loop_that_waits_for_the_clock_ends() {
     built(&[("a", "HEADER -DFRAME_LIMITER")]).diff("identical", "--run a --against a --frames 1-30");
 }

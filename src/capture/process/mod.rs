@@ -21,6 +21,7 @@ use crate::host::interrupt;
 use family::Family;
 
 pub const POLL: Duration = Duration::from_millis(10);
+const MOST_MEMORY: u64 = 3 << 30;
 
 /// apitrace cannot record on macOS.
 pub fn can_record() -> bool {
@@ -43,6 +44,15 @@ pub struct Process {
     _hold: interrupt::Hold,
 }
 
+/// Where a child's standard error goes, when its standard output is being read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errors {
+    /// Straight to `output`, where it cannot damage a picture.
+    Apart,
+    /// Into its standard output, so that the two keep their order.
+    InOrder,
+}
+
 impl Process {
     pub fn spawn(command: Command) -> Result<Self> {
         let (output, pipe) = Output::new()?;
@@ -58,17 +68,30 @@ impl Process {
     }
 
     /// Has `read` take its standard output apart on another thread, so that waiting for a part can time out. What
-    /// `read` writes joins standard error in `output`.
+    /// `read` writes goes to `output`.
     pub fn spawn_for<T: Send + 'static>(
         command: Command,
         stdin: Stdio,
+        errors: Errors,
         mut read: impl FnMut(&mut dyn BufRead, &mut dyn Write) -> Option<T> + Send + 'static,
     ) -> Result<(Self, Parts<T>)> {
         let (output, mut pipe) = Output::new()?;
-        let mut process = Self::spawn_with(command, [stdin, Stdio::piped(), pipe.try_clone()?.into()], output)?;
-        let mut stdout = BufReader::new(process.child.stdout.take().expect("piped"));
+        let (from_child, to_us) = std::io::pipe()?;
+        let stderr = match errors {
+            Errors::Apart => pipe.try_clone()?,
+            Errors::InOrder => to_us.try_clone()?,
+        };
+        let process = Self::spawn_with(command, [stdin, to_us.into(), stderr.into()], output)?;
+        let mut stdout = BufReader::new(from_child);
         let (sender, receiver) = mpsc::sync_channel(1);
-        std::thread::spawn(move || while read(&mut stdout, &mut pipe).is_some_and(|part| sender.send(part).is_ok()) {});
+        std::thread::spawn(move || {
+            while let Some(part) = read(&mut stdout, &mut pipe) {
+                // With errors in the same pipe it must stay open, or apitrace dies before it has written all out.
+                if sender.send(part).is_err() && errors == Errors::Apart {
+                    break;
+                }
+            }
+        });
         Ok((process, Parts(receiver)))
     }
 
@@ -82,6 +105,11 @@ impl Process {
                 status => return Ok(status),
             }
         }
+    }
+
+    /// The book's shader reader never returns if a file is missing, and fills memory all the while.
+    pub fn is_filling_memory(&self) -> bool {
+        self.family.memory() > MOST_MEMORY
     }
 
     /// Asks first: apitrace writes out its last calls then, and Xvfb removes its socket.
@@ -136,7 +164,8 @@ impl Display {
              will use that",
         )?);
         xvfb.args(["-displayfd", "1", "-screen", "0", "4096x2304x24", "-nolisten", "tcp", "-noreset"]);
-        let (server, lines) = Process::spawn_for(xvfb, Stdio::null(), |stdout, _| stdout.lines().next()?.ok())?;
+        let (server, lines) =
+            Process::spawn_for(xvfb, Stdio::null(), Errors::Apart, |stdout, _| stdout.lines().next()?.ok())?;
         let number = lines.next_within(Duration::from_secs(30))?;
         let number = number.with_context(|| format!("Xvfb did not start. It said:\n{}", server.output.text()))?;
         Ok(Self { private: Some((format!(":{}", number.trim()), server)) })

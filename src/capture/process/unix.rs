@@ -56,6 +56,15 @@ impl Family {
         process::test_kill_process_group(self.group).is_ok() || !self.marked().is_empty()
     }
 
+    /// In bytes. 0 where the system does not tell.
+    pub fn memory(&self) -> u64 {
+        let pages = |id: Pid| {
+            let figures = fs::read_to_string(format!("/proc/{}/statm", id.as_raw_nonzero())).ok()?;
+            figures.split(' ').nth(1)?.parse::<u64>().ok()
+        };
+        self.marked().into_iter().filter_map(pages).sum::<u64>() * 4096
+    }
+
     fn signal(&self, signal: Signal) -> Vec<Pid> {
         let strays: Vec<Pid> =
             self.marked().into_iter().filter(|&id| process::getpgid(Some(id)) != Ok(self.group)).collect();

@@ -62,6 +62,15 @@ impl Family {
         members.ids.into_iter().take(members.listed as usize).collect()
     }
 
+    /// The most that it has used, in bytes.
+    pub fn memory(&self) -> u64 {
+        let mut usage = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        let (job, class, size) =
+            (self.0.as_raw_handle(), jobs::JobObjectExtendedLimitInformation, size_of_val(&usage) as u32);
+        unsafe { jobs::QueryInformationJobObject(job, class, (&raw mut usage).cast(), size, null_mut()) };
+        usage.PeakJobMemoryUsed as u64
+    }
+
     pub fn is_alive(&self) -> bool {
         !self.members().is_empty()
     }

@@ -12,6 +12,8 @@ const FRAMES_KEPT: usize = 60;
 pub struct Digest {
     /// Of every call that can change a picture, with all its data, from the start of the recording.
     pub everything: u64,
+    /// The same from the second frame on, which leaves out the program's set-up.
+    pub after_set_up: u64,
     /// The same for frames that make the same calls, but for the values of finite floats.
     pub pattern: u64,
     /// The same for frames of one pattern whose uniforms are animated in the same places.
@@ -20,7 +22,11 @@ pub struct Digest {
 
 #[derive(Default)]
 pub struct Digester {
+    /// Of this frame's calls.
     everything: DefaultHasher,
+    /// Of the first frame, and of those since.
+    set_up: Option<u64>,
+    after_set_up: DefaultHasher,
     pattern: DefaultHasher,
     /// The numbers that this frame has sent to uniforms, and those of the first frame of each pattern.
     uniforms: Vec<f64>,
@@ -70,6 +76,11 @@ impl Digester {
         }
     }
 
+    /// For when the swaps so far turn out to have ended no frame.
+    pub fn count_all_as_set_up(&mut self) {
+        (self.set_up.take(), std::mem::take(&mut self.after_set_up).finish()).hash(&mut self.everything);
+    }
+
     pub fn end_frame(&mut self) -> Digest {
         let (pattern, uniforms) = (std::mem::take(&mut self.pattern).finish(), std::mem::take(&mut self.uniforms));
         let first = self.first_uniforms.entry(pattern).or_insert_with(|| uniforms.clone());
@@ -81,7 +92,12 @@ impl Digester {
         if self.early_uniforms.len() < FRAMES_KEPT {
             self.early_uniforms.push(uniforms);
         }
-        Digest { everything: self.everything.finish(), pattern, variation: variation.finish() }
+        let own = std::mem::take(&mut self.everything).finish();
+        if self.set_up.is_some() {
+            own.hash(&mut self.after_set_up);
+        }
+        let (set_up, after_set_up) = (*self.set_up.get_or_insert(own), self.after_set_up.finish());
+        Digest { everything: set_up ^ after_set_up, after_set_up, pattern, variation: variation.finish() }
     }
 
     /// Whether some uniform moves by steps that keep growing and shrinking, as the times between frames do.

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::{Recording, profile};
 use crate::capture::launch::MESA_CURE;
 use crate::capture::output::excerpt;
-use crate::capture::process::{Display, Parts, Process, apitrace};
+use crate::capture::process::{Display, Errors, Parts, Process, apitrace};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -76,7 +76,8 @@ impl Replay {
             }
             None => command.arg(&recording.path),
         };
-        let (process, pictures) = Process::spawn_for(command, Stdio::null(), |stdout, _| read_picture(stdout))?;
+        let (process, pictures) =
+            Process::spawn_for(command, Stdio::null(), Errors::Apart, |stdout, _| read_picture(stdout))?;
         Ok(Self { pictures, process, _lists: lists })
     }
 

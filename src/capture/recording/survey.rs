@@ -50,6 +50,7 @@ pub struct Survey {
     window: (u32, u32),
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
+    is_viewport_from_between_frames: bool,
     samples_of_format: HashMap<u64, u32>,
     painting: Vec<u64>,
     is_offscreen: bool,
@@ -110,6 +111,12 @@ impl Survey {
             && (1..=last).all(|frame| facts(self, frame) == facts(other, frame))
     }
 
+    /// Whether both make the same calls in all the frames that they share, but for the first.
+    pub fn is_same_after_set_up(&self, other: &Self) -> bool {
+        let last = self.frame_count().min(other.frame_count());
+        last > 1 && self.frame(last).digest.after_set_up == other.frame(last).digest.after_set_up
+    }
+
     /// A viewport that changes and then changes back is the program's doing, and no resize.
     fn undo_passing_resizes(&mut self) {
         let mut start = 0;
@@ -123,9 +130,12 @@ impl Survey {
     }
 
     fn note_frame(&mut self, call: &Call) {
-        // GLFW 3.3 swaps once as it makes the window, and lets go of the context after that.
-        if self.draws == 0 && (call.is_draw() || call.name().contains("MakeCurrent")) {
+        // GLFW 3.3 swaps once as it makes the window, before the program takes the context.
+        let takes_context =
+            call.name().contains("MakeCurrent") && call.arguments.last().is_some_and(|it| it.number() != 0.0);
+        if self.draws == 0 && (call.is_draw() || takes_context) {
             self.frames.clear();
+            self.digester.count_all_as_set_up();
             self.viewport_at_swap = None;
         }
         self.draws += usize::from(call.is_draw());
@@ -139,7 +149,7 @@ impl Survey {
         // A recording holds no window size, so a viewport that changes between frames is taken for a resize.
         let [x, y, width, height] = self.viewport;
         let is_resize = match self.viewport_at_swap.replace(self.viewport) {
-            Some(before) => before != self.viewport,
+            Some(before) => before != self.viewport && self.is_viewport_from_between_frames,
             None => is_fitted_to_screen(self.window, (width, height)),
         };
         if is_resize && (x, y) == (0, 0) && width > 0 && height > 0 {
@@ -154,6 +164,7 @@ impl Survey {
         match call.name() {
             "glViewport" => {
                 self.viewport = ["x", "y", "width", "height"].map(|name| call.get(name).int());
+                self.is_viewport_from_between_frames = self.painting.is_empty();
                 // apitrace adds one of the window's size when a context is first used.
                 if call.is_fake || self.window == (0, 0) {
                     self.window = (self.viewport[2], self.viewport[3]);

@@ -1,5 +1,5 @@
 // A triangle that the clock moves and colours. The tests build it with and without envmap.h, and with these macros:
-// SPEED, POINTS (their size), NO_VERTEX_ARRAY, SAMPLES, WRONG_FRAME, FRAME_LIMITER, FRONT and RANDOM.
+// SPEED, POINTS (their size), NO_VERTEX_ARRAY, SAMPLES, WRONG_FRAME, FRAME_LIMITER, FRONT, RANDOM and UNREAD_BYTES.
 #include <GL/glew.h>
 #include <GLFW/glfw3.h>
 
@@ -54,6 +54,13 @@ int main() {
     double start = 0.0;
 #ifdef RANDOM
     start = std::chrono::system_clock::now().time_since_epoch().count() % 1000003 / 1000.0;
+#endif
+#ifdef UNREAD_BYTES
+    GLuint buffer;
+    auto bytes = std::chrono::system_clock::now();
+    glGenBuffers(1, &buffer);
+    glBindBuffer(GL_ARRAY_BUFFER, buffer);
+    glBufferData(GL_ARRAY_BUFFER, sizeof(bytes), &bytes, GL_STATIC_DRAW);
 #endif
 
     for (int frame = 1; !glfwWindowShouldClose(window); frame++) {
