@@ -79,19 +79,25 @@ pub fn find(
             tried.push((fit, Change::Seams));
         }
     }
-    let (mut best, change) =
-        tried.into_iter().min_by(|a, b| a.0.error.total_cmp(&b.0.error)).expect("the angle is always tried");
+    tried.sort_by(|a, b| a.0.error.total_cmp(&b.0.error));
     // Another driver's own habits can make a nudge look a little better by chance.
-    if best.error >= unchanged * 0.9 {
+    if tried[0].0.error >= unchanged * 0.9 {
         return Ok(None);
     }
-    // The angle and the setting each make up for the other a little, so they are fitted in turn.
-    for fineness in [1.0, 0.25, 0.06].into_iter().filter(|_| frees_angle) {
-        best.descend([0.002 * fineness], moving(NUDGES[0].1), &mut error_with)?;
-        if let Change::Nudged((_, setting, stride)) = change {
-            best.descend([stride * fineness / 2.0], moving(setting), &mut error_with)?;
+    // The angle and a setting each make up for the other a little, so they are fitted in turn. The runner-up may then win.
+    tried.truncate(2);
+    for (fit, change) in tried.iter_mut().filter(|_| frees_angle) {
+        for fineness in [1.0, 0.25, 0.06] {
+            fit.descend([0.002 * fineness], moving(NUDGES[0].1), &mut error_with)?;
+            if let Change::Nudged((_, setting, stride)) = *change {
+                fit.descend([stride * fineness / 2.0], moving(setting), &mut error_with)?;
+            }
         }
     }
+    tried.sort_by(|a, b| a.0.error.total_cmp(&b.0.error));
+    let (mut best, change) = tried.remove(0);
+    // A nearer camera and a larger torus look much alike, and a wrong name is worse than none.
+    let has_no_rival = tried.iter().all(|(rival, _)| best.error < rival.error * 0.8);
     let words = match change {
         Change::Nudged((meaning, setting, _)) => {
             let excess = *setting(&mut best.candidate) - *setting(&mut settings.clone());
@@ -106,7 +112,7 @@ pub fn find(
                 .into()
         }
     };
-    Ok(Some(if best.error < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
+    Ok(Some(if has_no_rival && best.error < unchanged * 0.4 { NearMiss::Named(words) } else { NearMiss::Unnamed }))
 }
 
 fn moving(setting: Setting) -> impl Fn(&TorusSettings, f32) -> TorusSettings {
