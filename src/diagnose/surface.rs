@@ -38,7 +38,7 @@ pub struct Surface {
     pub points: Vec<Vec3>,
     /// For each vertex, the first that lies at the same point.
     pub ids: Vec<usize>,
-    firsts: HashMap<[i32; 3], usize>,
+    firsts: HashMap<[i32; 3], Vec<usize>>,
 }
 
 fn cell(point: Vec3) -> [i32; 3] {
@@ -50,7 +50,10 @@ impl Surface {
         let mut surface = Self { points, ids: Vec::new(), firsts: HashMap::new() };
         for index in 0..surface.points.len() {
             let point = surface.points[index];
-            let id = surface.find(point).unwrap_or_else(|| *surface.firsts.entry(cell(point)).or_insert(index));
+            let id = surface.find(point).unwrap_or_else(|| {
+                surface.firsts.entry(cell(point)).or_default().push(index);
+                index
+            });
             surface.ids.push(id);
         }
         surface
@@ -58,8 +61,9 @@ impl Surface {
 
     pub fn find(&self, point: Vec3) -> Option<usize> {
         let corner = |bits: u8| Vec3::from_fn(|axis, _| if bits >> axis & 1 == 0 { -TOLERANCE } else { TOLERANCE });
-        let mut nearby = (0..8).filter_map(|bits| self.firsts.get(&cell(point + corner(bits))).copied());
-        nearby.find(|&id| (self.points[id] - point).amax() <= TOLERANCE)
+        let nearby = (0..8).filter_map(|bits| self.firsts.get(&cell(point + corner(bits)))).flatten().copied();
+        // The earliest, so that a point keeps the id that it was given before later ones were added.
+        nearby.filter(|&id| (self.points[id] - point).amax() <= TOLERANCE).min()
     }
 
     /// `None` if some point is not one of this surface's.
@@ -78,9 +82,13 @@ impl Surface {
             let area = triangles.iter().map(|corners| f64::from(face_normal(corners.map(|id| self.points[id])).norm()));
             ((triangles.len(), edges.len(), open_edges), area.sum::<f64>())
         };
+        let is_near = |(actual, expected): (&Vec3, &Vec3)| (actual - expected).amax() <= TOLERANCE;
+        if points.len() == self.points.len() && points.iter().zip(&self.points).all(is_near) {
+            return true;
+        }
         self.ids_of(points).is_some_and(|ids| {
             let (actual, expected) = (census(&ids), census(&self.ids));
-            ids == self.ids || (actual.0 == expected.0 && (actual.1 / expected.1 - 1.0).abs() < 1e-4)
+            actual.0 == expected.0 && (actual.1 / expected.1 - 1.0).abs() < 1e-4
         })
     }
 
@@ -147,6 +155,13 @@ mod tests {
         assert!(surface.is_made_by(&positions(&rewound(&torus(0.4)))));
         assert!(!surface.is_made_by(&positions(&torus(0.3))) && !surface.is_made_by(&surface.points[..300]));
         assert!(is_reversed(&rewound(&torus(0.4)), &torus(0.4)) && !is_reversed(&torus(0.3), &torus(0.4)));
+    }
+
+    #[test]
+    fn points_that_nearly_touch_are_each_found() {
+        let points = [0.1, 1.9, 1000.0].map(|steps| Vec3::repeat(steps * TOLERANCE)).to_vec();
+        let surface = Surface::new(points.clone());
+        assert_eq!(surface.ids_of(&points), Some(vec![0, 1, 2]));
     }
 
     #[test]
