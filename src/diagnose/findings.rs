@@ -44,7 +44,9 @@ pub fn is_same_mistake(new: &Finding, known: &Finding) -> bool {
 fn with_plain_signs(mut finding: Finding) -> Finding {
     let mut names = vec![format!("{} {}", finding.id, finding.message)];
     // A draw is blamed for whatever is missing before it, so it may be blamed twice.
-    if let Some(mark) = finding.guilty.as_ref().filter(|mark| mark.site.call().is_none_or(|it| !it.call.is_draw())) {
+    // One matrix holds both an object's place and its motion, and each can be wrong by itself.
+    let may_share = |mark: &&Mark| finding.id == "motion" || mark.site.call().is_some_and(|it| it.call.is_draw());
+    if let Some(mark) = finding.guilty.as_ref().filter(|mark| !may_share(mark)) {
         names.push(mark.site.identity());
     }
     // One line in a loop makes many calls.

@@ -197,8 +197,10 @@ impl<'a> Explainer<'a, '_> {
         let as_it_is = (count != Some(0)).then(|| explain(&Mat3::identity())).transpose()?;
         // A normal matrix that fits only the reference's angle shows that the angle is not what is wrong.
         let blames_normals = at_its_angle.iter().flat_map(|it| &it.findings).any(|it| it.id == "matrix-normal");
-        let as_it_is =
-            as_it_is.filter(|it| count.is_none_or(|count| mistakes_in(it) < count + usize::from(blames_normals)));
+        // An angle that is always off by the same amount may be part of another mistake in the same matrix.
+        let is_shifted = matches!(rotations.difference(), Some(Motion::Shifted { .. }));
+        let allowance = usize::from(blames_normals || is_shifted);
+        let as_it_is = as_it_is.filter(|it| count.is_none_or(|count| mistakes_in(it) < count + allowance));
         laboratory.only_seems_astray |= count.is_some() && as_it_is.is_some();
         let explanation = as_it_is.or(at_its_angle).unwrap_or_default();
 

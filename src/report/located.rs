@@ -125,7 +125,7 @@ fn of_call(played: &Played, label: &str, sources: &Sources) -> Excerpt {
             Some(line),
             &file.lines[line - 1],
             None,
-            &format!("this leads to a `{name}`: {label}"),
+            &format!("in the `{name}` that this line leads to: {label}"),
         ),
     }
 }

@@ -34,7 +34,6 @@ fn right_programs_in_many_styles_have_no_error() {
 #[test]
 fn each_kind_of_mistake_is_found_with_no_reference() {
     for (mistake, id) in [
-        ("normal-matrix", "matrix-normal"),
         ("misspelt", "uniform-unset"),
         ("block,wrong-binding", "uniform-unset"),
         ("normals-off", "attribute-disabled"),
@@ -55,6 +54,15 @@ fn each_kind_of_mistake_is_found_with_no_reference() {
     }
     reader("crash").fails("check --run reader", &["crashed with signal 6", "reader starts"]);
     reader("").fails("check reader", &["for a program, use --run"]);
+}
+
+#[test]
+fn a_normal_matrix_is_known_by_its_name_and_checked_against_its_model_view() {
+    let sandbox = original();
+    let line = edit(&sandbox, "main.cpp", "normalMatrix.cells", "pose.cells");
+    sandbox.compile("-include envmap.h main.cpp helpers.o -o program");
+    let report = sandbox.check("failed", RUN);
+    assert_eq!((report.ids(), &report.json["findings"][0]["location"]["line"]), (vec!["matrix-normal"], &json!(line)));
 }
 
 #[test]

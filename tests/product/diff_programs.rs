@@ -99,7 +99,7 @@ fn wrong_state_is_named_with_a_fix_that_keeps_the_style() {
     assert_causes("winding", &[&["winding", "glFrontFace(GL_CW)", "glFrontFace(GL_CCW)"]]);
     assert_causes("not-seamless", &[&["seamless", "glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS)"]]);
     assert_causes("half-viewport", &[&["viewport", "glViewport(0, 0, 100, 80)"]]);
-    assert_causes("logic-op", &[&["state", "glLogicOp(GL_COPY_INVERTED)"]]);
+    assert_causes("logic-op", &[&["state", "glEnable(GL_COLOR_LOGIC_OP)"]]);
     assert_causes("sky-last", &[&["draw-order", "skybox is drawn after"]]);
     assert_causes("far-sky,depth-less", &[&["depth-function", "GL_LEQUAL", "keep"]]);
     assert_causes("depth-mask", &[&["depth-mask", "glDepthMask(GL_TRUE)"]]);
@@ -162,6 +162,7 @@ fn other_motion_is_one_cause_and_hides_no_mistake() {
     assert_causes("fast", &[&["motion", "rotates by 0.10000 radians a frame", "the images match"]]);
     assert_causes("still", &[&["motion", "does not rotate", "the images match"]]);
     assert_causes("clock", &[&["motion", "by the clock", "the images match"]]);
+    assert_causes("fast,too-near", &[&["motion", "still differ"], &["matrix-value", "(0, 0, -4)"]]);
     assert_causes("clock,winding", &[&["motion", "still differ"], &["winding"]]);
 }
 
@@ -243,7 +244,7 @@ fn any_program_can_be_the_reference() {
         sandbox.diff(verdict, &format!("--run {actual} --against {reference}"))
     };
     assert_found(&against("identical", "a+pattern+block", "a+pattern"), &[]);
-    let unit = ["texture-unbound", "bound to unit 2", "`pattern` reads unit 1", "glActiveTexture(GL_TEXTURE2)"];
+    let unit = ["texture-unbound", "bound to unit 2", "`pattern` reads unit 1", "glActiveTexture(GL_TEXTURE1)"];
     assert_found(&against("different", "a+pattern+wrong-unit", "a+pattern"), &[&unit]);
     assert_found(&against("different", "a+pattern+clamped", "a+pattern"), &[&["texture-parameter", "GL_REPEAT"]]);
     assert_mentions(&against("equivalent", "a+other-clock", "a+clock").notes, &["like angles", "could not be checked"]);

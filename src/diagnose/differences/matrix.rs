@@ -62,7 +62,8 @@ fn factors(uniform: &Uniform, meaning: Meaning, &Basis { projection, view, model
     let value = if (InverseView..Eye).contains(&meaning) { inverse(value) } else { value };
     let unprojected = inverse(projection) * value;
     let mut guesses = match meaning {
-        Projection | InverseProjection => vec![(Projection, value)],
+        // Where the reference's camera does not rotate, a sky's whole matrix passes for a projection.
+        Projection | InverseProjection => vec![(Projection, value), (ViewRotation, unprojected)],
         View | InverseView => vec![(View, value)],
         ViewRotation => vec![(ViewRotation, value)],
         Model => vec![(Model, value)],

@@ -62,32 +62,49 @@ fn outputs(redrawer: &mut Redrawer, draw: &Draw, vertices: &Vertices, basis: &Ba
     Some([("gl_Position".to_owned(), 4)].into_iter().chain(declared.filter(|it| it.1 <= 4)).filter_map(run).collect())
 }
 
-/// `actual` has the reference's vertices. With `is_at_fault`, the vertex shader is known to be the wrong stage.
-/// Otherwise it may only work in another space, on purpose.
-pub fn compare(
-    redrawer: &mut Redrawer,
-    pair: &Pair,
-    actual: &Draw,
-    meanings: &[Option<Meaning>],
-    is_at_fault: bool,
-) -> Option<Blame> {
-    let Pair { seen, expected, whose, .. } = pair;
-    // With everything moved and rotated, no two spaces are the same.
-    let basis = pair.basis.varied(true).varied(false);
-    let basis = if pair.is_backdrop { Basis { model: pair.basis.model, ..basis } } else { basis };
-    let stride = (expected.vertices.count / VERTICES_TRIED).max(1) | 1;
-    let values =
-        expected.vertices.values.iter().map(|(kind, all)| (*kind, all.iter().step_by(stride).copied().collect()));
-    let vertices =
-        Vertices { count: expected.vertices.count.div_ceil(stride), values: values.collect(), ..Vertices::default() };
-    let own = outputs(
-        redrawer,
-        &Draw { uniforms: assigned(&actual.uniforms, meanings, &basis), ..actual.clone() },
-        &vertices,
-        &basis,
-    )?;
-    let proper = outputs(redrawer, &pair.basis.carry(expected, &basis), &vertices, &basis)?;
+/// What both sides' vertex shaders put out for a sample of the reference's vertices.
+pub struct StageOutputs {
+    vertices: Vertices,
+    own: Vec<Output>,
+    proper: Vec<Output>,
+}
 
+impl StageOutputs {
+    pub fn new(redrawer: &mut Redrawer, pair: &Pair, actual: &Draw, meanings: &[Option<Meaning>]) -> Option<Self> {
+        let expected = pair.expected;
+        // With everything moved and rotated, no two spaces are the same.
+        let basis = pair.basis.varied(true).varied(false);
+        let basis = if pair.is_backdrop { Basis { model: pair.basis.model, ..basis } } else { basis };
+        let stride = (expected.vertices.count / VERTICES_TRIED).max(1) | 1;
+        let values =
+            expected.vertices.values.iter().map(|(kind, all)| (*kind, all.iter().step_by(stride).copied().collect()));
+        let vertices = Vertices {
+            count: expected.vertices.count.div_ceil(stride),
+            values: values.collect(),
+            ..Vertices::default()
+        };
+        let posed = Draw { uniforms: assigned(&actual.uniforms, meanings, &basis), ..actual.clone() };
+        let mut own = outputs(redrawer, &posed, &vertices, &basis)?;
+        let fragment = pair.seen.parsed(Fragment)?;
+        let is_read = |name: &str| name == "gl_Position" || fragment.global(name).is_some_and(|it| it.is_used);
+        own.retain(|output| actual.shaders.sources.len() > 2 || is_read(&output.name));
+        let proper = outputs(redrawer, &pair.basis.carry(expected, &basis), &vertices, &basis)?;
+        Some(Self { vertices, own, proper })
+    }
+
+    /// Whether both put out the same things in the same spaces, under whatever names.
+    pub fn agree(&self) -> bool {
+        let are_among = |some: &[Output], others: &[Output]| {
+            some.iter().all(|it| it.quantity.is_some() && others.iter().any(|other| other.quantity == it.quantity))
+        };
+        are_among(&self.own, &self.proper) && are_among(&self.proper, &self.own)
+    }
+}
+
+/// With `is_at_fault`, the vertex shader is known to be the wrong stage. Otherwise it may only work in another space,
+/// on purpose.
+pub fn compare(pair: &Pair, StageOutputs { vertices, own, proper }: &StageOutputs, is_at_fault: bool) -> Option<Blame> {
+    let Pair { seen, whose, .. } = pair;
     let transforms_later = seen
         .parsed(Fragment)?
         .globals_with(Storage::Uniform)
@@ -113,7 +130,7 @@ pub fn compare(
             _ => format!("`{name}` is not what {whose} is"),
         };
         let [input, value, expected] = [
-            surface::positions(&vertices).get(index).copied()?,
+            surface::positions(vertices).get(index).copied()?,
             output.values[index].xyz(),
             partner.values[index].xyz(),
         ]

@@ -12,6 +12,7 @@ mod shading;
 use std::rc::Rc;
 
 use anyhow::Result;
+use nalgebra_glm::Mat4;
 
 use super::differences::{Pair, depth, draws, shader_logic, state, window};
 use super::finding::Finding;
@@ -96,8 +97,9 @@ pub fn explain(
     if let Some(pair) =
         actual.capture.largest().filter(|_| actual.moves_vertices).and_then(|index| pairs[index].as_mut())
     {
-        let uniforms =
-            assigned(&pair.actual.uniforms, &assignments(&pair.actual.uniforms, &pair.basis)[0], &pair.basis);
+        // Its matrices hold no pose, so they are recognised without one.
+        let meanings = assignments(&pair.actual.uniforms, &Basis { model: Mat4::identity(), ..pair.basis });
+        let uniforms = assigned(&pair.actual.uniforms, &meanings[0], &pair.basis);
         (pair.actual.vertices, pair.actual.uniforms) = (pair.expected.vertices.clone(), uniforms);
     }
     for pair in pairs.iter_mut().flatten() {

@@ -10,7 +10,8 @@ use crate::assets::shader::ShaderStage;
 use crate::capture::frame::redraw::Redrawer;
 use crate::capture::frame::state::Switch;
 use crate::capture::frame::{Draw, FrameCapture, Shaders, programs};
-use crate::diagnose::differences::{Pair, shader_logic, stage_outputs};
+use crate::diagnose::differences::stage_outputs::{self, StageOutputs};
+use crate::diagnose::differences::{Pair, shader_logic};
 use crate::diagnose::finding::Finding;
 use crate::diagnose::meanings::{Basis, Meaning, assigned, assignments};
 
@@ -58,10 +59,13 @@ pub fn judge(redrawer: &mut Redrawer, pair: &Pair, feeds: &[Draw]) -> Result<Sha
     }
     let meanings = all[0].clone();
     let stage = trial.stage_at_fault(actual, &meanings)?;
-    let output = match stage {
+    let outputs = match stage {
         Some(ShaderStage::Fragment) => None,
-        _ => stage_outputs::compare(trial.redrawer, pair, actual, &meanings, stage.is_some()),
+        _ => StageOutputs::new(trial.redrawer, pair, actual, &meanings),
     };
+    let output = outputs.as_ref().and_then(|outputs| stage_outputs::compare(pair, outputs, stage.is_some()));
+    let has_two_stages = actual.shaders.sources.len() == 2;
+    let stage = stage.or(outputs.filter(|it| has_two_stages && it.agree()).map(|_| ShaderStage::Fragment));
     let suspect = output.as_ref().map(|(_, line)| *line);
     if let Some(shading) = trial.edit_that_passes(actual, stage.or(suspect.and(Some(ShaderStage::Vertex))), suspect)? {
         return Ok(shading);

@@ -67,6 +67,7 @@ fn describe(frame: &Frame, buffer: GLuint, first: &Rc<Played>, second: &Rc<Playe
             let intruder = unfilled
                 .as_ref()
                 .or(shared.as_ref())
+                .filter(|(_, what)| *what != victim)
                 .map_or("other data".into(), |(_, what)| format!("the data for {what}"));
             seen.error(
                 "buffer-overwritten",
