@@ -141,3 +141,30 @@ fn run_closes_the_programs_window_and_leaves_no_process() {
         "{running}"
     );
 }
+
+#[test]
+fn with_the_header_and_no_apitrace_programs_that_the_clock_drives_get_a_verdict() {
+    let mut wine = Wine::new();
+    let sandbox = &mut wine.sandbox;
+    sandbox.link(built("stand-in/bcryptprimitives.dll"), "dlls/bcryptprimitives.dll");
+    sandbox.variables.push(("WINEPATH", format!("Z:{}", sandbox.path("dlls").display())));
+    sandbox.write("envmap.h", sandbox.expect(0, "header").0);
+    sandbox.link("/usr/include/GL/glew.h", "include/GL/glew.h");
+    sandbox.link("/usr/include/GLFW", "include/GLFW");
+    let builds =
+        std::fs::read_dir(built("build")).unwrap().map(|entry| entry.unwrap().path().join("out/lib/libglfw3.a"));
+    let glfw = builds.into_iter().find(|library| library.exists()).expect("envmap's build has GLFW");
+    for (name, option) in [("a", "-O0"), ("b", "-O2"), ("late", "-DWRONG_FRAME=50")] {
+        let mut compile = sandbox.tool("x86_64-w64-mingw32-g++-posix");
+        compile.args(["-static", "-DGLEW_STATIC", "-DGLEW_NO_GLU", "-Iinclude", option, "-o", &format!("{name}.exe")]);
+        compile
+            .args(["-include", "envmap.h"])
+            .args(["triangle.cpp", "glew_for_wine.cpp"].map(|file| project("tests/programs/cpp").join(file)));
+        assert!(compile.arg(&glfw).args(["-lopengl32", "-lgdi32"]).status().unwrap().success());
+    }
+    assert_mentions(
+        &sandbox.diff("identical", "--run b.exe --against a.exe --frames 1-60").json["frames"][59].to_string(),
+        &[":60,"],
+    );
+    assert_eq!(sandbox.diff("different", "--run late.exe --against a.exe --frames 1-60").json["worst_frame"], 50);
+}

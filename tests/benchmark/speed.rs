@@ -1,6 +1,7 @@
 //! The figures in docs/measurements.md. It needs the test packages and GNU time.
 //!
 //! `cargo bench -- PEER [SKY]` measures envmap beside the book's built program or a recording of it.
+//! `cargo bench -- diff PROGRAM` measures `diff` and `check` on that program.
 //! `cargo bench` measures reloading, the probe and large inputs, and `cargo bench -- picks` the probe alone.
 
 #[allow(dead_code)]
@@ -10,6 +11,7 @@ mod census;
 #[path = "../common/desktop.rs"]
 mod desktop;
 mod inputs;
+mod judging;
 mod peer;
 mod screen;
 #[allow(dead_code)]
@@ -34,6 +36,7 @@ fn main() -> anyhow::Result<()> {
     match &paths[..] {
         [] => inputs::measure(),
         [word] if word.ends_with("picks") => inputs::measure_picks(),
+        [word, program] if word.ends_with("diff") => judging::measure(program)?,
         [peer] => peer::measure(peer, &peer.with_file_name("cubeMap"))?,
         [peer, sky] => peer::measure(peer, sky)?,
         _ => anyhow::bail!("usage: cargo bench -- [PROGRAM or RECORDING] [SKY]"),
