@@ -1,11 +1,15 @@
 //! Pictures in, verdict out. It knows nothing of causes.
 
+pub mod flip;
 pub mod pixels;
 pub mod rounding;
 
-use image::RgbImage;
+use std::sync::OnceLock;
+
+use image::{RgbImage, imageops};
 use serde::Serialize;
 
+use flip::{Flip, flip};
 use pixels::Difference;
 
 /// How many groups of frames have an exhibit each. Further groups share one.
@@ -60,6 +64,22 @@ pub struct Exhibit {
     pub expected: RgbImage,
     group: u64,
     total: u64,
+    flip: OnceLock<(Flip, Vec<f32>)>,
+}
+
+impl Exhibit {
+    /// The reference's picture, shrunk or stretched to the actual one's size.
+    pub fn fitted_expected(&self) -> RgbImage {
+        match self.actual.dimensions() {
+            size if size == self.expected.dimensions() => self.expected.clone(),
+            (width, height) => imageops::thumbnail(&self.expected, width, height),
+        }
+    }
+
+    /// With its value at each pixel.
+    pub fn flip(&self) -> &(Flip, Vec<f32>) {
+        self.flip.get_or_init(|| flip(&self.actual, &self.fitted_expected()))
+    }
 }
 
 /// Adds up frame after frame, and keeps only a few pairs of pictures.
@@ -87,7 +107,7 @@ impl Comparison {
         self.compared_pixels += area;
 
         let is_full = verdict == Verdict::Identical || self.exhibits.len() >= MOST_GROUPS;
-        let mut new = Exhibit { frame, since: frame, verdict, actual, expected, group, total };
+        let mut new = Exhibit { frame, since: frame, verdict, actual, expected, group, total, flip: OnceLock::new() };
         let of_group = self.exhibits.iter().position(|known| (known.verdict, known.group) == (verdict, group));
         let shared = self.exhibits.iter().rposition(|known| known.verdict == verdict).filter(|_| is_full);
         match of_group.or(shared).map(|index| &mut self.exhibits[index]) {
@@ -106,13 +126,18 @@ impl Comparison {
         self.compared_pixels += u64::from(width) * u64::from(height);
     }
 
+    /// 0 if there is none.
+    pub fn last_frame(&self) -> u32 {
+        self.frames.last().map_or(0, |result| result.frame)
+    }
+
     /// That of the worst frame.
     pub fn verdict(&self) -> Verdict {
         self.exhibits.iter().map(|exhibit| exhibit.verdict).max().unwrap_or_default()
     }
 
-    pub fn into_worst(self) -> Option<Exhibit> {
-        self.exhibits.into_iter().rev().max_by_key(|exhibit| (exhibit.verdict, exhibit.total))
+    pub fn worst(&self) -> Option<&Exhibit> {
+        self.exhibits.iter().rev().max_by_key(|exhibit| (exhibit.verdict, exhibit.total))
     }
 }
 
@@ -133,7 +158,7 @@ mod tests {
             comparison.add(frame, frame.into(), if frame == 400 { grey(0) } else { speckled.clone() }, grey(100));
         }
         assert_eq!((comparison.verdict(), comparison.exhibits.len()), (Verdict::Different, MOST_GROUPS + 1));
-        assert_eq!(comparison.into_worst().unwrap().frame, 400);
+        assert_eq!(comparison.worst().unwrap().frame, 400);
     }
 
     #[test]

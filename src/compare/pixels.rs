@@ -1,8 +1,9 @@
 //! Measures how two pictures of one size differ.
 
 use image::{Rgb, RgbImage};
-use nv_flip::{FlipImageFloat, FlipImageRgb8};
-use serde::Serialize;
+
+/// Pixels are taken in runs of this many bytes, which the compiler turns into SIMD instructions.
+const RUN: usize = 64 * 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Difference {
@@ -20,39 +21,45 @@ pub fn step(a: &Rgb<u8>, b: &Rgb<u8>) -> u8 {
 impl Difference {
     pub fn between(a: &RgbImage, b: &RgbImage) -> Self {
         assert_eq!(a.dimensions(), b.dimensions());
-        if a.as_raw() == b.as_raw() {
-            return Self::default();
-        }
+        let is_red: [u8; RUN] = std::array::from_fn(|index| u8::from(index % 3 == 0));
         let mut sum = Self::default();
-        for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
-            let step = step(&Rgb(*a), &Rgb(*b));
-            sum.pixels += u64::from(step > 0);
-            sum.largest_step = sum.largest_step.max(step);
-            sum.total += u64::from(step);
+        for (a, b) in a.chunks(RUN).zip(b.chunks(RUN)).filter(|(a, b)| a != b) {
+            let mut gaps = [0; RUN + 2];
+            for (gap, (a, b)) in gaps.iter_mut().zip(a.iter().zip(b)) {
+                *gap = a.abs_diff(*b);
+            }
+            // Each pixel's step stands in the place of its red, and the other places hold 0.
+            let mut steps = is_red;
+            for at in 0..RUN {
+                steps[at] *= gaps[at].max(gaps[at + 1]).max(gaps[at + 2]);
+            }
+            sum.pixels += u64::from(steps.iter().fold(0_u8, |count, &step| count.wrapping_add(step.min(1))));
+            sum.total += u64::from(steps.iter().fold(0_u16, |total, &step| total.wrapping_add(step.into())));
+            sum.largest_step = steps.into_iter().fold(sum.largest_step, u8::max);
         }
         sum
     }
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Flip {
-    pub mean: f32,
-    pub max: f32,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// NVIDIA's perceptual difference, and its value at each pixel.
-pub fn flip(actual: &RgbImage, expected: &RgbImage) -> (Flip, Vec<f32>) {
-    if actual == expected {
-        return (Flip::default(), vec![0.0; expected.pixels().len()]);
+    #[test]
+    fn the_sums_are_those_of_each_pixels_step() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..50 {
+            let (width, height) = (random.u32(1..90), random.u32(1..9));
+            let mut picture =
+                || RgbImage::from_fn(width, height, |_, _| Rgb([0; 3].map(|_| random.u8(..4) / 3 * random.u8(..))));
+            let (a, b) = (picture(), picture());
+            let steps: Vec<u8> = a.pixels().zip(b.pixels()).map(|(a, b)| step(a, b)).collect();
+            let expected = Difference {
+                pixels: steps.iter().filter(|&&step| step > 0).count() as u64,
+                largest_step: *steps.iter().max().unwrap(),
+                total: steps.iter().copied().map(u64::from).sum(),
+            };
+            assert_eq!(Difference::between(&a, &b), expected);
+        }
     }
-    let [reference, test] =
-        [expected, actual].map(|image| FlipImageRgb8::with_data(image.width(), image.height(), image));
-    let errors = nv_flip::flip(reference, test, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec();
-    let mean = errors.iter().map(|&error| f64::from(error)).sum::<f64>() / errors.len() as f64;
-    (Flip { mean: mean as f32, max: errors.iter().copied().fold(0.0, f32::max) }, errors)
-}
-
-pub fn heat_map(errors: &[f32], (width, height): (u32, u32)) -> RgbImage {
-    let colours = FlipImageFloat::with_data(width, height, errors).apply_color_lut(&nv_flip::magma_lut()).to_vec();
-    RgbImage::from_raw(width, height, colours).expect("one colour a pixel")
 }

@@ -35,6 +35,10 @@ struct Tile {
 impl Tile {
     /// For a pixel that differs by more than `FLAT_TOLERANCE`.
     fn weigh(&mut self, actual: &RgbImage, expected: &RgbImage, x: u32, y: u32) {
+        // Once a tile has failed, its other pixels need no closer look.
+        if self.is_glaring || self.strays > MAX_STRAYS_IN_TILE {
+            return;
+        }
         let (a, b) = (&actual[(x, y)], &expected[(x, y)]);
         let [around_actual, around_expected] = [actual, expected].map(|image| Neighbourhood::of(image, x, y, 1));
         let outside = around_expected.misses(a).max(around_actual.misses(b));
@@ -56,24 +60,32 @@ impl Tile {
 
 /// Row by row.
 fn tiles(actual: &RgbImage, expected: &RgbImage) -> Vec<Tile> {
-    let (width, height) = expected.dimensions();
-    let (across, row_length) = (width.div_ceil(TILE) as usize, width as usize * 3);
-    let mut tiles = vec![Tile::default(); across * height.div_ceil(TILE) as usize];
-    for (y, (actual_row, expected_row)) in (0..).zip(actual.chunks(row_length).zip(expected.chunks(row_length))) {
-        let runs = actual_row.chunks(TILE as usize * 3).zip(expected_row.chunks(TILE as usize * 3));
-        for (column, (a, b)) in runs.enumerate().filter(|(_, (a, b))| a != b) {
-            let tile = &mut tiles[(y / TILE) as usize * across + column];
-            for (x, (a, b)) in (column as u32 * TILE..).zip(a.as_chunks::<3>().0.iter().zip(b.as_chunks::<3>().0)) {
-                for channel in 0..3 {
-                    tile.shift[channel] += i32::from(a[channel]) - i32::from(b[channel]);
-                }
-                // Once a tile has failed, its other pixels need no closer look.
-                let is_open = !tile.is_glaring && tile.strays <= MAX_STRAYS_IN_TILE;
-                if i32::from(step(&Rgb(*a), &Rgb(*b))) > FLAT_TOLERANCE && is_open {
+    (0..expected.height()).step_by(TILE as usize).flat_map(|top| row_of_tiles(actual, expected, top)).collect()
+}
+
+fn row_of_tiles(actual: &RgbImage, expected: &RgbImage, top: u32) -> Vec<Tile> {
+    const RUN: usize = TILE as usize * 3;
+    let row_length = expected.width() as usize * 3;
+    let mut tiles = vec![Tile::default(); row_length.div_ceil(RUN)];
+    // For each channel of each column. The loops over whole rows become SIMD instructions.
+    let (mut shifts, mut gaps) = (vec![0_i16; row_length], vec![0_u8; row_length]);
+    for y in top..expected.height().min(top + TILE) {
+        let [actual_row, expected_row] =
+            [actual, expected].map(|image| &image.as_raw()[y as usize * row_length..][..row_length]);
+        for ((shift, gap), (&a, &b)) in shifts.iter_mut().zip(&mut gaps).zip(actual_row.iter().zip(expected_row)) {
+            (*shift, *gap) = (shift.wrapping_add(i16::from(a) - i16::from(b)), a.abs_diff(b));
+        }
+        let is_notable = |gaps: &[u8]| i32::from(gaps.iter().copied().fold(0, u8::max)) > FLAT_TOLERANCE;
+        for (column, (tile, run)) in tiles.iter_mut().zip(gaps.chunks(RUN)).enumerate() {
+            if is_notable(run) {
+                for (x, _) in (column as u32 * TILE..).zip(run.chunks(3)).filter(|(_, pixel)| is_notable(pixel)) {
                     tile.weigh(actual, expected, x, y);
                 }
             }
         }
+    }
+    for (tile, run) in tiles.iter_mut().zip(shifts.chunks(RUN)) {
+        tile.shift = [0, 1, 2].map(|channel| run.chunks(3).map(|pixel| i32::from(pixel[channel])).sum());
     }
     tiles
 }
@@ -130,7 +142,8 @@ impl Neighbourhood {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compare::pixels::{Difference, flip};
+    use crate::compare::flip::flip;
+    use crate::compare::pixels::Difference;
 
     fn scene(edge: u32) -> RgbImage {
         RgbImage::from_fn(

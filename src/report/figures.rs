@@ -6,7 +6,7 @@ use image::{RgbImage, imageops};
 use jpeg_encoder::{ColorType, Encoder};
 
 use super::outcome::{Outcome, Pictures};
-use crate::compare::pixels::heat_map;
+use crate::compare::flip::heat_map;
 use crate::host::output::encode_png;
 
 const THUMBNAIL_SIDE: u32 = 260;

@@ -5,15 +5,15 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use image::{RgbImage, imageops};
+use image::RgbImage;
 use serde::Serialize;
 
 use super::located::Located;
 use super::snippet;
 use super::sources::Sources;
 use crate::capture::pictures::is_blank;
-use crate::compare::pixels::{self, Flip};
-use crate::compare::{Comparison, Exhibit, FrameResult, Verdict};
+use crate::compare::flip::Flip;
+use crate::compare::{Comparison, FrameResult, Verdict};
 use crate::diagnose::findings::Findings;
 
 const HOW_TO_GET_LINES: &str = "To see each call's file and line, include envmap.h (see `envmap header`) and use \
@@ -129,15 +129,12 @@ impl ReportBuilder {
         }
         let mut comparison = std::mem::take(&mut self.comparison);
         let (frames, compared_pixels) = (std::mem::take(&mut comparison.frames), comparison.compared_pixels);
-        let Exhibit { frame: worst_frame, actual, mut expected, .. } =
-            comparison.into_worst().with_context(|| format!("{} holds no frame to compare", self.name))?;
+        let worst = comparison.worst().with_context(|| format!("{} holds no frame to compare", self.name))?;
+        let (worst_frame, actual, expected) = (worst.frame, worst.actual.clone(), worst.fitted_expected());
         if verdict != Verdict::Different && is_blank(&actual) {
             self.note(format!("Both pictures are blank in frame {worst_frame}."));
         }
-        if expected.dimensions() != actual.dimensions() {
-            expected = imageops::thumbnail(&expected, actual.width(), actual.height());
-        }
-        let (flip, errors) = pixels::flip(&actual, &expected);
+        let (flip, errors) = worst.flip().clone();
         let compared = Compared {
             against: self.against.take(),
             sky: self.sky.take(),

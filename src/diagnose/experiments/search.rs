@@ -6,7 +6,7 @@ use image::RgbImage;
 use crate::capture::frame::FrameCapture;
 use crate::capture::frame::redraw::Redrawer;
 use crate::capture::frame::state::Switch;
-use crate::compare::pixels::step;
+use crate::compare::pixels::{Difference, step};
 use crate::diagnose::finding::Finding;
 use crate::host::interrupt;
 
@@ -38,20 +38,17 @@ impl Goal {
         if *picture == self.picture {
             return Ok(true);
         }
-        let (goal, most) = (&self.picture, picture.pixels().len() / 100);
-        let moved = picture.enumerate_pixels().filter(|&(x, y, pixel)| *pixel != goal[(x, y)]);
-        let mut moved: Vec<(u32, u32, u8)> =
-            moved.map(|(x, y, pixel)| (x, y, step(pixel, &goal[(x, y)]))).take(most + 1).collect();
-        if moved.len() > most {
+        let goal = &self.picture;
+        if Difference::between(picture, goal).pixels > picture.pixels().len() as u64 / 100 {
             return Ok(false);
         }
-        moved.retain(|&(.., step)| step > 1);
+        let moved = picture.enumerate_pixels().map(|(x, y, pixel)| (x, y, step(pixel, &goal[(x, y)])));
+        let moved: Vec<(u32, u32, u8)> = moved.filter(|&(.., step)| step > 1).collect();
         if !moved.is_empty() && self.shaken.is_empty() {
-            for (expected, up) in [(1., 0.), (1., 1.), (0., 1.), (-1., 1.), (-1., 0.), (-1., -1.), (0., -1.), (1., -1.)]
-            {
+            for (right, up) in [(1., 0.), (1., 1.), (0., 1.), (-1., 1.), (-1., 0.), (-1., -1.), (0., -1.), (1., -1.)] {
                 let mut shaken = self.capture.clone();
                 for draw in &mut shaken.draws {
-                    draw.state[Switch::Viewport][0] += expected * TREMOR;
+                    draw.state[Switch::Viewport][0] += right * TREMOR;
                     draw.state[Switch::Viewport][1] += up * TREMOR;
                 }
                 self.shaken.push(redrawer.picture(&shaken)?);

@@ -21,7 +21,15 @@ impl Rect {
     }
 
     pub fn of(self, image: &RgbImage) -> RgbImage {
-        imageops::crop_imm(image, self.x, self.y, self.width, self.height).to_image()
+        let Self { x, y, width, height } = self.clipped_to(image);
+        let rows = image.chunks(image.width() as usize * 3).skip(y as usize).take(height as usize);
+        let rows: Vec<&[u8]> = rows.map(|row| &row[x as usize * 3..][..width as usize * 3]).collect();
+        RgbImage::from_raw(width, height, rows.concat()).expect("three bytes a pixel")
+    }
+
+    fn clipped_to(self, image: &RgbImage) -> Self {
+        let (x, y) = (self.x.min(image.width()), self.y.min(image.height()));
+        Self { x, y, width: self.width.min(image.width() - x), height: self.height.min(image.height() - y) }
     }
 
     /// Without `margin` pixels on each side.

@@ -1,6 +1,7 @@
 //! Scales a picture onto edges that need not lie between whole pixels, as when a window is scaled with its frame.
 
 use image::RgbImage;
+use rayon::prelude::*;
 
 use super::borders::Rect;
 
@@ -55,23 +56,26 @@ pub fn resample(source: &RgbImage, [left, top, right, bottom]: [f32; 4], rect: R
     let columns = filter.taps(source.width(), [left, right], rect.x..rect.x + rect.width);
     let rows = filter.taps(source.height(), [top, bottom], rect.y..rect.y + rect.height);
     let source_rows: Vec<&[u8]> = source.chunks_exact(source.width() as usize * 3).collect();
-    let mut bytes = Vec::with_capacity(columns.len() * rows.len() * 3);
-    for taps in rows {
+    let mut scaled = RgbImage::new(rect.width, rect.height);
+    scaled.par_chunks_mut(columns.len() * 3).zip(rows).for_each(|(scaled_row, taps)| {
         let mut row = vec![0.0_f32; source.width() as usize * 3];
         for (at, weight) in taps {
             for (sum, &value) in row.iter_mut().zip(source_rows[at]) {
                 *sum += weight * f32::from(value);
             }
         }
-        for taps in &columns {
-            let mut sum = [0.5_f32; 3];
+        let row = row.as_chunks::<3>().0;
+        for (pixel, taps) in scaled_row.as_chunks_mut().0.iter_mut().zip(&columns) {
+            let [mut red, mut green, mut blue] = [0.5_f32; 3];
             for &(at, weight) in taps {
-                sum = [0, 1, 2].map(|channel| sum[channel] + weight * row[at * 3 + channel]);
+                red += weight * row[at][0];
+                green += weight * row[at][1];
+                blue += weight * row[at][2];
             }
-            bytes.extend(sum.map(|value| value as u8));
+            *pixel = [red as u8, green as u8, blue as u8];
         }
-    }
-    RgbImage::from_raw(rect.width, rect.height, bytes).expect("three bytes a pixel")
+    });
+    scaled
 }
 
 #[cfg(test)]

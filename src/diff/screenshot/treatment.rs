@@ -2,8 +2,9 @@
 //! program's faults, so the same is done to ours before the two are compared.
 
 use anyhow::Result;
-use image::{Rgb, RgbImage, imageops};
+use image::RgbImage;
 use jpeg_encoder::{ColorType, Encoder, QuantizationTableType, SamplingFactor};
+use rayon::prelude::*;
 
 use super::borders::Rect;
 use super::resample::{Filter, resample};
@@ -135,8 +136,13 @@ impl<'a> Shot<'a> {
         // JPEG's blocks count from the corner of the whole picture, and take in some of the borders.
         let (left, top) = (x / 16 * 16, y / 16 * 16);
         let mut blocks =
-            imageops::crop_imm(self.whole, left, top, x - left + width + 16, y - top + height + 16).to_image();
-        imageops::replace(&mut blocks, &expected, (x - left).into(), (y - top).into());
+            Rect { x: left, y: top, width: x - left + width + 16, height: y - top + height + 16 }.of(self.whole);
+        let row_length = blocks.width() as usize * 3;
+        for (row, part) in
+            blocks.chunks_mut(row_length).skip((y - top) as usize).zip(expected.chunks(width as usize * 3))
+        {
+            row[(x - left) as usize * 3..][..part.len()].copy_from_slice(part);
+        }
         Ok(Rect { x: x - left, y: y - top, width, height }.of(&jpeg.apply(&blocks)?))
     }
 
@@ -162,14 +168,23 @@ impl<'a> Shot<'a> {
         if side == 1 {
             return image.clone();
         }
-        RgbImage::from_fn(image.width() / side, image.height() / side, |x, y| {
-            let sum = |channel: usize| {
-                (0..side * side)
-                    .map(|i| u32::from(image[(x * side + i % side, y * side + i / side)][channel]))
-                    .sum::<u32>()
-            };
-            Rgb([0, 1, 2].map(|channel| ((sum(channel) + side * side / 2) / (side * side)) as u8))
-        })
+        let mut coarse = RgbImage::new(image.width() / side, image.height() / side);
+        let (side, row_length, coarse_length) =
+            (side as usize, image.width() as usize * 3, coarse.width() as usize * 3);
+        coarse.par_chunks_mut(coarse_length).zip(image.par_chunks(side * row_length)).for_each(|(means, rows)| {
+            let mut columns = vec![0; row_length];
+            for row in rows.chunks(row_length) {
+                columns.iter_mut().zip(row).for_each(|(sum, &value)| *sum += u32::from(value));
+            }
+            for (mean, square) in means.chunks_mut(3).zip(columns.chunks(side * 3)) {
+                for channel in 0..3 {
+                    let (sum, count) =
+                        (square.chunks(3).map(|pixel| pixel[channel]).sum::<u32>(), (side * side) as u32);
+                    mean[channel] = ((sum + count / 2) / count) as u8;
+                }
+            }
+        });
+        coarse
     }
 
     /// The one measure by which an angle or a setting is fitted: how far a picture of `drawn_size` is from this one.
