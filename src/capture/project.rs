@@ -24,6 +24,13 @@ pub fn names_folder(program: &Path, name: &str) -> bool {
         .any(|at| is_boundary(at.checked_sub(1)) && is_boundary(Some(at + name.len())))
 }
 
+/// Whether it is a Linux executable that was built without `-g`. A script may start one that has lines.
+pub fn is_built_without_lines(program: &Path) -> bool {
+    let bytes = contents(program);
+    let has_section = |name: &str| memchr::memmem::find(&bytes, name.as_bytes()).is_some();
+    bytes.starts_with(b"\x7fELF") && !has_section("debug_line") && !has_section(".gnu_debuglink")
+}
+
 /// The shader files whose names are written in the executable.
 fn shader_names(program: &Path) -> Vec<String> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {

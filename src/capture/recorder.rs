@@ -4,7 +4,7 @@
 //! apitrace holds back about a thousand frames. We run it briefly to learn its pace, and then for as long as the frames
 //! should take.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,9 @@ use super::header::{self, Message};
 use super::launch::{self, Executable, FILLS_MEMORY, MESA_CURE, PATIENCE, Running};
 use super::output::excerpt;
 use super::process::{Errors, POLL, apitrace};
+use super::project;
 use super::recording::Recording;
+use super::recording::follower::Follower;
 use super::recording::survey::Survey;
 use super::workshop::Workshop;
 use crate::host::terminal::say;
@@ -71,6 +73,7 @@ pub struct Recorder<'a> {
     workshop: &'a Workshop,
     /// Holds its recordings, which go when it does.
     scratch: TempDir,
+    may_have_lines: bool,
     needs_cure: bool,
     /// Mesa can take the calls and draw nothing, which is ten times as fast. The replay draws them.
     skips_drawing: bool,
@@ -84,6 +87,7 @@ impl<'a> Recorder<'a> {
         say(format_args!("recording {} in {}", executable.path.display(), executable.folder.display()));
         let scratch = tempfile::tempdir_in(&workshop.scratch)?;
         Ok(Self {
+            may_have_lines: !project::is_built_without_lines(&executable.path),
             executable,
             workshop,
             scratch,
@@ -99,6 +103,15 @@ impl<'a> Recorder<'a> {
         if std::mem::take(&mut self.skips_drawing) {
             self.pace = None;
         }
+    }
+
+    /// For when a replay has failed. A call that crashes the driver may have done no harm while nothing was drawn.
+    pub fn take_with_hidden_crash(&mut self, frames: u32) -> Result<Option<Take>> {
+        if !self.skips_drawing {
+            return Ok(None);
+        }
+        self.draw_for_real();
+        Ok(Some(self.record(frames, frames)?).filter(|take| take.trouble.is_some()))
     }
 
     /// Records `wanted` frames if that is quick, and at least `needed`.
@@ -182,12 +195,12 @@ impl<'a> Recorder<'a> {
         let mut time = self.pace.map(|pace| pace.time_for(needed));
         let mut best: Option<Pace> = None;
         loop {
-            let run = self.run(wanted, time)?;
+            let run = self.run(needed, wanted, time)?;
             let Pace { loading, drawing, frames: drawn } = run.pace;
             if drawn > 0 {
                 self.pace = Some(run.pace);
             }
-            if drawn >= needed || run.ended.is_some() || never_swaps(&run.survey) || run.survey.has_header {
+            if drawn >= needed || run.ended.is_some() || run.survey.never_swaps() || run.survey.has_header {
                 return Ok(run);
             }
             let is_progress = best.is_none_or(|best| drawn > best.frames);
@@ -208,15 +221,16 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn run(&self, frames: u32, time: Option<Duration>) -> Result<Run> {
+    fn run(&self, needed: u32, frames: u32, time: Option<Duration>) -> Result<Run> {
         let path = tempfile::tempdir_in(&self.scratch)?.keep().join("program.trace");
         let mut command = self.workshop.display.command(&apitrace()?);
         command.arg("trace").arg("--output").arg(&path);
         // apitrace 12 and later then hold nothing back for long.
         command.env("FLUSH_EVERY_MS", "100");
-        // On Linux, each call then has its file and line, if the program was built with -g.
-        command.env("APITRACE_BACKTRACE", BACKTRACED);
-        command.envs(self.needs_cure.then_some(MESA_CURE)).envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
+        // On Linux, each call then has its file and line.
+        command.envs(self.may_have_lines.then_some(("APITRACE_BACKTRACE", BACKTRACED)));
+        command.envs(self.needs_cure.then_some(MESA_CURE));
+        command.envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
         if self.shifts_clock {
             header::shift_clock(&mut command);
         }
@@ -225,8 +239,8 @@ impl<'a> Recorder<'a> {
         command.arg(std::path::absolute(&self.executable.path)?);
 
         let (mut running, started) = (self.executable.start(command, frames, Errors::InOrder)?, Instant::now());
-        let (mut loading, mut sizes) = (Duration::ZERO, None);
-        let ended = match self.wait_by_the_clock(&mut running, &path, frames, time, &mut loading)? {
+        let (follower, mut loading, mut sizes) = (Follower::start(path.clone()), Duration::ZERO, None);
+        let ended = match self.wait_by_the_clock(&mut running, &follower, frames, time, &mut loading)? {
             Waited::Ended(status) => status,
             Waited::Counting(first) => {
                 sizes = Some(count_frames(&running, first, frames)?);
@@ -237,11 +251,10 @@ impl<'a> Recorder<'a> {
         let read_its_input = running.has_read_its_input()?;
         let Running { mut process, messages, .. } = running;
         drop(messages);
-        process.stop();
-        // A program that makes no GL call leaves no file, or only the start of one.
-        let has_calls = path.metadata().is_ok_and(|metadata| metadata.len() > 2);
-        let survey = has_calls.then(|| Survey::of(&path)).transpose().context("apitrace left a damaged recording")?;
-        let mut survey = survey.unwrap_or_default();
+        // apitrace writes its last block as it is asked to end, and then spends long on a stack dump.
+        let enough = (follower.frame_count() + 1).clamp(needed.min(frames), frames);
+        process.stop_sooner_if(|| follower.frame_count() >= enough);
+        let mut survey = follower.finish().context("apitrace left a damaged recording")?;
         if let Some(sizes) = sizes {
             survey.take_sizes_from_header(&sizes);
         }
@@ -253,13 +266,13 @@ impl<'a> Recorder<'a> {
     fn wait_by_the_clock(
         &self,
         running: &mut Running,
-        recording: &Path,
+        recording: &Follower,
         frames: u32,
         mut time: Option<Duration>,
         loading: &mut Duration,
     ) -> Result<Waited> {
         let (started, mut next_look_at_memory) = (Instant::now(), Duration::from_secs(2));
-        let (mut size, mut size_surveyed, mut has_frames) = (None, 0, false);
+        let mut size = None;
         loop {
             let ended = running.process.wait_for(POLL)?;
             // What a program says last may come just after its end is seen.
@@ -271,22 +284,17 @@ impl<'a> Recorder<'a> {
                     Message::Started => time = Some(self.executable.loading_patience()),
                 }
             }
+            let has_frames = recording.frame_count() > 0;
             if !has_frames && started.elapsed() > next_look_at_memory {
                 next_look_at_memory += Duration::from_secs(1);
                 ensure!(!running.process.is_filling_memory(), "{} {FILLS_MEMORY}", self.executable.path.display());
             }
-            let size_now = recording.metadata().ok().map(|metadata| metadata.len());
-            if size_now != std::mem::replace(&mut size, size_now) {
-                if !has_frames {
-                    *loading = started.elapsed();
-                }
-            } else if let Some(grown) = size.filter(|&size| size > size_surveyed) {
-                size_surveyed = grown;
-                let survey = Survey::of(recording).unwrap_or_default();
-                has_frames = survey.frame_count() > 0;
-                if survey.frame_count() >= frames || never_swaps(&survey) {
-                    return Ok(Waited::Ended(ended));
-                }
+            let size_now = recording.size();
+            if size_now != std::mem::replace(&mut size, size_now) && !has_frames {
+                *loading = started.elapsed();
+            }
+            if recording.frame_count() >= frames || recording.never_swaps() {
+                return Ok(Waited::Ended(ended));
             }
             let glance = if size.is_some() { (*loading + GLANCE).min(PATIENCE) } else { PATIENCE };
             if ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
@@ -301,10 +309,6 @@ enum Waited {
     Ended(Option<ExitStatus>),
     /// The header has told of a first frame, of this size.
     Counting((u32, u32)),
-}
-
-fn never_swaps(survey: &Survey) -> bool {
-    survey.frames.is_empty() && survey.draws > 5000
 }
 
 /// The window's size in each frame that the header tells of.

@@ -21,6 +21,8 @@ use crate::host::interrupt;
 use family::Family;
 
 pub const POLL: Duration = Duration::from_millis(10);
+/// A replay may draw this many pictures while we are busy with an earlier one.
+const PARTS_AHEAD: usize = 4;
 const MOST_MEMORY: u64 = 3 << 30;
 
 /// apitrace cannot record on macOS.
@@ -83,7 +85,7 @@ impl Process {
         };
         let process = Self::spawn_with(command, [stdin, to_us.into(), stderr.into()], output)?;
         let mut stdout = BufReader::new(from_child);
-        let (sender, receiver) = mpsc::sync_channel(1);
+        let (sender, receiver) = mpsc::sync_channel(PARTS_AHEAD);
         std::thread::spawn(move || {
             while let Some(part) = read(&mut stdout, &mut pipe) {
                 // With errors in the same pipe it must stay open, or apitrace dies before it has written all out.
@@ -114,12 +116,20 @@ impl Process {
 
     /// Asks first: apitrace writes out its last calls then, and Xvfb removes its socket.
     pub fn stop(&mut self) {
+        self.stop_sooner_if(|| false);
+    }
+
+    /// It is killed as soon as it `has_done_enough`, and is not left to tidy up.
+    pub fn stop_sooner_if(&mut self, has_done_enough: impl Fn() -> bool) {
         if std::mem::replace(&mut self.is_stopped, true) {
             return;
         }
         self.family.ask_to_end();
         let deadline = Instant::now() + Duration::from_secs(3);
-        while Instant::now() < deadline && (matches!(self.child.try_wait(), Ok(None)) || self.family.is_alive()) {
+        while Instant::now() < deadline
+            && !has_done_enough()
+            && (matches!(self.child.try_wait(), Ok(None)) || self.family.is_alive())
+        {
             std::thread::sleep(POLL / 4);
         }
         self.family.kill();

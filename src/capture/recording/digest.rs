@@ -1,7 +1,9 @@
 //! Hashes of a recording's calls, which tell whether two frames are alike.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+
+use ahash::AHasher;
 
 use super::call::{Argument, Call};
 
@@ -23,11 +25,11 @@ pub struct Digest {
 #[derive(Default)]
 pub struct Digester {
     /// Of this frame's calls.
-    everything: DefaultHasher,
+    everything: AHasher,
     /// Of the first frame, and of those since.
     set_up: Option<u64>,
-    after_set_up: DefaultHasher,
-    pattern: DefaultHasher,
+    after_set_up: AHasher,
+    pattern: AHasher,
     /// The numbers that this frame has sent to uniforms, and those of the first frame of each pattern.
     uniforms: Vec<f64>,
     first_uniforms: HashMap<u64, Vec<f64>>,
@@ -36,7 +38,7 @@ pub struct Digester {
     mapped_at: f64,
 }
 
-fn hash_data(argument: &Argument, hasher: &mut DefaultHasher) {
+fn hash_data(argument: &Argument, hasher: &mut AHasher) {
     std::mem::discriminant(argument).hash(hasher);
     match argument {
         Argument::Null => {}
@@ -84,7 +86,7 @@ impl Digester {
     pub fn end_frame(&mut self) -> Digest {
         let (pattern, uniforms) = (std::mem::take(&mut self.pattern).finish(), std::mem::take(&mut self.uniforms));
         let first = self.first_uniforms.entry(pattern).or_insert_with(|| uniforms.clone());
-        let mut variation = DefaultHasher::new();
+        let mut variation = AHasher::default();
         pattern.hash(&mut variation);
         for (now, at_first) in uniforms.iter().zip(first) {
             ((now - *at_first).abs() > 1e-4).hash(&mut variation);

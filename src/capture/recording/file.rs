@@ -1,16 +1,18 @@
 //! Reads apitrace's binary format, as its docs/FORMAT.markdown gives it. `apitrace dump` will not
 //! do, because it rounds floats.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 use std::rc::Rc;
 
+use ahash::{HashMap, HashMapExt};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::call::{Argument, Call, Signature};
 use super::lines::{self, Marks, StackFrame};
+
+const MOST_RESERVED: u64 = 1 << 24;
 
 /// The file is a series of Snappy blocks, each after its length.
 struct Blocks {
@@ -36,19 +38,31 @@ impl Blocks {
     }
 }
 
-impl Read for Blocks {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+impl BufRead for Blocks {
+    /// The end of the file is an error.
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.block.position() == self.block.get_ref().len() as u64 {
             let next = read_block(&mut self.file)?;
             self.passed += std::mem::replace(&mut self.block, Cursor::new(next)).position();
         }
+        self.block.fill_buf()
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.block.consume(count);
+    }
+}
+
+impl Read for Blocks {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
         self.block.read(out)
     }
 }
 
-/// Grows with the data, so that a damaged length cannot exhaust memory.
 fn read_bytes(from: &mut impl Read, count: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Past this it grows with the data, so that a damaged length cannot exhaust memory.
+    let mut bytes = Vec::with_capacity(count.min(MOST_RESERVED) as usize);
     if from.take(count).read_to_end(&mut bytes)? as u64 == count {
         Ok(bytes)
     } else {
@@ -79,7 +93,7 @@ impl CallReader {
         open().with_context(|| format!("{} is not a usable apitrace recording", path.display()))
     }
 
-    fn new(mut file: Box<dyn BufRead>) -> Result<Self> {
+    pub fn new(mut file: Box<dyn BufRead>) -> Result<Self> {
         ensure!(read_bytes(&mut file, 2)? == b"at", "it does not begin as one");
         let mut reader = Self {
             input: Blocks { file, block: Cursor::default(), passed: 0 },
@@ -139,8 +153,8 @@ impl CallReader {
     }
 
     fn event(&mut self) -> Result<Option<Call>> {
-        match self.array()? {
-            [0] => {
+        match self.byte()? {
+            0 => {
                 let (_thread, id) = (self.uint()?, self.uint()?);
                 if !self.functions.contains_key(&id) {
                     let (name, count) = (self.name()?, self.uint()?);
@@ -158,31 +172,31 @@ impl CallReader {
                 self.entered.insert(call.number, call);
                 Ok(None)
             }
-            [1] => {
+            1 => {
                 let number = self.uint()?;
                 let Some(call) = self.entered.remove(&number) else { bail!("call {number} ends before it begins") };
                 self.details(call).map(Some)
             }
-            [other] => bail!("unknown event {other}"),
+            other => bail!("unknown event {other}"),
         }
     }
 
     fn details(&mut self, mut call: Call) -> Result<Call> {
         loop {
-            match self.array()? {
-                [0] => return Ok(call),
-                [1] => {
+            match self.byte()? {
+                0 => return Ok(call),
+                1 => {
                     let index = self.uint()? as usize;
                     ensure!(index < call.arguments.len(), "{} has no argument {index}", call.name());
                     call.arguments[index] = self.value(0)?;
                 }
-                [2] => call.result = self.value(0)?,
-                [4] => {
+                2 => call.result = self.value(0)?,
+                4 => {
                     let ids: Vec<u64> = (0..self.uint()?).map(|_| self.stack_frame()).collect::<Result<_>>()?;
                     call.lines = lines::readers_lines(&ids.iter().map(|id| &self.stack_frames[id]).collect::<Vec<_>>());
                 }
-                [5] => call.is_fake = self.uint()? & 1 == 1,
-                [other] => bail!("unknown call detail {other}"),
+                5 => call.is_fake = self.uint()? & 1 == 1,
+                other => bail!("unknown call detail {other}"),
             }
         }
     }
@@ -193,12 +207,12 @@ impl CallReader {
         if !self.stack_frames.contains_key(&id) {
             let mut frame = StackFrame::default();
             loop {
-                match self.array()? {
-                    [0] => break,
-                    [1] => _ = self.bytes()?,
-                    [2] => frame.function = self.name()?,
-                    [3] => frame.file = self.name()?,
-                    [4] => frame.line = self.uint()? as u32,
+                match self.byte()? {
+                    0 => break,
+                    1 => _ = self.bytes()?,
+                    2 => frame.function = self.name()?,
+                    3 => frame.file = self.name()?,
+                    4 => frame.line = self.uint()? as u32,
                     _ => _ = self.uint()?,
                 }
             }
@@ -209,7 +223,7 @@ impl CallReader {
 
     fn value(&mut self, depth: u32) -> Result<Argument> {
         ensure!(depth < 32, "values nest without end");
-        Ok(match self.array::<1>()?[0] {
+        Ok(match self.byte()? {
             0 => Argument::Null,
             1 => Argument::Number(0.0),
             2 => Argument::Number(1.0),
@@ -268,6 +282,12 @@ impl CallReader {
         })
     }
 
+    fn byte(&mut self) -> io::Result<u8> {
+        let byte = self.input.fill_buf()?[0];
+        self.input.consume(1);
+        Ok(byte)
+    }
+
     fn array<const N: usize>(&mut self) -> io::Result<[u8; N]> {
         let mut bytes = [0; N];
         self.input.read_exact(&mut bytes).map(|()| bytes)
@@ -277,7 +297,7 @@ impl CallReader {
     fn uint(&mut self) -> io::Result<u64> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
-            let [byte] = self.array()?;
+            let byte = self.byte()?;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return Ok(value);

@@ -3,6 +3,7 @@
 pub mod call;
 mod digest;
 pub mod file;
+pub mod follower;
 pub mod lines;
 mod profile;
 pub mod replay;

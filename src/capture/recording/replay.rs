@@ -1,10 +1,10 @@
 //! Has apitrace replay a recording, and takes its pictures from a pipe, one at a time.
 
 use std::collections::HashSet;
-use std::fs;
 use std::io::BufRead;
 use std::process::Stdio;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use image::codecs::pnm::PnmDecoder;
@@ -22,6 +22,19 @@ pub struct Replay {
     pictures: Parts<RgbImage>,
     process: Process,
     _lists: TempDir,
+}
+
+#[derive(Debug)]
+pub struct ReplayFailure {
+    pub frame: u32,
+    said: String,
+}
+
+impl fmt::Display for ReplayFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { frame, said } = self;
+        write!(formatter, "apitrace could not replay frame {frame}, or took over a minute. It said:\n{said}")
+    }
 }
 
 /// The frames that must be drawn for `wanted` to look as they did. The first may draw what others keep, and a
@@ -83,9 +96,8 @@ impl Replay {
 
     /// It is as large as the largest viewport so far.
     pub fn next_picture(&mut self, frame: u32) -> Result<RgbImage> {
-        self.pictures.next_within(PATIENCE)?.with_context(|| {
-            let said = excerpt(&self.process.output.text());
-            format!("apitrace could not replay frame {frame}, or took over a minute. It said:\n{said}")
-        })
+        self.pictures
+            .next_within(PATIENCE)?
+            .with_context(|| ReplayFailure { frame, said: excerpt(&self.process.output.text()) })
     }
 }

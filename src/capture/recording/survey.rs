@@ -60,12 +60,18 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(path: &Path) -> Result<Self> {
-        let (mut calls, mut survey) = (CallReader::open(path)?, Self::default());
+        Self::read(CallReader::open(path)?, |_| ())
+    }
+
+    /// `on_progress` sees the survey so far, after each call.
+    pub fn read(mut calls: CallReader, on_progress: impl Fn(&Self)) -> Result<Self> {
+        let mut survey = Self::default();
         while let Some(call) = calls.next_call()? {
             survey.note_frame(&call);
             survey.note_window(&call);
             survey.note_context(&call, calls.last_list_at);
             survey.note_uses(&call);
+            on_progress(&survey);
         }
         survey.is_cut_short = calls.is_cut_short;
         survey.undo_passing_resizes();
@@ -79,6 +85,10 @@ impl Survey {
 
     pub fn frame_count(&self) -> u32 {
         self.frames.len() as u32
+    }
+
+    pub fn never_swaps(&self) -> bool {
+        self.frames.is_empty() && self.draws > 5000
     }
 
     /// The window's, even if no frame was finished.
