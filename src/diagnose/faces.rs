@@ -1,13 +1,11 @@
 //! How one set of images stands to another: swapped, flipped or scrambled.
 
-use image::buffer::ConvertBuffer;
+use image::RgbImage;
 use image::metadata::Orientation;
-use image::{RgbImage, RgbaImage};
 
 use crate::assets::sky::FACE_NAMES;
 use crate::assets::sky::seams::{ORIENTATIONS, oriented};
 use crate::book::soil2::mipmap;
-use crate::capture::frame::textures::Images;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FaceFlaw {
@@ -24,14 +22,15 @@ pub enum Scrambling {
 
 /// JPEG decoders round differently: by a few steps at most, and to neither side.
 fn is_same_image(a: &RgbImage, b: &RgbImage) -> bool {
-    let pairs = || a.iter().zip(b.iter());
-    let bias = || pairs().map(|(&a, &b)| i64::from(a) - i64::from(b)).sum::<i64>().abs() as f64 / a.len() as f64;
-    a.dimensions() == b.dimensions() && pairs().all(|(a, b)| a.abs_diff(*b) <= 6) && (a.len() < 1000 || bias() < 0.6)
-}
-
-/// Level 0 of each face, if they all have one.
-pub fn bases(images: &Images) -> Option<Vec<RgbImage>> {
-    images.faces.iter().map(|levels| levels.first().map(RgbaImage::convert)).collect()
+    let sum = |image: &RgbImage| {
+        image.chunks(4096).map(|run| i64::from(run.iter().copied().map(u32::from).sum::<u32>())).sum::<i64>()
+    };
+    let bias = || (sum(a) - sum(b)).abs() as f64 / a.len() as f64;
+    // A run with no early exit becomes SIMD instructions.
+    let is_close = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).fold(0, u8::max) <= 6;
+    a.dimensions() == b.dimensions()
+        && a.chunks(4096).zip(b.chunks(4096)).all(is_close)
+        && (a.len() < 1000 || bias() < 0.6)
 }
 
 /// Slips of uploading that show in an image by itself, with nothing to compare it with.
@@ -59,7 +58,7 @@ pub fn face_flaws(faces: &[RgbImage], expected: &[RgbImage]) -> Vec<FaceFlaw> {
     for (face, image) in faces.iter().enumerate() {
         let side = expected[face].width();
         let is_smaller = faces.len() == 6 && image.width().max(image.height()) < side;
-        let image = &if is_smaller { mipmap::grow(image.clone(), side) } else { image.clone() };
+        let image = if is_smaller { &mipmap::grow(image.clone(), side) } else { image };
         let is_as = |image: &RgbImage, source: usize| is_same_image(image, &expected[source]);
         if is_as(image, face) {
             continue;
@@ -102,6 +101,9 @@ pub fn describe(flaws: &[FaceFlaw], places: &[&str; 6]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use image::RgbaImage;
+    use image::buffer::ConvertBuffer;
+
     use super::*;
     use crate::assets::sky::paint_face;
 

@@ -20,9 +20,7 @@ pub fn rotation_of(redrawer: &mut Redrawer, capture: &FrameCapture) -> Option<Ma
 
 /// The same for each frame of a recording from 1 to `last`.
 pub fn rotations_in(redrawer: &mut Redrawer, recording: &Recording, last: u32) -> Result<Vec<Option<Mat3>>> {
-    let mut player = Player::new(recording)?;
-    let frames = 1..=last.min(recording.survey.frame_count());
-    frames.map(|frame| Ok(rotation_of(redrawer, &player.capture(frame, Detail::Placement)?))).collect()
+    Player::placements(recording, last)?.map(|capture| Ok(rotation_of(redrawer, &capture?))).collect()
 }
 
 /// Whether the object's buffer holds other positions in the second frame. Its matrices then do not tell how it rotates.

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::capture::launch::Executable;
-use crate::capture::process::can_record;
+use crate::capture::pictures::Pictures;
+use crate::capture::process::{Display, can_record};
 use crate::capture::recorder::{Recorder, Trouble};
 use crate::capture::recording::{self, Recording};
 use crate::capture::workshop::Workshop;
@@ -34,6 +35,17 @@ fn record(recorder: &mut Recorder, frames: u32) -> Result<Recording> {
         bail!("{what} {printed}");
     }
     Ok(take.recording)
+}
+
+/// Whether two runs of one program do, in the frames that both have.
+fn draw_alike(first: &Recording, second: &Recording, display: &Display) -> Result<bool> {
+    let last = first.survey.frame_count().min(second.survey.frame_count());
+    if first.survey.is_same_as(&second.survey, last) {
+        return Ok(true);
+    }
+    // A program may upload memory that it never filled, and that no draw reads, as the book's Program 9.1 does.
+    let picture = |run: &Recording| Pictures::start(run, &[last], display)?.take(last);
+    Ok(first.survey.is_same_after_set_up(&second.survey) && picture(first)? == picture(second)?)
 }
 
 impl<'a> Against<'a> {
@@ -65,7 +77,7 @@ impl<'a> Against<'a> {
     }
 
     /// The reference's recordings, if its frames depend on something that `actual` does not share, such as the clock.
-    pub fn variation(&self, actual: &Recording) -> Result<Option<Vec<&Recording>>> {
+    pub fn variation(&self, actual: &Recording, display: &Display) -> Result<Option<Vec<&Recording>>> {
         let first = self.recording()?;
         let Self::Program(program) = self else {
             // It cannot be run again, so its own frames must tell.
@@ -82,8 +94,7 @@ impl<'a> Against<'a> {
                 repeat.get_or_init(|| second)
             }
         };
-        let frames = first.survey.frame_count().min(second.survey.frame_count());
-        Ok((!first.survey.is_same_as(&second.survey, frames)).then(|| vec![first, second]))
+        Ok((!draw_alike(first, second, display)?).then(|| vec![first, second]))
     }
 
     /// The last of the frames up to `wanted` that it has. Frames that were `given` must all be there.

@@ -2,17 +2,17 @@
 //! The third lets `s` run to 2 and repeats it along `s` alone. Both are right, so the reference follows the program.
 
 use super::reference::Reference;
+use super::sky::Clues;
 use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
-use crate::capture::recording::Recording;
 use crate::diagnose::surface;
 use crate::program::Attribute;
 
 /// Gives a note if the reference had to change.
-pub fn follow(recording: &Recording, reference: &mut Reference) -> Option<String> {
+pub fn follow(clues: &Clues, reference: &mut Reference) -> Option<String> {
     let renderer = reference.renderer().filter(|renderer| !renderer.textures.slots.is_empty())?;
     let has_model = renderer.model.is_some();
-    let capture = Player::new(recording).ok()?.capture(1, Detail::NoTexels).ok()?;
+    let capture = Player::new(clues.recording()?).ok()?.capture(1, Detail::NoTexels).ok()?;
     let draw = &capture.draws[capture.largest()?];
     let sampler = draw.samplers.iter().find(|sampler| sampler.target == gl::TEXTURE_2D)?;
     let highest_s = surface::values(&draw.vertices, Attribute::TexCoord).iter().map(|it| it.x).reduce(f32::max)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use anyhow::{Result, anyhow};
 use nalgebra_glm::Mat3;
@@ -11,9 +12,11 @@ use super::recorded::{LikeAngles, Trial};
 use super::reference::Reference;
 use super::sky::SkyChoice;
 use crate::capture::frame::FrameCapture;
+use crate::capture::frame::history::History;
 use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
 use crate::capture::frame::redraw::Redrawer;
+use crate::capture::recording::Recording;
 use crate::compare::{Comparison, Exhibit, Verdict};
 use crate::diagnose::differences::{motion, not_found, window};
 use crate::diagnose::experiments::{self, Actual, Explanation};
@@ -22,7 +25,7 @@ use crate::diagnose::findings::Findings;
 use crate::diagnose::motion::Motion;
 use crate::diagnose::poses::posed;
 use crate::diagnose::rotations::{Rotations, moves_its_vertices, rotations_in};
-use crate::diagnose::rules::{self, Checked};
+use crate::diagnose::rules::{Checked, Checker, Examined};
 use crate::diagnose::seen::{Seen, name_among};
 use crate::diagnose::symptoms;
 use crate::host::interrupt;
@@ -38,7 +41,7 @@ pub struct Explainer<'a, 'r> {
 /// What the experiments on one frame after another have in common.
 struct Laboratory<'a> {
     redrawer: Redrawer,
-    player: Player<'a>,
+    frames: Frames<'a>,
     rotations: Rotations,
     moves_vertices: bool,
     /// The first frame whose pixels differ while its angle does.
@@ -47,6 +50,26 @@ struct Laboratory<'a> {
     only_seems_astray: bool,
     is_whole: bool,
     unfollowed: Vec<String>,
+}
+
+/// The actual frames in full detail. Those that the rules have not looked at are played when they are asked for.
+struct Frames<'a> {
+    recording: &'a Recording,
+    examined: Vec<Examined>,
+    player: Option<Player<'a>>,
+}
+
+impl Frames<'_> {
+    fn get(&mut self, frame: u32) -> Result<(FrameCapture, &History)> {
+        if let Some(known) = self.examined.iter().find(|known| known.number == frame) {
+            return Ok((known.capture.clone(), &known.history));
+        }
+        let player = match &mut self.player {
+            Some(player) => player,
+            unmade => unmade.insert(Player::new(self.recording)?),
+        };
+        Ok((player.capture(frame, Detail::All)?, &player.history))
+    }
 }
 
 /// A search that fails, even by a panic, loses its findings and nothing else.
@@ -60,12 +83,31 @@ fn or_note<T: Default>(
     Ok(result.inspect_err(|error| report.note(format!("{what}: {error:#}."))).unwrap_or_default())
 }
 
+const UNCHECKED: &str = "It could not be checked for mistakes";
+
+/// Starts on the mistakes that need no reference, in the frames that are sure to be compared.
+pub fn start_checking<'a>(trial: &Trial<'a>, report: &mut ReportBuilder) -> Result<Option<Checker<'a>>> {
+    or_note(UNCHECKED, report, |_| Checker::new(trial.recording, Detail::All)?.look_at(trial.first_frames()).map(Some))
+}
+
 impl<'a> Explainer<'a, '_> {
-    pub fn add_to(mut self, report: &mut ReportBuilder) -> Result<()> {
-        let (recording, comparison) = (self.trial.recording, std::mem::take(&mut report.comparison));
+    pub fn add_to(mut self, checker: Option<Checker>, report: &mut ReportBuilder) -> Result<()> {
+        let comparison = std::mem::take(&mut report.comparison);
+        thread::scope(|scope| {
+            // The report will need it, and the search leaves the other cores idle.
+            scope.spawn(|| comparison.worst().map(Exhibit::flip));
+            self.explain(&comparison, checker, report)
+        })?;
+        report.comparison = comparison;
+        Ok(())
+    }
+
+    fn explain(&mut self, comparison: &Comparison, checker: Option<Checker>, report: &mut ReportBuilder) -> Result<()> {
         let is_different = comparison.verdict() == Verdict::Different;
-        let check = |_: &mut ReportBuilder| rules::check(recording, self.trial.frames);
-        let Checked { mut findings, effects, .. } = or_note("It could not be checked for mistakes", report, check)?;
+        let check = |_: &mut ReportBuilder| {
+            checker.map_or(Ok(Checked::default()), |checker| Ok(checker.look_at(self.trial.frames)?.finish()))
+        };
+        let Checked { mut findings, effects, frames: examined } = or_note(UNCHECKED, report, check)?;
         // Where the pictures pass, only an experiment can show that a mistake moves a pixel.
         if !is_different {
             findings.make_all_warnings();
@@ -74,8 +116,9 @@ impl<'a> Explainer<'a, '_> {
         self.add_what_no_picture_shows(report);
         let mut unfollowed = Vec::new();
         if comparison.verdict() != Verdict::Identical {
-            unfollowed =
-                or_note("The search for causes failed", report, |report| self.experiment(&comparison, report))?;
+            unfollowed = or_note("The search for causes failed", report, |report| {
+                self.experiment(comparison, examined, report)
+            })?;
         }
         report.findings.extend(effects.into_iter().map(|effect| {
             let is_error = effect.is_error() && is_different;
@@ -85,7 +128,6 @@ impl<'a> Explainer<'a, '_> {
             self.account_for(exhibit, &unfollowed, report);
         }
         motion::say_whether_all_else_matches(&mut report.findings);
-        report.comparison = comparison;
         Ok(())
     }
 
@@ -125,8 +167,13 @@ impl<'a> Explainer<'a, '_> {
     }
 
     /// Gives what the experiments could not follow.
-    fn experiment(&mut self, comparison: &Comparison, report: &mut ReportBuilder) -> Result<Vec<String>> {
-        let (survey, mut laboratory) = (&self.trial.recording.survey, self.laboratory(comparison)?);
+    fn experiment(
+        &mut self,
+        comparison: &Comparison,
+        examined: Vec<Examined>,
+        report: &mut ReportBuilder,
+    ) -> Result<Vec<String>> {
+        let (survey, mut laboratory) = (&self.trial.recording.survey, self.laboratory(comparison, examined)?);
         let mut exhibits: Vec<&Exhibit> =
             comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
         exhibits.sort_by_key(|exhibit| exhibit.frame);
@@ -145,8 +192,8 @@ impl<'a> Explainer<'a, '_> {
         Ok(laboratory.unfollowed)
     }
 
-    fn laboratory(&mut self, comparison: &Comparison) -> Result<Laboratory<'a>> {
-        let (recording, mut redrawer) = (self.trial.recording, Redrawer::new()?);
+    fn laboratory(&mut self, comparison: &Comparison, examined: Vec<Examined>) -> Result<Laboratory<'a>> {
+        let (recording, mut redrawer) = (self.trial.recording, self.reference.take_redrawer()?);
         let last = if self.like_angles.is_some() { 0 } else { self.trial.last_frame().max(FRAMES_FOR_MOTION) };
         let actual = rotations_in(&mut redrawer, recording, last)?;
         let mut rotations = Rotations::new(&actual, &self.reference.rotations(&mut redrawer, last)?);
@@ -157,7 +204,7 @@ impl<'a> Explainer<'a, '_> {
         let mut differing = comparison.frames.iter().filter(|it| it.differing_pixels > 0).map(|it| it.frame);
         Ok(Laboratory {
             redrawer,
-            player: Player::new(recording)?,
+            frames: Frames { recording, examined, player: None },
             first_astray: differing.find(|&frame| rotations.gap(frame).is_some()),
             rotations,
             moves_vertices,
@@ -168,9 +215,10 @@ impl<'a> Explainer<'a, '_> {
     }
 
     fn examine(&mut self, exhibit: &Exhibit, laboratory: &mut Laboratory, report: &mut ReportBuilder) -> Result<()> {
-        let Laboratory { redrawer, player, rotations, .. } = laboratory;
+        let Laboratory { redrawer, frames, rotations, .. } = laboratory;
         let (frame, size, whose) = (exhibit.frame, exhibit.actual.dimensions(), report.whose);
-        let capture = FrameCapture { size, ..player.capture(frame, Detail::All)? };
+        let (mut capture, history) = frames.get(frame)?;
+        capture.size = size;
         let reference = match self.like_angles {
             Some(LikeAngles { reference, rotations }) => reference.capture(rotations, frame),
             None => self.reference.capture(frame, size)?,
@@ -186,7 +234,7 @@ impl<'a> Explainer<'a, '_> {
         let actual = Actual {
             frame: exhibit.since,
             capture: &capture,
-            history: &player.history,
+            history,
             is_faithful: is_faithful(redrawer, &capture, &exhibit.actual)?,
             moves_vertices: laboratory.moves_vertices,
         };
@@ -208,7 +256,7 @@ impl<'a> Explainer<'a, '_> {
         if let (true, Some(motion), Some(own), Some(expected)) =
             (is_astray, rotations.difference(), capture.largest(), reference.largest())
         {
-            let seen = Seen::new(&capture.draws[own], &player.history, frame, name_among(&reference, expected));
+            let seen = Seen::new(&capture.draws[own], history, frame, name_among(&reference, expected));
             report.findings.add(motion::at_its_matrix(
                 motion::finding(motion, rotations.expected_step(), &seen.name, whose),
                 &seen,

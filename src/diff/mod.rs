@@ -19,17 +19,21 @@ use anyhow::{Context, Result};
 
 use crate::capture::recording::is_recording;
 use crate::capture::workshop::Workshop;
+use crate::host::memory;
 use crate::report::Reporter;
 use crate::report::summary::Summary;
 pub use session::Options;
 use session::Session;
 
-/// Enough frames to catch most mistakes before a whole revolution is compared.
+/// A program that differs within this many frames is not compared in a whole revolution.
 const FIRST_LOOK: u32 = 12;
+/// Enough frames to tell a mistake in the first frame alone from one in all.
+const FEWEST_COMPARED: u32 = 4;
 /// Enough frames to tell one motion from another.
 const FRAMES_FOR_MOTION: u32 = 24;
 
 pub fn compare(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Result<Summary> {
+    memory::reuse_freed();
     let is_pictures = |path: &Path| !options.runs && (path.is_dir() || !is_recording(path));
     let needs_workshop = options.against.is_some() || !subjects.iter().all(|path| is_pictures(path));
     let workshop = needs_workshop.then(Workshop::open).transpose()?;

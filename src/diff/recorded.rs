@@ -8,6 +8,7 @@ use image::RgbImage;
 use super::against::Against;
 use super::clock::{self, RotatingReference};
 use super::reference::Reference;
+use super::{FEWEST_COMPARED, FIRST_LOOK, FRAMES_FOR_MOTION};
 use crate::capture::frame::redraw::Redrawer;
 use crate::capture::pictures::Pictures;
 use crate::capture::process::Display;
@@ -18,11 +19,14 @@ use crate::host::memory;
 use crate::host::terminal::Progress;
 use crate::report::outcome::ReportBuilder;
 
+#[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub recording: &'a Recording,
     /// In order.
     pub frames: &'a [u32],
     pub display: &'a Display,
+    /// Whether a difference in the first look ends the comparison.
+    pub may_stop_early: bool,
 }
 
 type Size = (u32, u32);
@@ -44,7 +48,20 @@ pub struct LikeAngles {
 /// Gives the reference's picture of a frame, told the actual picture and the size of the surface around that.
 type Expected<'a> = dyn FnMut(u32, &RgbImage, (u32, u32)) -> Result<RgbImage> + 'a;
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    pub fn up_to(self, last: u32) -> Self {
+        Self { frames: &self.frames[..self.frames.partition_point(|&frame| frame <= last)], ..self }
+    }
+
+    /// Those that are compared whatever they show.
+    pub fn first_frames(&self) -> &'a [u32] {
+        self.up_to(self.fewest_compared()).frames
+    }
+
+    fn fewest_compared(&self) -> u32 {
+        if self.may_stop_early { self.recording.survey.frames_before_settling() + FEWEST_COMPARED } else { u32::MAX }
+    }
+
     pub fn last_frame(&self) -> u32 {
         self.frames[self.frames.len() - 1]
     }
@@ -52,6 +69,7 @@ impl Trial<'_> {
     /// `sky` tells the port's sky from any other.
     pub fn with_port(
         &self,
+        pictures: &mut Pictures,
         port: &mut Reference,
         sky: u64,
         drawn: &mut DrawnFrames,
@@ -67,57 +85,49 @@ impl Trial<'_> {
             hashes.insert(key, hasher.hash_one(picture.as_raw()));
             Ok(picture)
         };
-        self.compare(&mut expected, report)
+        self.compare(pictures, &mut expected, report)
     }
 
-    pub fn with_recording(&self, against: &Against, report: &mut ReportBuilder) -> Result<Option<LikeAngles>> {
-        let reference = against.recording()?;
-        if self.recording.survey.is_same_as(&reference.survey, self.last_frame()) {
-            return self.prove(report).map(|()| None);
-        }
-        let variation = match against.variation(self.recording)? {
-            Some(runs) if self.vary_unseen(&runs)? => None,
-            variation => variation,
-        };
+    /// Then no pixel can differ.
+    pub fn makes_the_calls_of(&self, against: &Against) -> bool {
+        against.recording().is_ok_and(|it| self.recording.survey.is_same_as(&it.survey, self.last_frame()))
+    }
+
+    pub fn with_recording(
+        &self,
+        pictures: &mut Pictures,
+        against: &Against,
+        report: &mut ReportBuilder,
+    ) -> Result<Option<LikeAngles>> {
+        let (reference, variation) = (against.recording()?, against.variation(self.recording, self.display)?);
         // An attempt that fails leaves the real pictures to decide.
         if let Some(like_angles) = variation.as_ref().and_then(|runs| self.like_angles(runs).ok().flatten()) {
             let (LikeAngles { reference, rotations }, mut redrawer) = (&like_angles, Redrawer::new()?);
-            self.compare(&mut |frame, _, _| redrawer.picture(&reference.capture(rotations, frame)), report)?;
+            self.compare(pictures, &mut |frame, _, _| redrawer.picture(&reference.capture(rotations, frame)), report)?;
             report.best_verdict = Verdict::Equivalent;
             report.note(clock::NOTE.into());
             return Ok(Some(like_angles));
         }
-        let mut pictures = Pictures::start(reference, self.frames, self.display)?;
-        self.compare(&mut |frame, _, _| pictures.take(frame), report)?;
+        let mut expected = Pictures::start(reference, self.frames, self.display)?;
+        self.compare(pictures, &mut |frame, _, _| expected.take(frame), report)?;
         if variation.is_some() && report.comparison.verdict() != Verdict::Identical {
             bail!(clock::NEEDS_THE_HEADER);
         }
         Ok(None)
     }
 
-    /// A program may upload memory that it never filled, and that no draw reads, as the book's Program 9.1 does.
-    fn vary_unseen(&self, runs: &[&Recording]) -> Result<bool> {
-        let &[first, second] = runs else { return Ok(false) };
-        if !first.survey.is_same_after_set_up(&second.survey) {
-            return Ok(false);
-        }
-        let last = first.survey.frame_count().min(second.survey.frame_count());
-        let picture = |run: &Recording| Pictures::start(run, &[last], self.display)?.take(last);
-        Ok(picture(first)? == picture(second)?)
-    }
-
     fn like_angles(&self, runs: &[&Recording]) -> Result<Option<LikeAngles>> {
         let (mut redrawer, first) = (Redrawer::new()?, Pictures::start(runs[0], &[1], self.display)?.take(1)?);
         let Some(reference) = RotatingReference::new(runs, &first, &mut redrawer)? else { return Ok(None) };
-        let actual = rotations_in(&mut redrawer, self.recording, self.last_frame().max(super::FRAMES_FOR_MOTION))?;
+        let actual = rotations_in(&mut redrawer, self.recording, self.last_frame().max(FRAMES_FOR_MOTION))?;
         let rotations = Rotations::new(&actual, &rotations_in(&mut redrawer, runs[0], u32::MAX)?);
         Ok(Some(LikeAngles { reference, rotations }))
     }
 
     /// For when both sides make the very same calls. One frame is drawn, to have a picture.
-    fn prove(&self, report: &mut ReportBuilder) -> Result<()> {
+    pub fn prove(&self, pictures: &mut Pictures, report: &mut ReportBuilder) -> Result<()> {
         let first = self.frames[0];
-        let picture = Pictures::start(self.recording, &[first], self.display)?.take(first)?;
+        let picture = pictures.take(first)?;
         report.comparison.add(first, 0, picture.clone(), picture);
         for &frame in &self.frames[1..] {
             report.comparison.add_proven(frame, self.recording.survey.frame(frame).size);
@@ -126,11 +136,15 @@ impl Trial<'_> {
         Ok(())
     }
 
-    fn compare(&self, expected: &mut Expected, report: &mut ReportBuilder) -> Result<()> {
+    fn compare(&self, pictures: &mut Pictures, expected: &mut Expected, report: &mut ReportBuilder) -> Result<()> {
         let (survey, mut comparison) = (&self.recording.survey, Comparison::default());
-        let mut pictures = Pictures::start(self.recording, self.frames, self.display)?;
         let mut progress = Progress::new("comparing", self.frames.len());
         for &frame in self.frames {
+            let has_failed_first_look =
+                comparison.verdict() == Verdict::Different && comparison.last_frame() <= FIRST_LOOK;
+            if has_failed_first_look && frame > self.fewest_compared() {
+                break;
+            }
             let actual = pictures.take(frame)?;
             let expected = expected(frame, &actual, pictures.surface)?;
             progress.advance();

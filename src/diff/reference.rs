@@ -5,6 +5,7 @@ use image::RgbImage;
 use nalgebra_glm::{Mat3, Vec3};
 
 use crate::assets::sky::Sky;
+use crate::capture::frame::backdrop::Backdrop;
 use crate::capture::frame::observe::{Detail, Observer};
 use crate::capture::frame::player::Player;
 use crate::capture::frame::redraw::Redrawer;
@@ -20,6 +21,9 @@ use crate::host::{MAX_SIDE, Request, framebuffer};
 use crate::math::rot_amt;
 use crate::scenes::torus::TorusSettings;
 
+/// Keeping the backdrop pays only for more than these, since the driver has a shader to compile for it.
+const FEW_PICTURES: u32 = 12;
+
 pub enum Reference<'a> {
     Port(Box<Port>),
     Recorded(Box<Recorded<'a>>),
@@ -29,7 +33,11 @@ pub enum Reference<'a> {
 pub struct Port {
     pub renderer: Renderer,
     observer: Observer,
+    backdrop: Backdrop,
+    pictures_drawn: u32,
     context: Offscreen,
+    /// It is dropped after the rest, since that makes its own context the current one.
+    redrawer: Option<Redrawer>,
     /// False if the user has set the torus's angle, and in other scenes.
     may_choose_angle: bool,
 }
@@ -64,7 +72,16 @@ impl<'a> Reference<'a> {
         renderer.require_working_shaders()?;
         let is_angle_set = request.set.iter().any(|(name, _)| name == "rotAmt" || name == "spin");
         let may_choose_angle = renderer.instance.settings_as::<TorusSettings>().is_some() && !is_angle_set;
-        Ok(Self::Port(Box::new(Port { renderer, observer: Observer::new(), context, may_choose_angle })))
+        let (observer, backdrop) = (Observer::new(), Backdrop::new());
+        Ok(Self::Port(Box::new(Port {
+            renderer,
+            observer,
+            backdrop,
+            pictures_drawn: 0,
+            context,
+            redrawer: None,
+            may_choose_angle,
+        })))
     }
 
     pub fn recorded(recording: &'a Recording) -> Self {
@@ -119,12 +136,22 @@ impl<'a> Reference<'a> {
             size.1
         );
         match self {
-            Self::Port(port) => {
-                port.context.resize(surface)?;
-                port.renderer.picture(frame, size)
-            }
+            Self::Port(port) => port.picture(frame, size, surface),
             Self::Recorded(recorded) => recorded.picture(frame, size),
         }
+    }
+
+    /// For time that would be spent waiting: has a redrawer load the port's shaders and sky.
+    pub fn prepare_redrawer(&mut self) -> Result<()> {
+        let Self::Port(port) = self else { return Ok(()) };
+        let capture = port.watch(1, (1, 1), Detail::All)?;
+        port.redrawer.insert(Redrawer::new()?).picture(&capture).map(drop)
+    }
+
+    /// The prepared one, or else a new one.
+    pub fn take_redrawer(&mut self) -> Result<Redrawer> {
+        let Self::Port(port) = self else { return Redrawer::new() };
+        port.redrawer.take().map_or_else(Redrawer::new, Ok)
     }
 
     /// A recording's frame has its own size.
@@ -158,9 +185,21 @@ impl<'a> Reference<'a> {
 }
 
 impl Port {
+    fn picture(&mut self, frame: u32, size: (u32, u32), surface: (u32, u32)) -> Result<RgbImage> {
+        let Self { renderer, backdrop, pictures_drawn, context, .. } = self;
+        context.resize(surface)?;
+        *pictures_drawn += 1;
+        if *pictures_drawn <= FEW_PICTURES {
+            return renderer.picture(frame, size);
+        }
+        backdrop.begin_frame(size);
+        spy::watch(backdrop, context, || renderer.picture(frame, size))
+    }
+
     fn watch(&mut self, frame: u32, size: (u32, u32), detail: Detail) -> Result<FrameCapture> {
         let Self { renderer, observer, context, .. } = self;
-        spy::watch(observer, detail, context, || renderer.draw(frame, size))?;
+        observer.detail = detail;
+        spy::watch(observer, context, || renderer.draw(frame, size))?;
         Ok(observer.finish(size))
     }
 }

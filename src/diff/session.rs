@@ -1,21 +1,25 @@
 //! Takes each kind of subject to its comparison, and holds what several have in common.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, OnceCell, RefCell};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::against::Against;
-use super::explaining::Explainer;
+use super::explaining::{self, Explainer};
 use super::recorded::{DrawnFrames, Trial};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::unrecorded::{self, Expected};
 use super::{FIRST_LOOK, FRAMES_FOR_MOTION, editions, screenshot};
 use crate::capture::launch::Executable;
+use crate::capture::pictures::Pictures;
 use crate::capture::process::{Display, can_record};
 use crate::capture::recorder::{Recorder, Take, Trouble};
 use crate::capture::recording::Recording;
+use crate::capture::recording::replay::ReplayFailure;
 use crate::capture::workshop::Workshop;
 use crate::check;
 use crate::compare::Verdict;
@@ -42,7 +46,7 @@ pub struct Options {
 pub struct Session<'a> {
     options: &'a Options,
     against: Option<Against<'a>>,
-    driver: String,
+    driver: OnceCell<String>,
     drawn: RefCell<DrawnFrames>,
 }
 
@@ -71,12 +75,7 @@ impl<'a> Session<'a> {
         let against =
             options.against.as_ref().zip(workshop).map(|(path, workshop)| Against::open(path, frames, workshop));
         let against = against.transpose().context("cannot use the reference")?;
-        Ok(Self {
-            options,
-            against,
-            drawn: RefCell::default(),
-            driver: Offscreen::new((1, 1), 1).map(|_context| context::renderer())?,
-        })
+        Ok(Self { options, against, drawn: RefCell::default(), driver: OnceCell::new() })
     }
 
     fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
@@ -84,7 +83,7 @@ impl<'a> Session<'a> {
             Some(against) => Ok((Reference::recorded(against.recording()?), SkyChoice::default())),
             None => {
                 let (mut port, mut sky) = sky::open_port(&self.options.request, clues)?;
-                if let Some(note) = clues.recording.and_then(|recording| editions::follow(recording, &mut port)) {
+                if let Some(note) = editions::follow(clues, &mut port) {
                     sky.hash ^= ahash::RandomState::with_seed(1).hash_one(&note);
                     sky.notes.push(note);
                 }
@@ -93,7 +92,15 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn new_report(&self, subject: &Path, sky: &SkyChoice) -> ReportBuilder {
+    fn driver(&self) -> Result<String> {
+        if let Some(driver) = self.driver.get() {
+            return Ok(driver.clone());
+        }
+        let _context = Offscreen::new((1, 1), 1)?;
+        Ok(self.driver.get_or_init(context::renderer).clone())
+    }
+
+    fn new_report(&self, subject: &Path, sky: &SkyChoice) -> Result<ReportBuilder> {
         let request = &self.options.request;
         let mut changes = Vec::new();
         for (option, path) in [("--glsl", &request.glsl), ("--model", &request.model)] {
@@ -105,7 +112,7 @@ impl<'a> Session<'a> {
         let is_the_books = self.against.is_none() && changes.is_empty() && request.scene.has_backdrop;
         let mut report = ReportBuilder::new(subject, if is_the_books { "the book's" } else { "the reference's" });
         (report.sky, report.is_sky_unchecked) = (sky.description.clone(), sky.is_unchecked);
-        report.renderer.clone_from(&self.driver);
+        report.renderer = self.driver()?;
         report.against = self.options.against.as_ref().map(|path| path.display().to_string());
         if !changes.is_empty() {
             report.note(format!("The reference is not the source's own picture: it has `{}`.", changes.join(" ")));
@@ -113,7 +120,7 @@ impl<'a> Session<'a> {
         for note in &sky.notes {
             report.note(note.clone());
         }
-        report
+        Ok(report)
     }
 
     /// The last frame to compare, of a subject that has or can draw `available`.
@@ -132,7 +139,7 @@ impl<'a> Session<'a> {
         let Options { request, frames, .. } = self.options;
         let (mut reference, sky) =
             self.reference(&Clues { folders: vec![path, folder_of(path)], ..Clues::default() })?;
-        let mut report = self.new_report(path, &sky);
+        let mut report = self.new_report(path, &sky)?;
         let compare = if path.is_dir() { screenshot::compare_folder } else { screenshot::compare_image };
         compare(path, &mut reference, request.size, frames.as_deref(), &mut report)?;
         if let Some(misnamed) = sky.misnamed_files.filter(|_| report.verdict() == Verdict::Different) {
@@ -151,13 +158,13 @@ impl<'a> Session<'a> {
             "{} holds frames 1 to {count} only{cut}",
             path.display()
         );
-        let clues = Clues { folders: vec![folder_of(path)], program: None, recording: Some(recording) };
+        let clues = Clues { folders: vec![folder_of(path)], program: None, recording: Some(&|| Some(recording)) };
         let (mut reference, sky) = self.reference(&clues)?;
-        let mut report = self.new_report(path, &sky);
+        let mut report = self.new_report(path, &sky)?;
         report.sources = Sources::of_recording(path);
         let frames = self.options.frames_up_to(self.last_frame(count, &mut report)?);
         self.judge(
-            &Trial { recording, frames: &frames, display: &workshop.display },
+            &Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: false },
             &mut reference,
             &sky,
             &mut report,
@@ -174,14 +181,23 @@ impl<'a> Session<'a> {
         report: &mut ReportBuilder,
     ) -> Result<bool> {
         trial.check_size(self.options.request.size)?;
+        let is_proven = self.against.as_ref().is_some_and(|against| trial.makes_the_calls_of(against));
+        let mut pictures =
+            Pictures::start(trial.recording, if is_proven { &trial.frames[..1] } else { trial.frames }, trial.display)?;
+        // The replay takes a while to start.
+        let checker = explaining::start_checking(trial, report)?;
         let like_angles = match &self.against {
-            Some(against) => trial.with_recording(against, report)?,
-            None => trial.with_port(reference, sky.hash, &mut self.drawn.borrow_mut(), report).map(|()| None)?,
+            Some(_) if is_proven => trial.prove(&mut pictures, report).map(|()| None)?,
+            Some(against) => trial.with_recording(&mut pictures, against, report)?,
+            None => trial
+                .with_port(&mut pictures, reference, sky.hash, &mut self.drawn.borrow_mut(), report)
+                .map(|()| None)?,
         };
         for note in &trial.recording.notes {
             report.note(note.clone());
         }
-        Explainer { trial, reference, like_angles: like_angles.as_ref(), sky }.add_to(report)?;
+        let trial = &trial.up_to(report.comparison.last_frame());
+        Explainer { trial, reference, like_angles: like_angles.as_ref(), sky }.add_to(checker, report)?;
         Ok(like_angles.is_some())
     }
 
@@ -208,7 +224,7 @@ impl<'a> Session<'a> {
                 (Expected::Port(reference), sky.clone())
             }
         };
-        let mut report = self.new_report(&program.path, &sky);
+        let mut report = self.new_report(&program.path, &sky)?;
         unrecorded::compare(program, expected, &frames, display, &mut report)?;
         Ok(report)
     }
@@ -227,25 +243,58 @@ impl<'a> Session<'a> {
         anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
     }
 
+    /// The two take about as long as each other. GL must stay on this thread.
+    fn open_reference_during(
+        &self,
+        program: &Executable,
+        record: impl FnOnce() -> Result<Take> + Send,
+    ) -> Result<(Take, Reference<'_>, SkyChoice)> {
+        thread::scope(|scope| {
+            let recorder = scope.spawn(record);
+            let mut take = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
+            let recording = || Some(&take.as_ref()?.as_ref().ok()?.recording);
+            let clues =
+                Clues { folders: vec![&program.folder], program: Some(&program.path), recording: Some(&recording) };
+            let mut opened = self.driver().and_then(|_| self.reference(&clues));
+            if let Ok((reference, _)) = &mut opened {
+                // If this fails, so will the search for causes, and that says why.
+                let _ = reference.prepare_redrawer();
+            }
+            let take = take.take().expect("it is taken only here")?;
+            opened.map(|(reference, sky)| (take, reference, sky))
+        })
+    }
+
     /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
     fn compare_recorded_program(&self, program: &Executable, workshop: &Workshop) -> Result<ReportBuilder> {
         let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
         let mut recorder = Recorder::new(program.clone(), workshop)?;
         let mut last = FIRST_LOOK.min(whole);
-        let mut take = recorder.record(last, whole.max(FRAMES_FOR_MOTION))?;
-        let clues =
-            Clues { folders: vec![&program.folder], program: Some(&program.path), recording: Some(&take.recording) };
-        let (mut reference, sky) = self.reference(&clues)?;
+        let (mut take, mut reference, sky) =
+            self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
         loop {
-            let mut report = self.new_report(&program.path, &sky);
+            let mut report = self.new_report(&program.path, &sky)?;
             let wanted = self.last_frame(whole, &mut report)?;
             let Take { recording, trouble, has_exited } = &take;
             let drawn = recording.survey.frame_count();
-            let compared = last.min(wanted).min(drawn);
-            let frames = self.options.frames_up_to(compared);
-            let trial = Trial { recording, frames: &frames, display: &workshop.display };
-            let is_by_the_clock = !frames.is_empty() && self.judge(&trial, &mut reference, &sky, &mut report)?;
+            // Against another program, only the first look tells whether the clock drives this one.
+            if drawn >= wanted && (self.against.is_none() || recording.survey.has_header) {
+                last = wanted;
+            }
+            let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
+            let trial = Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: true };
+            let judged =
+                if frames.is_empty() { Ok(false) } else { self.judge(&trial, &mut reference, &sky, &mut report) };
+            if let Some(ReplayFailure { frame, .. }) = judged.as_ref().err().and_then(|error| error.downcast_ref())
+                && let Some(crashed) = recorder.take_with_hidden_crash(*frame)?
+            {
+                take = crashed;
+                continue;
+            }
+            let is_by_the_clock = judged?;
 
+            let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
+            let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };
             let (is_different, has_more) = (report.verdict() == Verdict::Different, compared < wanted.min(drawn));
             let exited = format!("{name} exited after {drawn} of {wanted} frames");
             match trouble {

@@ -52,10 +52,15 @@ pub struct Clues<'a> {
     /// Where its files may be.
     pub folders: Vec<&'a Path>,
     pub program: Option<&'a Path>,
-    pub recording: Option<&'a Recording>,
+    /// It may have to wait for the program's run, so it is asked only if the files do not tell.
+    pub recording: Option<&'a dyn Fn() -> Option<&'a Recording>>,
 }
 
-impl Clues<'_> {
+impl<'a> Clues<'a> {
+    pub fn recording(&self) -> Option<&'a Recording> {
+        self.recording?()
+    }
+
     /// The folders that hold six faces: first `cubeMap`, and any that the program names.
     fn candidates(&self) -> Vec<(PathBuf, bool)> {
         let mut found: Vec<PathBuf> = self.folders.iter().map(|folder| folder.join("cubeMap")).collect();
@@ -76,12 +81,12 @@ impl Clues<'_> {
     }
 
     fn loaded(&self) -> Option<Loaded> {
-        let mut player = Player::new(self.recording?).ok()?;
+        let mut player = Player::new(self.recording()?).ok()?;
         let capture = player.capture(1, Detail::All).ok()?;
         let mut bindings =
             capture.draws.iter().flat_map(|draw| draw.textures.iter().map(move |binding| (draw, binding)));
         bindings.find_map(|(draw, binding)| {
-            let faces = faces::bases(&binding.images).filter(|faces| faces.len() == 6)?;
+            let faces = binding.images.bases().filter(|faces| faces.len() == 6)?.to_vec();
             let (arranged, seen) = (seams::mend(faces.clone()), Seen::new(draw, &player.history, 1, "skybox".into()));
             let flaw = differences::sky::flaw_of_its_own(&seen, &binding.sampler, &faces, &arranged);
             Some(Loaded { faces, arranged, flaw })

@@ -9,7 +9,7 @@ pub fn check_room_for(size: (u32, u32), samples: u32) -> Result<()> {
 }
 
 pub fn check_room_to_compare(size: (u32, u32)) -> Result<()> {
-    // Most of it is FLIP's many copies in floats.
+    // The pictures that are kept or on their way, the buffers of several contexts, and FLIP's copies in floats.
     check_room(size, 250, "compare a smaller one")
 }
 
@@ -37,6 +37,16 @@ pub fn use_one_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
+/// For work that makes and frees many pictures and textures. glibc otherwise takes each from the system afresh, page by
+/// page.
+pub fn reuse_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 512 << 20);
     }
 }
 

@@ -38,12 +38,12 @@ pub fn measure(program: &Path) -> Result<()> {
     };
     println!("{:<44}{:>9}{:>9}{:>8}", "medians (s)", "program", "envmap", "ratio");
     for (label, runs, status, arguments) in [
-        ("diff --run, identical", 3, 0, format!("diff --run {name}")),
-        ("diff --run, equivalent", 3, 0, format!("diff --run {name} --cube-map decoded")),
-        ("diff --run, wrong from the start", 3, 1, format!("diff --run {name} --set cameraZ=4.5")),
-        ("check --run", 3, 0, format!("check --run {name}")),
-        ("diff of a screenshot", 3, 0, "diff shot.png --cube-map book/cubeMap".into()),
-        ("diff of a scaled JPEG screenshot", 3, 0, "diff scaled.jpg --cube-map book/cubeMap".into()),
+        ("diff --run, identical", 5, 0, format!("diff --run {name}")),
+        ("diff --run, equivalent", 5, 0, format!("diff --run {name} --cube-map decoded")),
+        ("diff --run, wrong from the start", 5, 1, format!("diff --run {name} --set cameraZ=4.5")),
+        ("check --run", 5, 0, format!("check --run {name}")),
+        ("diff of a screenshot", 5, 0, "diff shot.png --cube-map book/cubeMap".into()),
+        ("diff of a scaled JPEG screenshot", 5, 0, "diff scaled.jpg --cube-map book/cubeMap".into()),
         ("diff --run, a class of 30, all right", 1, 0, format!("diff --run {}", [name.as_str(); CLASS].join(" "))),
     ] {
         let (mut own, mut ours) = (Vec::new(), Vec::new());

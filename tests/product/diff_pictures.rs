@@ -22,6 +22,25 @@ fn a_screenshot_is_matched_to_its_frame_or_angle() {
 }
 
 #[test]
+fn a_sky_that_changes_in_a_late_frame_is_drawn_again() {
+    let sandbox = Sandbox::new();
+    let sky = |last_plain: u32| {
+        let declarations = "in vec3 tc; uniform samplerCube sky; uniform int frame;";
+        fragment(declarations, &format!("texture(sky, frame > {last_plain} ? -tc : tc).rgb"))
+    };
+    sandbox.write("turning/fragCShader.glsl", sky(17));
+    sandbox.write("steady/fragCShader.glsl", sky(99));
+    for shaders in ["turning", "steady"] {
+        sandbox
+            .expect(0, &format!("render {PROBE} --size 120x90 --frames 1-20 --glsl {shaders} --out {shaders}-frames"));
+    }
+    sandbox.diff("identical", &format!("steady-frames {PROBE}"));
+    sandbox.diff("identical", &format!("turning-frames {PROBE} --glsl turning"));
+    let report = sandbox.diff("different", &format!("steady-frames {PROBE} --glsl turning")).json;
+    assert_eq!(report["frames"].as_array().unwrap().iter().filter(|it| it["verdict"] == "different").count(), 3);
+}
+
+#[test]
 fn the_scene_is_found_inside_window_borders() {
     let sandbox = Sandbox::new();
     for (options, scene) in [

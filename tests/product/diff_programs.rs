@@ -193,6 +193,13 @@ fn no_wrong_frame_slips_between_the_others() {
 }
 
 #[test]
+fn a_program_that_is_wrong_from_the_start_is_not_compared_to_the_end() {
+    let report = reader("endless,normal-matrix").diff("different", "--run reader --cube-map data/skies/probe");
+    assert_eq!(report.json["frames"].as_array().unwrap().len(), 4);
+    assert_mentions(&report.notes, &["stopped after 4 frames"]);
+}
+
+#[test]
 fn verdicts_and_causes_hold_on_softpipe() {
     let on_softpipe = |mistakes: &str| {
         let sandbox = reader(mistakes).with("GALLIUM_DRIVER", "softpipe").with("LIBGL_ALWAYS_SOFTWARE", "1");

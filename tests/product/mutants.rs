@@ -119,6 +119,16 @@ fn judged(mutant: &Mutant, original: &Sandbox, display: &str) -> Result<Value, S
     serde_json::from_slice(&output.stdout).map_err(|_| said.split_once("envmap: ").expect(&said).1.trim().to_owned())
 }
 
+/// With no thread of its own, Mesa reads no indices unless it draws.
+#[test]
+fn a_crash_that_only_a_real_draw_shows_is_not_blamed_on_the_replay() {
+    let sandbox = original().with("GALLIUM_THREAD", "0");
+    let text = fs::read_to_string(sandbox.path("main.cpp")).unwrap();
+    sandbox.write("main.cpp", text.replace("glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffers[3]);", ""));
+    sandbox.compile("-include envmap.h main.cpp helpers.o -o program");
+    sandbox.fails("diff --run program", &["crashed with signal 11", "error[index-buffer]", "main.cpp:31"]);
+}
+
 #[test]
 fn nearly_every_edit_that_shows_gets_exactly_one_error_with_its_line() {
     let (original, desktop) = (original(), Desktop::new());

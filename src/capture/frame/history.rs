@@ -41,7 +41,7 @@ impl Played {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     pub calls: Vec<Rc<Played>>,
     /// From each kind of object and the recording's number for one, to the number that our driver gave.

@@ -2,6 +2,7 @@
 //! playing its calls (`player`), and the port by watching it run (`spy`). `observe` asks the driver at each
 //! draw, so it does not matter which calls set things up, and `redraw` turns the form back into a picture.
 
+pub mod backdrop;
 pub mod change;
 pub mod coverage;
 mod dispatch;

@@ -66,6 +66,8 @@ pub struct Player<'a> {
     recording: &'a Recording,
     calls: CallReader,
     frames_played: u32,
+    /// False if it loads no image and draws nothing.
+    has_pictures: bool,
     /// The number of the call that ends the frame being played, and how often that has called each function.
     frame_end: u64,
     ordinals: HashMap<Rc<str>, u32>,
@@ -114,6 +116,7 @@ impl<'a> Player<'a> {
             recording,
             calls: CallReader::open(&recording.path)?,
             frames_played: 0,
+            has_pictures: true,
             frame_end: 0,
             ordinals: HashMap::new(),
             change: None,
@@ -127,6 +130,13 @@ impl<'a> Player<'a> {
             observer,
             context,
         })
+    }
+
+    /// What `Detail::Placement` tells of each frame from 1 to `last`. It is quick, since no image is loaded.
+    pub fn placements(recording: &'a Recording, last: u32) -> Result<impl Iterator<Item = Result<FrameCapture>>> {
+        let mut player = Self::new(recording)?;
+        player.has_pictures = false;
+        Ok((1..=last.min(recording.survey.frame_count())).map(move |frame| player.capture(frame, Detail::Placement)))
     }
 
     /// Plays on to the end of a frame, from the start again if that has passed. The frame after the last holds
@@ -176,7 +186,10 @@ impl<'a> Player<'a> {
             } else if call.is_swap() {
                 self.observer.finish(size);
             } else {
-                let is_made = paints || !call.only_paints();
+                let is_made = match self.has_pictures {
+                    true => paints || !call.only_paints(),
+                    false => !call.only_paints() && call.position_of("pixels").is_none(),
+                };
                 self.play(call, is_made, is_observed);
             }
         }

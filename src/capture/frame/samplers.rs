@@ -10,7 +10,7 @@ use crate::gl_query::{answer, integer};
 /// GL promises a fragment shader this many.
 const UNITS: GLuint = 16;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Sampler {
     pub name: String,
     pub location: GLint,

@@ -1,11 +1,12 @@
 //! What a sampler reads: the texture's images, and how they are filtered.
 #![allow(unsafe_code)]
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use gl::types::{GLenum, GLint, GLuint};
-use image::RgbaImage;
+use image::{RgbImage, RgbaImage};
 
 use super::samplers::Sampler;
 use crate::book::gl_objects::{Texture, pointer_to};
@@ -50,11 +51,18 @@ pub struct Binding {
     pub images: Rc<Images>,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Images {
     /// One face or six, each with its levels from 0. A face that was never loaded has none.
     pub faces: Vec<Vec<RgbaImage>>,
     pub is_srgb: bool,
+    bases: OnceCell<Option<Vec<RgbImage>>>,
+}
+
+impl PartialEq for Images {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.faces, self.is_srgb) == (&other.faces, other.is_srgb)
+    }
 }
 
 pub fn face_targets(target: GLenum) -> std::ops::RangeInclusive<GLenum> {
@@ -109,7 +117,15 @@ impl Images {
         Self {
             faces: with_plain_packing(|| face_targets(target).map(levels).collect()),
             is_srgb: matches!(format, gl::SRGB | gl::SRGB8 | gl::SRGB_ALPHA | gl::SRGB8_ALPHA8),
+            bases: OnceCell::new(),
         }
+    }
+
+    /// Level 0 of each face, if they all have one.
+    pub fn bases(&self) -> Option<&[RgbImage]> {
+        self.bases
+            .get_or_init(|| self.faces.iter().map(|levels| levels.first().map(without_alpha)).collect())
+            .as_deref()
     }
 
     pub fn upload(&self, target: GLenum) -> Texture {
@@ -124,6 +140,15 @@ impl Images {
         }
         texture
     }
+}
+
+/// `ConvertBuffer` takes several times as long.
+fn without_alpha(image: &RgbaImage) -> RgbImage {
+    let mut opaque = RgbImage::new(image.width(), image.height());
+    for (to, from) in opaque.as_chunks_mut::<3>().0.iter_mut().zip(image.as_chunks::<4>().0) {
+        to.copy_from_slice(&from[..3]);
+    }
+    opaque
 }
 
 /// That in effect on the active unit.

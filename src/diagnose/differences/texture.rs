@@ -76,17 +76,17 @@ pub fn upload<'a>(seen: &Seen<'a>, sampler: &Sampler, face: usize) -> Option<&'a
 pub fn texel_findings(pair: &Pair, actual: &Binding, expected: &Binding) -> Vec<Finding> {
     let (Pair { seen, whose, .. }, sampler) = (pair, &actual.sampler);
     let (noun, mut findings) = (sampler.noun(), Vec::new());
-    let Some(expected_faces) = faces::bases(&expected.images) else { return findings };
+    let Some(expected_faces) = expected.images.bases() else { return findings };
     let is_complete = (!sampler.uses_mipmaps() || sampler.has_mipmaps())
         && sampler.sizes.iter().all(|it| it.first() == sampler.sizes[0].first());
-    let Some(actual_faces) = faces::bases(&actual.images).filter(|_| is_complete) else {
+    let Some(actual_faces) = actual.images.bases().filter(|_| is_complete) else {
         // The rules say why.
         return vec![
             seen.error("texture-missing", format!("the {noun} is incomplete"))
                 .spoils(Aspect::Texels(sampler.name.clone())),
         ];
     };
-    let flaws = faces::face_flaws(&actual_faces, &expected_faces);
+    let flaws = faces::face_flaws(actual_faces, expected_faces);
     if let Some((face, scrambling)) =
         flaws.iter().find_map(|flaw| Some((flaw.face, faces::scrambling(&actual_faces[flaw.face])?)))
     {
@@ -121,7 +121,8 @@ pub fn texel_findings(pair: &Pair, actual: &Binding, expected: &Binding) -> Vec<
 
 fn has_other_mipmaps(actual: &Binding, expected: &Binding) -> bool {
     let differs = |(a, b): (&RgbaImage, &RgbaImage)| {
-        let total: u64 = a.iter().zip(b.iter()).map(|(a, b)| u64::from(a.abs_diff(*b))).sum();
+        let of_run = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
+        let total: u64 = a.chunks(4096).zip(b.chunks(4096)).map(of_run).map(u64::from).sum();
         a.dimensions() == b.dimensions() && total > 4 * a.len() as u64
     };
     let faces = actual.images.faces.iter().zip(&expected.images.faces).filter(|(a, b)| a[0].width() == b[0].width());

@@ -146,7 +146,9 @@ pub fn explain(
     }
     let mut fixes = extra_draws(actual, &partners, whose);
     fixes.extend(depth::fixes(&patched, &pairs));
-    let mut goal = Goal::new(redrawer, drawn)?;
+    if drawn.draws.iter().any(|draw| draw.skip) {
+        goal = Goal::new(redrawer, drawn)?;
+    }
     match fewest(&patched, &fixes, |capture| goal.is_met_by(redrawer, capture))? {
         Some(chosen) => explanation.findings.extend(chosen.into_iter().flat_map(|index| fixes[index].findings.clone())),
         None => explanation.is_whole = false,

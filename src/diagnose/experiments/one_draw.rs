@@ -12,7 +12,7 @@ use crate::capture::frame::redraw::Redrawer;
 use crate::capture::frame::state::Switch;
 use crate::diagnose::differences::{Pair, shader_logic, state, texture, uniform, vertices};
 use crate::diagnose::finding::Finding;
-use crate::diagnose::{faces, surface};
+use crate::diagnose::surface;
 
 pub struct Patched {
     pub draw: Draw,
@@ -51,7 +51,7 @@ pub fn tolerate_rounding(pair: &mut Pair) -> Vec<&'static str> {
             if !has_like_mipmaps || !texture::texel_findings(pair, binding, expected).is_empty() {
                 continue;
             }
-            tolerated.push(match faces::bases(&binding.images).zip(faces::bases(&expected.images)) {
+            tolerated.push(match binding.images.bases().zip(expected.images.bases()) {
                 Some((actual, expected)) if actual == expected => {
                     "mipmaps that are rounded otherwise, as `glGenerateMipmap`'s are"
                 }

@@ -30,8 +30,9 @@ use image::RgbImage;
 use super::finding::{Finding, Severity, Sign};
 use super::findings::Findings;
 use super::seen::{Seen, name_of};
+use crate::capture::frame::FrameCapture;
 use crate::capture::frame::change::Change;
-use crate::capture::frame::history::Calls;
+use crate::capture::frame::history::{Calls, History};
 use crate::capture::frame::observe::Detail;
 use crate::capture::frame::player::Player;
 use crate::capture::recording::Recording;
@@ -98,7 +99,14 @@ pub struct Checked {
     /// What any other finding may explain, and so must be added after all of them.
     pub effects: Vec<Finding>,
     /// The frames that were looked at closely. Every other makes the same calls as one of these.
-    pub frames: Vec<u32>,
+    pub frames: Vec<Examined>,
+}
+
+pub struct Examined {
+    pub number: u32,
+    pub capture: FrameCapture,
+    /// Up to the frame's end.
+    pub history: History,
 }
 
 /// The first two of `frames`, each that makes calls unlike those before, the middle one and the last.
@@ -118,40 +126,70 @@ fn frames_to_examine(recording: &Recording, frames: &[u32]) -> Vec<u32> {
 
 /// `frames` are in order. The one after the recording's last holds what the program did before it stopped.
 pub fn check(recording: &Recording, frames: &[u32]) -> Result<Checked> {
-    let (mut player, experiments) = (Player::new(recording)?, RefCell::default());
-    let mut checked = Checked { frames: frames_to_examine(recording, frames), ..Checked::default() };
-    let mut unseen = nothing_shows::Unseen::default();
-    let as_mistake = |finding: Finding| Finding { is_mistake: true, ..finding };
-    for &number in &checked.frames {
-        let capture = player.capture(number, Detail::NoTexels)?;
+    Ok(Checker::new(recording, Detail::NoTexels)?.look_at(frames)?.finish())
+}
+
+/// For when only the first frames are known to be wanted yet.
+pub struct Checker<'a> {
+    recording: &'a Recording,
+    player: Player<'a>,
+    detail: Detail,
+    experiments: RefCell<HashMap<(String, u32), bool>>,
+    unseen: nothing_shows::Unseen,
+    checked: Checked,
+}
+
+fn as_mistake(finding: Finding) -> Finding {
+    Finding { is_mistake: true, ..finding }
+}
+
+impl<'a> Checker<'a> {
+    /// The rules need no texels, but experiments on the same captures do.
+    pub fn new(recording: &'a Recording, detail: Detail) -> Result<Self> {
+        let (experiments, unseen, checked) = Default::default();
+        Ok(Self { recording, player: Player::new(recording)?, detail, experiments, unseen, checked })
+    }
+
+    /// It goes on after the last frame that it has looked at.
+    pub fn look_at(mut self, frames: &[u32]) -> Result<Self> {
+        for number in frames_to_examine(self.recording, frames) {
+            if self.checked.frames.last().is_none_or(|last| number > last.number) {
+                self.examine(number)?;
+            }
+        }
+        Ok(self)
+    }
+
+    fn examine(&mut self, number: u32) -> Result<()> {
+        let Self { recording, player, detail, experiments, unseen, checked } = self;
+        let capture = player.capture(number, *detail)?;
         let unknown: Vec<&str> = player.unknown.iter().map(String::as_str).collect();
         ensure!(unknown.is_empty(), "the program calls {}, which envmap cannot follow", unknown.join(", "));
         let history = &player.history;
         let draws = capture.calls.iter().map(|draw| Seen::new(draw, history, number, name_of(draw).into())).collect();
-        let frame = Frame {
-            number,
-            draws,
-            calls: history.all(),
-            recording,
-            picture: OnceCell::new(),
-            experiments: &experiments,
-        };
+        let frame = Frame { number, draws, calls: history.all(), recording, picture: OnceCell::new(), experiments };
         checked.findings.extend(buffer_overwritten::check(&frame).into_iter().map(as_mistake));
         for rule in RULES {
             checked.findings.extend(frame.draws.iter().flat_map(|seen| rule(&frame, seen)).map(as_mistake));
         }
         checked.effects.extend(gl_error::check(&frame).into_iter().map(as_mistake));
         unseen.look(&frame);
+        checked.frames.push(Examined { number, history: history.clone(), capture });
+        Ok(())
     }
-    checked.effects.extend(unseen.in_every_frame().map(as_mistake));
-    if checked.frames.len() > 1 {
-        for finding in checked.findings.iter_mut().filter(|finding| finding.frames == (1, 1)) {
-            let is_about_a_draw = finding.signs.iter().any(|sign| matches!(sign, Sign::Spoils(..)));
-            if is_about_a_draw && checked.frames[1] <= recording.survey.frame_count() {
-                finding.severity = Severity::Warning;
-                finding.notes.push("this is so only in the first frame".into());
+
+    pub fn finish(self) -> Checked {
+        let mut checked = self.checked;
+        checked.effects.extend(self.unseen.in_every_frame().map(as_mistake));
+        if checked.frames.len() > 1 {
+            for finding in checked.findings.iter_mut().filter(|finding| finding.frames == (1, 1)) {
+                let is_about_a_draw = finding.signs.iter().any(|sign| matches!(sign, Sign::Spoils(..)));
+                if is_about_a_draw && checked.frames[1].number <= self.recording.survey.frame_count() {
+                    finding.severity = Severity::Warning;
+                    finding.notes.push("this is so only in the first frame".into());
+                }
             }
         }
+        checked
     }
-    Ok(checked)
 }
