@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Rewrite;
-use super::trace::{MAX_LOOKUPS, Role, Site, Tracer, put};
+use super::trace::{MAX_LOOKUPS, Role, Site, Tracer};
 use crate::assets::shader::ShaderStage;
 use crate::assets::shader::glsl::{Lookup, Numeric, Sampler, Scalar};
 
@@ -96,7 +96,6 @@ fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
     let role = Role::Lookup { is_cube, dimensions };
     let site = tracer.add_site(Site { role, name: lookup.function.clone(), ty: ENTRY, line: lookup.line });
     let sampler = index_of(tracer, &lookup.sampler);
-    let slot = tracer.slot_for(ENTRY, tracer.rewrite.shader.runs_at_most_once(lookup.range.start));
     let rewrite = &mut *tracer.rewrite;
     let place = copy(rewrite, &lookup.arguments[0], lookup.function.contains("Proj"));
     // No other kind of sampler is ever given an image.
@@ -112,19 +111,14 @@ fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
         _ => "vec4",
     };
     let mut words =
-        ["site", "sampler_index", "uint(size.x + 65536 * size.y)", "floatBitsToUint(level)"].map(String::from).to_vec();
+        ["sampler_index", "uint(size.x + 65536 * size.y)", "floatBitsToUint(level)"].map(String::from).to_vec();
     for vector in ["place", "vec4(result)"] {
         words.extend((0..4).map(|index| format!("floatBitsToUint({vector}[{index}])")));
     }
-    rewrite.declare(&format!(
-        "{result} envmap_lookup_{result}(
-            {result} result, uint site, int slot, uint sampler_index, ivec2 size, float level, vec4 place) {{
-            bool keep = envmap_lookups++ < {MAX_LOOKUPS}u; {}return result; }}",
-        put(words)
+    let put = tracer.put(site, words, tracer.rewrite.shader.runs_at_most_once(lookup.range.start));
+    tracer.rewrite.declare(&format!(
+        "{result} envmap_site{site}({result} result, uint sampler_index, ivec2 size, float level, vec4 place) {{
+            bool keep = envmap_lookups++ < {MAX_LOOKUPS}u; {put}return result; }}"
     ));
-    rewrite.wrap(
-        &lookup.range,
-        &format!("envmap_lookup_{result}("),
-        &format!(", {site}u, {slot}, {sampler}, {details})"),
-    );
+    tracer.rewrite.wrap(&lookup.range, &format!("envmap_site{site}("), &format!(", {sampler}, {details})"));
 }

@@ -94,15 +94,6 @@ fn words_of(ty: Numeric) -> Vec<String> {
     (0..ty.count()).map(component).map(word).collect()
 }
 
-/// Statements that log these words if `keep` is true. `slot` is from `Tracer::slot_for`.
-pub fn put(mut words: Vec<String>) -> String {
-    words.resize(words.len().next_multiple_of(4), "0u".into());
-    let put = |(index, record): (usize, &[String])| {
-        format!("envmap_put(keep, slot, {index}, uvec4({})); ", record.join(", "))
-    };
-    words.chunks(4).enumerate().map(put).collect()
-}
-
 /// `vertex` is given only if no stage lies between the two. Returns the fragment shader's layout, and then its.
 pub fn add(
     fragment: &mut Rewrite,
@@ -157,8 +148,8 @@ impl<'r, 'a> Tracer<'r, 'a> {
             }
             Channel::Colour => format!("if (keep && {base}u + at + 1u == envmap_choice.w) envmap_record = record;"),
         };
-        // Past the limit, a step is still kept if it is held, or is the first infinity or the first NaN. `top` is the largest of
-        // its components' bits, without their signs.
+        // Past the limit, a step is still kept if it is the first infinity or the first NaN. `top` is the largest of its
+        // components' bits, without their signs.
         rewrite.declare(&format!(
             "uniform uvec4 envmap_choice;
             uniform uint envmap_draw;
@@ -166,20 +157,8 @@ impl<'r, 'a> Tracer<'r, 'a> {
             uvec4 envmap_record = uvec4(0);
             uint envmap_end = 1u, envmap_steps = 0u, envmap_lookups = 0u, envmap_worst = 0x7f7fffffu;
             void envmap_store(bool keep, uint at, uvec4 record) {{ {store} }}
-            uvec4 envmap_held[{MAX_HELD}];
-            uint envmap_held_at[{MAX_HELD}];
-            void envmap_put(bool keep, int slot, int part, uvec4 record) {{
-                if (slot < 0) {{
-                    envmap_store(keep, envmap_end, record);
-                }} else {{
-                    envmap_held[max(slot, 0) + part] = record;
-                    envmap_held_at[max(slot, 0) + part] = envmap_end * uint(keep);
-                }}
-                envmap_end += uint(keep);
-            }}
-            bool envmap_keeps_step(int slot, uint top) {{
+            bool envmap_keeps_step(uint top) {{
                 envmap_steps++;
-                if (slot >= 0) return true;
                 uint before = envmap_worst;
                 envmap_worst = max(before, min(top, 0x7f800001u));
                 return any(bvec2(envmap_steps <= {MAX_STEPS}u, envmap_worst > before));
@@ -203,13 +182,9 @@ impl<'r, 'a> Tracer<'r, 'a> {
     }
 
     fn finish(self) -> Layout {
-        let (mut clear, mut choose) = (String::new(), String::new());
-        for slot in 0..self.held {
-            clear += &format!("envmap_held[{slot}] = uvec4(0); envmap_held_at[{slot}] = 0u;\n");
-            choose +=
-                &format!("if (slot == {slot}) {{ record = envmap_held[{slot}]; at = envmap_held_at[{slot}]; }}\n");
-        }
-        self.rewrite.at_start.insert_str(0, &clear);
+        let choose =
+            |slot| format!("if (slot == {slot}) {{ record = envmap_held{slot}; at = envmap_held_at{slot}; }}\n");
+        let choose: String = (0..self.held).map(choose).collect();
         let counts = "uvec4(envmap_end, envmap_steps, envmap_lookups, envmap_loop)";
         self.rewrite.at_end += &match self.channel {
             // The counts go last, over any slot that was not written.
@@ -223,14 +198,30 @@ impl<'r, 'a> Tracer<'r, 'a> {
         self.layout
     }
 
-    /// Where an entry's records are held until the end, or -1 if they are stored at once.
-    pub fn slot_for(&mut self, ty: Numeric, runs_once: bool) -> isize {
-        let (slot, end) = (self.held, self.held + (1 + ty.count()).div_ceil(4));
-        if !runs_once || end > MAX_HELD || self.channel == Channel::Colour {
-            return -1;
+    /// Whether an entry's records are held until the end, and not stored at once.
+    fn can_hold(&self, ty: Numeric, runs_once: bool) -> bool {
+        runs_once && self.held + (1 + ty.count()).div_ceil(4) <= MAX_HELD && self.channel == Channel::StorageBuffer
+    }
+
+    /// Statements that log a site's entry, with these words, if the variable `keep` is true.
+    pub fn put(&mut self, site: usize, words: Vec<String>, runs_once: bool) -> String {
+        let is_held = self.can_hold(self.layout.sites[site].ty, runs_once);
+        let mut words = [vec![format!("{site}u")], words].concat();
+        words.resize(words.len().next_multiple_of(4), "0u".into());
+        let mut statements = String::new();
+        for record in words.chunks(4).map(|words| format!("uvec4({})", words.join(", "))) {
+            if is_held {
+                // An array would take Mesa three times as long to link.
+                let (held, at) = (format!("envmap_held{}", self.held), format!("envmap_held_at{}", self.held));
+                self.rewrite.declare(&format!("uvec4 {held} = uvec4(0); uint {at} = 0u;"));
+                self.held += 1;
+                statements += &format!("{held} = {record}; {at} = envmap_end * uint(keep); ");
+            } else {
+                statements += &format!("envmap_store(keep, envmap_end, {record}); ");
+            }
+            statements += "envmap_end += uint(keep); ";
         }
-        self.held = end;
-        slot as isize
+        statements
     }
 
     pub fn add_site(&mut self, site: Site) -> usize {
@@ -249,13 +240,15 @@ impl<'r, 'a> Tracer<'r, 'a> {
         let words = words_of(ty);
         let floats = words.iter().filter(|_| matches!(ty.scalar, Scalar::Float | Scalar::Double));
         let top = floats.fold("0u".to_owned(), |top, word| format!("max({top}, {word} & 0x7fffffffu)"));
-        let (function, keep) =
-            if is_step { ("step", format!("envmap_keeps_step(slot, {top})")) } else { ("tell", "true".into()) };
-        let put = put([vec!["site".to_owned()], words].concat());
-        self.rewrite.declare(&format!(
-            "{ty} envmap_{function}_{ty}(uint site, int slot, {ty} value) {{ bool keep = {keep}; {put}return value; }}"
-        ));
-        format!("envmap_{function}_{ty}({}u, {}, {value})", self.add_site(site), self.slot_for(ty, runs_once))
+        let keep = match (is_step, self.can_hold(ty, runs_once)) {
+            (true, false) => format!("bool keep = envmap_keeps_step({top});"),
+            (true, true) => "bool keep = true; envmap_steps++;".into(),
+            (false, _) => "bool keep = true;".into(),
+        };
+        let site = self.add_site(site);
+        let put = self.put(site, words, runs_once);
+        self.rewrite.declare(&format!("{ty} envmap_site{site}({ty} value) {{ {keep} {put}return value; }}"));
+        format!("envmap_site{site}({value})")
     }
 
     fn mark_statements(&mut self) {
