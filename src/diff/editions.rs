@@ -24,8 +24,11 @@ pub fn follow(clues: &Clues, reference: &mut Reference) -> Option<String> {
 
     reference.torus_settings()?.wrap_s |= wraps_s;
     reference.renderer()?.textures.clamps = clamps;
-    let changes =
-        [(wraps_s, "wraps `s` at 1"), (clamps[0], "clamps the texture along `s`"), (clamps[1], "clamps it along `t`")];
+    let changes = [
+        (wraps_s, "wraps `s` at 1"),
+        (clamps[0], "clamps the texture along `s`"),
+        (clamps[1], "clamps the texture along `t`"),
+    ];
     let changes: Vec<&str> = changes.into_iter().filter(|change| change.0).map(|change| change.1).collect();
     (!changes.is_empty()).then(|| format!("Like your edition's program, the reference {}.", changes.join(", and ")))
 }
