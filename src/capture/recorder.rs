@@ -272,16 +272,18 @@ impl<'a> Recorder<'a> {
         loading: &mut Duration,
     ) -> Result<Waited> {
         let (started, mut next_look_at_memory) = (Instant::now(), Duration::from_secs(2));
-        let mut size = None;
+        let (mut size, mut has_header) = (None, false);
         loop {
             let ended = running.process.wait_for(POLL)?;
-            // What a program says last may come just after its end is seen.
+            let has_enough = recording.frame_count() >= frames || recording.never_swaps();
+            // What a program says last may come just after its end is seen, or its frames are.
+            let may_say_more = ended.is_some() || (has_header && has_enough);
             while let Some(message) =
-                running.messages.next_within(if ended.is_some() { 10 * POLL } else { Duration::ZERO })?
+                running.messages.next_within(if may_say_more { 10 * POLL } else { Duration::ZERO })?
             {
                 match message {
                     Message::Frame(first) => return Ok(Waited::Counting(first.size)),
-                    Message::Started => time = Some(self.executable.loading_patience()),
+                    Message::Started => (has_header, time) = (true, Some(self.executable.loading_patience())),
                 }
             }
             let has_frames = recording.frame_count() > 0;
@@ -293,11 +295,8 @@ impl<'a> Recorder<'a> {
             if size_now != std::mem::replace(&mut size, size_now) && !has_frames {
                 *loading = started.elapsed();
             }
-            if recording.frame_count() >= frames || recording.never_swaps() {
-                return Ok(Waited::Ended(ended));
-            }
             let glance = if size.is_some() { (*loading + GLANCE).min(PATIENCE) } else { PATIENCE };
-            if ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
+            if has_enough || ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
                 return Ok(Waited::Ended(ended));
             }
         }

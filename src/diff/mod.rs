@@ -8,6 +8,7 @@ mod editions;
 mod explaining;
 mod recorded;
 mod reference;
+mod running;
 mod screenshot;
 mod session;
 mod sky;

@@ -1,30 +1,21 @@
-//! Takes each kind of subject to its comparison, and holds what several have in common.
+//! Takes pictures and recordings to their comparison, and holds what several subjects have in common.
 
-use std::cell::{LazyCell, OnceCell, RefCell};
-use std::panic::resume_unwind;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
-use std::thread;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::against::Against;
 use super::explaining::{self, Explainer};
 use super::recorded::{DrawnFrames, Trial};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
-use super::unrecorded::{self, Expected};
-use super::{FIRST_LOOK, FRAMES_FOR_MOTION, editions, screenshot};
-use crate::capture::launch::Executable;
+use super::{editions, screenshot};
 use crate::capture::pictures::Pictures;
-use crate::capture::process::{Display, can_record};
-use crate::capture::recorder::{Recorder, Take, Trouble};
 use crate::capture::recording::Recording;
-use crate::capture::recording::replay::ReplayFailure;
 use crate::capture::workshop::Workshop;
-use crate::check;
 use crate::compare::Verdict;
 use crate::diagnose::findings::Findings;
-use crate::diagnose::rules::stopped;
 use crate::host::Request;
 use crate::host::context::{self, Offscreen};
 use crate::math::FRAMES_A_TURN;
@@ -44,8 +35,8 @@ pub struct Options {
 }
 
 pub struct Session<'a> {
-    options: &'a Options,
-    against: Option<Against<'a>>,
+    pub options: &'a Options,
+    pub against: Option<Against<'a>>,
     driver: OnceCell<String>,
     drawn: RefCell<DrawnFrames>,
 }
@@ -55,12 +46,12 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 impl Options {
-    fn last_frame_given(&self) -> Option<u32> {
+    pub fn last_frame_given(&self) -> Option<u32> {
         self.frames.as_ref()?.last().copied()
     }
 
     /// Those given, or else all, as far as `last`.
-    fn frames_up_to(&self, last: u32) -> Vec<u32> {
+    pub fn frames_up_to(&self, last: u32) -> Vec<u32> {
         match &self.frames {
             Some(given) => given.iter().copied().filter(|&frame| frame <= last).collect(),
             None => (1..=last).collect(),
@@ -78,7 +69,7 @@ impl<'a> Session<'a> {
         Ok(Self { options, against, drawn: RefCell::default(), driver: OnceCell::new() })
     }
 
-    fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
+    pub fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
         match &self.against {
             Some(against) => Ok((Reference::recorded(against.recording()?), SkyChoice::default())),
             None => {
@@ -92,7 +83,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn driver(&self) -> Result<String> {
+    pub fn driver(&self) -> Result<String> {
         if let Some(driver) = self.driver.get() {
             return Ok(driver.clone());
         }
@@ -100,7 +91,7 @@ impl<'a> Session<'a> {
         Ok(self.driver.get_or_init(context::renderer).clone())
     }
 
-    fn new_report(&self, subject: &Path, sky: &SkyChoice) -> Result<ReportBuilder> {
+    pub fn new_report(&self, subject: &Path, sky: &SkyChoice) -> Result<ReportBuilder> {
         let request = &self.options.request;
         let mut changes = Vec::new();
         for (option, path) in [("--glsl", &request.glsl), ("--model", &request.model)] {
@@ -124,7 +115,7 @@ impl<'a> Session<'a> {
     }
 
     /// The last frame to compare, of a subject that has or can draw `available`.
-    fn last_frame(&self, available: u32, report: &mut ReportBuilder) -> Result<u32> {
+    pub fn last_frame(&self, available: u32, report: &mut ReportBuilder) -> Result<u32> {
         let wanted = self.options.last_frame_given().unwrap_or(available);
         let Some(against) = &self.against else { return Ok(wanted) };
         let last = against.last_frame(wanted, self.options.frames.is_some())?;
@@ -173,7 +164,7 @@ impl<'a> Session<'a> {
     }
 
     /// The verdict from the pictures, and then the causes. True if the frames were paired by their angles.
-    fn judge(
+    pub fn judge(
         &self,
         trial: &Trial,
         reference: &mut Reference,
@@ -199,127 +190,5 @@ impl<'a> Session<'a> {
         let trial = &trial.up_to(report.comparison.last_frame());
         Explainer { trial, reference, like_angles: like_angles.as_ref(), sky }.add_to(checker, report)?;
         Ok(like_angles.is_some())
-    }
-
-    pub fn compare_program(&self, path: &Path, workshop: &Workshop) -> Result<ReportBuilder> {
-        let executable = Executable::new(path, self.options.cwd.as_deref())?;
-        let mut report = match can_record() {
-            true => self.compare_recorded_program(&executable, workshop)?,
-            false => self.compare_unrecorded_program(&executable, &workshop.display)?,
-        };
-        (report.folder, report.sources) =
-            (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
-        Ok(report)
-    }
-
-    fn compare_unrecorded_program(&self, program: &Executable, display: &Display) -> Result<ReportBuilder> {
-        let frames = self.options.frames_up_to(self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
-        let clues = Clues { folders: vec![&program.folder], program: Some(&program.path), recording: None };
-        let mut port = None;
-        let (expected, sky) = match &self.against {
-            Some(Against::Unrecorded(reference)) => (Expected::Program(reference), SkyChoice::default()),
-            Some(_) => bail!("a recording can be the reference only where apitrace can record; give a program"),
-            None => {
-                let (reference, sky) = port.insert(self.reference(&clues)?);
-                (Expected::Port(reference), sky.clone())
-            }
-        };
-        let mut report = self.new_report(&program.path, &sky)?;
-        unrecorded::compare(program, expected, &frames, display, &mut report)?;
-        Ok(report)
-    }
-
-    /// The error for a program that stopped too soon to be compared, with what is known of why.
-    fn failure(program: &Executable, recording: &Recording, trouble: &Trouble) -> anyhow::Error {
-        let frames: Vec<u32> = (1..=recording.survey.frame_count()).collect();
-        let Some(findings) =
-            check::findings(recording, &frames, Some(trouble)).ok().filter(|_| recording.survey.has_context)
-        else {
-            return anyhow!("{} {}", trouble.what, trouble.printed);
-        };
-        let mut report = ReportBuilder::new(&program.path, "");
-        (report.findings, report.sources) = (findings, Sources::of_program(program));
-        let outcome = report.into_findings();
-        anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
-    }
-
-    /// The two take about as long as each other. GL must stay on this thread.
-    fn open_reference_during(
-        &self,
-        program: &Executable,
-        record: impl FnOnce() -> Result<Take> + Send,
-    ) -> Result<(Take, Reference<'_>, SkyChoice)> {
-        thread::scope(|scope| {
-            let recorder = scope.spawn(record);
-            let mut take = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
-            let recording = || Some(&take.as_ref()?.as_ref().ok()?.recording);
-            let clues =
-                Clues { folders: vec![&program.folder], program: Some(&program.path), recording: Some(&recording) };
-            let mut opened = self.driver().and_then(|_| self.reference(&clues));
-            if let Ok((reference, _)) = &mut opened {
-                // If this fails, so will the search for causes, and that says why.
-                let _ = reference.prepare_redrawer();
-            }
-            let take = take.take().expect("it is taken only here")?;
-            opened.map(|(reference, sky)| (take, reference, sky))
-        })
-    }
-
-    /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
-    fn compare_recorded_program(&self, program: &Executable, workshop: &Workshop) -> Result<ReportBuilder> {
-        let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
-        let mut recorder = Recorder::new(program.clone(), workshop)?;
-        let mut last = FIRST_LOOK.min(whole);
-        let (mut take, mut reference, sky) =
-            self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
-        loop {
-            let mut report = self.new_report(&program.path, &sky)?;
-            let wanted = self.last_frame(whole, &mut report)?;
-            let Take { recording, trouble, has_exited } = &take;
-            let drawn = recording.survey.frame_count();
-            // Against another program, only the first look tells whether the clock drives this one.
-            if drawn >= wanted && (self.against.is_none() || recording.survey.has_header) {
-                last = wanted;
-            }
-            let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
-            let trial = Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: true };
-            let judged =
-                if frames.is_empty() { Ok(false) } else { self.judge(&trial, &mut reference, &sky, &mut report) };
-            if let Some(ReplayFailure { frame, .. }) = judged.as_ref().err().and_then(|error| error.downcast_ref())
-                && let Some(crashed) = recorder.take_with_hidden_crash(*frame)?
-            {
-                take = crashed;
-                continue;
-            }
-            let is_by_the_clock = judged?;
-
-            let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
-            let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };
-            let (is_different, has_more) = (report.verdict() == Verdict::Different, compared < wanted.min(drawn));
-            let exited = format!("{name} exited after {drawn} of {wanted} frames");
-            match trouble {
-                Some(trouble) if is_different => stopped::add_to(&mut report.findings, recording, trouble),
-                Some(trouble) if !has_more => return Err(Self::failure(program, recording, trouble)),
-                None if compared == wanted => {}
-                None if is_different && *has_exited && drawn < wanted => report.note(format!("{exited}.")),
-                None if is_different => {
-                    report.note(format!("It was stopped after {compared} frames, since it differs by then."))
-                }
-                None if *has_exited && !has_more => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
-                _ => {
-                    // What a program does after some seconds shows only if those seconds pass.
-                    let needs_real_time = is_by_the_clock && !recording.survey.has_header;
-                    if needs_real_time {
-                        recorder.draw_for_real();
-                    }
-                    if needs_real_time || (drawn < wanted && trouble.is_none() && !has_exited) {
-                        take = recorder.record(wanted, wanted)?;
-                    }
-                    last = wanted;
-                    continue;
-                }
-            }
-            return Ok(report);
-        }
     }
 }

@@ -1,0 +1,152 @@
+//! `diff --run`: runs a program as often as its comparison needs.
+
+use std::cell::LazyCell;
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::thread;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::against::Against;
+use super::recorded::Trial;
+use super::reference::Reference;
+use super::session::Session;
+use super::sky::{Clues, SkyChoice};
+use super::unrecorded::{self, Expected};
+use super::{FIRST_LOOK, FRAMES_FOR_MOTION};
+use crate::capture::launch::Executable;
+use crate::capture::process::{Display, can_record};
+use crate::capture::recorder::{Recorder, Take, Trouble};
+use crate::capture::recording::Recording;
+use crate::capture::recording::replay::ReplayFailure;
+use crate::capture::workshop::Workshop;
+use crate::check;
+use crate::compare::Verdict;
+use crate::diagnose::rules::stopped;
+use crate::math::FRAMES_A_TURN;
+use crate::report::outcome::ReportBuilder;
+use crate::report::sources::Sources;
+
+impl Session<'_> {
+    pub fn compare_program(&self, path: &Path, workshop: &Workshop) -> Result<ReportBuilder> {
+        let executable = Executable::new(path, self.options.cwd.as_deref())?;
+        let mut report = match can_record() {
+            true => self.compare_recorded_program(&executable, workshop)?,
+            false => self.compare_unrecorded_program(&executable, &workshop.display)?,
+        };
+        (report.folder, report.sources) =
+            (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
+        Ok(report)
+    }
+
+    fn compare_unrecorded_program(&self, program: &Executable, display: &Display) -> Result<ReportBuilder> {
+        let frames = self.options.frames_up_to(self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
+        let clues = Clues { folders: vec![&program.folder], program: Some(&program.path), recording: None };
+        let mut port = None;
+        let (expected, sky) = match &self.against {
+            Some(Against::Unrecorded(reference)) => (Expected::Program(reference), SkyChoice::default()),
+            Some(_) => bail!("a recording can be the reference only where apitrace can record; give a program"),
+            None => {
+                let (reference, sky) = port.insert(self.reference(&clues)?);
+                (Expected::Port(reference), sky.clone())
+            }
+        };
+        let mut report = self.new_report(&program.path, &sky)?;
+        unrecorded::compare(program, expected, &frames, display, &mut report)?;
+        Ok(report)
+    }
+
+    /// The error for a program that stopped too soon to be compared, with what is known of why.
+    fn failure(program: &Executable, recording: &Recording, trouble: &Trouble) -> anyhow::Error {
+        let frames: Vec<u32> = (1..=recording.survey.frame_count()).collect();
+        let Some(findings) =
+            check::findings(recording, &frames, Some(trouble)).ok().filter(|_| recording.survey.has_context)
+        else {
+            return anyhow!("{} {}", trouble.what, trouble.printed);
+        };
+        let mut report = ReportBuilder::new(&program.path, "");
+        (report.findings, report.sources) = (findings, Sources::of_program(program));
+        let outcome = report.into_findings();
+        anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
+    }
+
+    /// Recording and opening take about as long as each other. GL must stay on this thread.
+    fn open_reference_during(
+        &self,
+        program: &Executable,
+        record: impl FnOnce() -> Result<Take> + Send,
+    ) -> Result<(Take, Reference<'_>, SkyChoice)> {
+        thread::scope(|scope| {
+            let recorder = scope.spawn(record);
+            let mut take = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
+            let recording = || Some(&take.as_ref()?.as_ref().ok()?.recording);
+            let clues =
+                Clues { folders: vec![&program.folder], program: Some(&program.path), recording: Some(&recording) };
+            let mut opened = self.driver().and_then(|_| self.reference(&clues));
+            if let Ok((reference, _)) = &mut opened {
+                // If this fails, so will the search for causes, and that says why.
+                let _ = reference.prepare_redrawer();
+            }
+            let take = take.take().expect("it is taken only here")?;
+            opened.map(|(reference, sky)| (take, reference, sky))
+        })
+    }
+
+    /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
+    fn compare_recorded_program(&self, program: &Executable, workshop: &Workshop) -> Result<ReportBuilder> {
+        let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
+        let mut recorder = Recorder::new(program.clone(), workshop)?;
+        let mut last = FIRST_LOOK.min(whole);
+        let (mut take, mut reference, sky) =
+            self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
+        loop {
+            let mut report = self.new_report(&program.path, &sky)?;
+            let wanted = self.last_frame(whole, &mut report)?;
+            let Take { recording, trouble, has_exited } = &take;
+            let drawn = recording.survey.frame_count();
+            // Against another program, only the first look tells whether the clock drives this one.
+            if drawn >= wanted && (self.against.is_none() || recording.survey.has_header) {
+                last = wanted;
+            }
+            let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
+            let trial = Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: true };
+            let judged =
+                if frames.is_empty() { Ok(false) } else { self.judge(&trial, &mut reference, &sky, &mut report) };
+            if let Some(ReplayFailure { frame, .. }) = judged.as_ref().err().and_then(|error| error.downcast_ref())
+                && let Some(crashed) = recorder.take_with_hidden_crash(*frame)?
+            {
+                take = crashed;
+                continue;
+            }
+            let is_by_the_clock = judged?;
+
+            let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
+            let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };
+            let (is_different, has_more) = (report.verdict() == Verdict::Different, compared < wanted.min(drawn));
+            let exited = format!("{name} exited after {drawn} of {wanted} frames");
+            match trouble {
+                Some(trouble) if is_different => stopped::add_to(&mut report.findings, recording, trouble),
+                Some(trouble) if !has_more => return Err(Self::failure(program, recording, trouble)),
+                None if compared == wanted => {}
+                None if is_different && *has_exited && drawn < wanted => report.note(format!("{exited}.")),
+                None if is_different => {
+                    report.note(format!("It was stopped after {compared} frames, since it differs by then."))
+                }
+                None if *has_exited && !has_more => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
+                _ => {
+                    // What a program does after some seconds shows only if those seconds pass.
+                    let needs_real_time = is_by_the_clock && !recording.survey.has_header;
+                    if needs_real_time {
+                        recorder.draw_for_real();
+                    }
+                    if needs_real_time || (drawn < wanted && trouble.is_none() && !has_exited) {
+                        take = recorder.record(wanted, wanted)?;
+                    }
+                    last = wanted;
+                    continue;
+                }
+            }
+            return Ok(report);
+        }
+    }
+}
