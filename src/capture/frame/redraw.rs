@@ -37,17 +37,6 @@ impl<K, V> Cache<K, V> {
     }
 }
 
-impl<K: PartialEq, V> Cache<K, V> {
-    /// Also finds what was made from an equal value, as when both sides have the same sky.
-    fn get_equal(&mut self, key: &Rc<K>, make: impl FnOnce() -> V) -> Rc<V> {
-        let is_new = self.0.iter().all(|(known, _)| !Rc::ptr_eq(known, key));
-        if is_new && let Some((_, made)) = self.0.iter().find(|(known, _)| known == key) {
-            self.0.push((key.clone(), made.clone()));
-        }
-        self.get(key, make)
-    }
-}
-
 /// A program and its uniforms, if it links.
 type Built = Option<(Program, Vec<Uniform>)>;
 
@@ -115,7 +104,7 @@ impl Redrawer {
         for (unit, binding @ Binding { sampler, .. }) in (0..).zip(&draw.textures) {
             unsafe { gl::ActiveTexture(gl::TEXTURE0 + unit) };
             // The same images may be filtered in two ways, but never within one draw.
-            let texture = self.textures.get_equal(&binding.images, || binding.images.upload(sampler.target));
+            let texture = self.textures.get(&binding.images, || binding.images.upload(sampler.target));
             unsafe { gl::BindTexture(sampler.target, texture.id()) };
             for (&name, &value) in &sampler.sampling {
                 unsafe { gl::TexParameterf(sampler.target, name, value) };
