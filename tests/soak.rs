@@ -97,6 +97,7 @@ fn do_something(sandbox: &Sandbox, session: &mut Session, random: &mut Rng) {
         82..84 => session.controller.pick((random.u32(..90), random.u32(..90))),
         84..100 => session.controller.pick = None,
         100..200 => change_a_setting(session, random),
+        200 => session.handle(WindowEvent::CursorPos(random.f64() * 90.0, random.f64() * 90.0)),
         _ => {}
     }
 }

@@ -14,6 +14,9 @@ use crate::screen::Watched;
 use crate::support::{ENVMAP, Sandbox, open, project};
 use crate::{desktop, median};
 
+/// From the pointer's stopping to the button's release, in a quick click.
+const HANDS_REST: Duration = Duration::from_millis(150);
+
 fn time_render(sandbox: &Sandbox, label: &str, options: &str) {
     let run = |_| {
         let mut command = sandbox.tool("/usr/bin/time");
@@ -72,31 +75,41 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
 }
 
-/// From starting xdotool to the answer in the terminal. Each window has an empty shader cache.
+/// From starting xdotool to the answer in the terminal. The pointer rests on the pixel for `rest` first.
+fn click_to_answer(window: &desktop::Window, (x, y): (u32, u32), rest: Duration) -> f64 {
+    // The window may still be compiling, or drawing the last answer.
+    sleep(Duration::from_millis(1500));
+    let pointing = format!("mousemove --window WINDOW {x} {y}");
+    if !rest.is_zero() {
+        window.xdotool(&pointing);
+        sleep(rest);
+    }
+    let started = Instant::now();
+    window.xdotool(&format!("{} mousedown 1 mouseup 1", if rest.is_zero() { &pointing } else { "" }));
+    while !window.terminal().contains(&format!("pixel {x},{y}")) {
+        assert!(started.elapsed().as_secs() < 40, "the probe never answered");
+        sleep(Duration::from_millis(1));
+    }
+    started.elapsed().as_secs_f64() * 1000.0
+}
+
+/// Each window has an empty shader cache.
 fn time_pick(label: &str, options: &str, (x, y): (u32, u32)) {
     let desktop = desktop::Desktop::new();
-    let first_and_second = |_| {
-        let sandbox = Sandbox::new();
-        let mut command = sandbox.command(&format!("--pause-at 100 {options}"));
-        command.env("MESA_SHADER_CACHE_DISABLE", "false").env("MESA_SHADER_CACHE_DIR", sandbox.path("cache"));
-        let window = desktop.open_found(command, "--name ^envmap:", sandbox.path("terminal.log"));
-        let pick = |x: u32| {
-            window.point_at((x, y));
-            // The window may still be compiling, or drawing the last answer.
-            sleep(Duration::from_millis(1500));
-            let started = Instant::now();
-            window.xdotool("mousedown 1 mouseup 1");
-            while !window.terminal().contains(&format!("pixel {x},{y}")) {
-                assert!(started.elapsed().as_secs() < 40, "the probe never answered");
-                sleep(Duration::from_millis(1));
-            }
-            started.elapsed().as_secs_f64() * 1000.0
+    for rest in [HANDS_REST, Duration::ZERO] {
+        let first_and_second = |_| {
+            let sandbox = Sandbox::new();
+            let mut command = sandbox.command(options);
+            command.env("MESA_SHADER_CACHE_DISABLE", "false").env("MESA_SHADER_CACHE_DIR", sandbox.path("cache"));
+            // The pointer waits outside the window, so that nothing is compiled for the probe before it arrives.
+            desktop.tool("xdotool", "mousemove 9999 9999");
+            let window = desktop.launch(command, "--name ^envmap:", sandbox.path("terminal.log"));
+            (click_to_answer(&window, (x, y), rest), click_to_answer(&window, (x + 5, y), rest))
         };
-        (pick(x), pick(x + 5))
-    };
-    let (first, second): (Vec<f64>, Vec<f64>) = (0..9).map(first_and_second).unzip();
-    let slowest = first.iter().copied().fold(0.0, f64::max);
-    println!("pick {label}: first {:.0} ms, slowest {slowest:.0} ms; second {:.0} ms", median(first), median(second));
+        let (first, second): (Vec<f64>, Vec<f64>) = (0..9).map(first_and_second).unzip();
+        let (slowest, first, second) = (first.iter().copied().fold(0.0, f64::max), median(first), median(second));
+        println!("pick {label}, after {rest:?}: first {first:.0} ms, slowest {slowest:.0} ms; second {second:.0} ms");
+    }
 }
 
 /// The longest wait between two frames of a playing window, while `save` has it load something.
@@ -139,11 +152,16 @@ pub fn measure_picks() {
     let (files, on_the_torus) = (Sandbox::new(), (400, 290));
     files.write("long/fragShader.glsl", long_shader());
     write_model(&files, 708, true).unwrap();
-    time_pick("on the torus", "", on_the_torus);
-    time_pick("on the sky", "", (100, 100));
-    time_pick("on normal-map", "--glsl normal-map", on_the_torus);
-    time_pick("on a 300-line shader", &format!("--glsl {}", files.path("long").display()), on_the_torus);
-    time_pick("on a million triangles", &format!("--model {}", files.path("model.obj").display()), on_the_torus);
+    time_pick("on the torus", "--pause-at 100", on_the_torus);
+    time_pick("on the sky", "--pause-at 100", (100, 100));
+    time_pick("on the playing torus", "", (250, 400));
+    time_pick("on lit-cube", "lit-cube", (200, 100));
+    for set in ["normal-map", "dispersion"] {
+        time_pick(&format!("on {set}"), &format!("--pause-at 100 --glsl {set}"), on_the_torus);
+    }
+    let [shader, model] = ["long", "model.obj"].map(|name| files.path(name).display().to_string());
+    time_pick("on a 300-line shader", &format!("--pause-at 100 --glsl {shader}"), on_the_torus);
+    time_pick("on a million triangles", &format!("--pause-at 100 --model {model}"), on_the_torus);
 }
 
 pub fn measure() {

@@ -126,7 +126,14 @@ impl Desktop {
     }
 
     /// `search` is how xdotool is to find its window.
-    pub fn open_found(&self, mut command: Command, search: &str, log: PathBuf) -> Window<'_> {
+    pub fn open_found(&self, command: Command, search: &str, log: PathBuf) -> Window<'_> {
+        let window = self.launch(command, search, log);
+        window.xdotool("windowfocus --sync WINDOW mousemove --window WINDOW 5 5");
+        window
+    }
+
+    /// It leaves the pointer and the focus where they are.
+    pub fn launch(&self, mut command: Command, search: &str, log: PathBuf) -> Window<'_> {
         command.env("ENVMAP_WIDGETS", log.with_file_name(WIDGETS));
         let mut process =
             Running(command.env("DISPLAY", &self.name).stderr(File::create(&log).unwrap()).spawn().unwrap());
@@ -138,9 +145,7 @@ impl Desktop {
             );
             self.tool("xdotool", &format!("search --onlyvisible {search}")).parse().ok()
         });
-        let window = Window { desktop: self, id, process, log, origin: (0, 0).into() };
-        window.xdotool("windowfocus --sync WINDOW mousemove --window WINDOW 5 5");
-        window
+        Window { desktop: self, id, process, log, origin: (0, 0).into() }
     }
 }
 

@@ -13,6 +13,7 @@ use anyhow::Result;
 
 use super::clock::Clock;
 use super::frames::LAST_FRAME;
+use super::probe::Probe;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::renderer::Renderer;
 use super::terminal::say;
@@ -67,6 +68,7 @@ pub struct Controller {
     /// The user's uniforms at the last such check. `None` if the shaders have changed since.
     chosen_when_checked: Option<BTreeMap<String, String>>,
     pub pick: Option<Pick>,
+    probe: Probe,
     /// The set that has taken the place of the shaders that the window started with.
     pub shader_set: Option<&'static str>,
     first_shaders: ShaderFolder,
@@ -99,6 +101,7 @@ impl Controller {
             must_check_visibility: false,
             chosen_when_checked: None,
             pick: None,
+            probe: Probe::default(),
             shader_set: None,
             first_shaders: renderer.shaders.clone(),
             renderer,
@@ -289,7 +292,7 @@ impl Controller {
         if self.shader_set.is_some() {
             self.use_shader_set(None);
         }
-        self.pick = None;
+        (self.pick, self.probe) = (None, Probe::default());
         self.renderer.switch_to(info);
         self.take_in_shaders();
     }

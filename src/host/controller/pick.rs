@@ -1,7 +1,7 @@
 //! The pixel that the user has picked.
 
 use super::Controller;
-use crate::host::probe::{Answer, Arrow, Probe, Question, Trace};
+use crate::host::probe::{Answer, Arrow, Question, Trace};
 use crate::host::terminal::say;
 use crate::scenes::view::Orbit;
 
@@ -13,7 +13,6 @@ pub struct Pick {
     pixel: (u32, u32),
     size: (u32, u32),
     orbit: Orbit,
-    probe: Probe,
     pub answer: Result<Answer, String>,
     /// Those that the user has asked for.
     pub arrows: Vec<Arrow>,
@@ -35,16 +34,22 @@ impl Pick {
 impl Controller {
     /// From the top left.
     pub fn pick(&mut self, pixel: (u32, u32)) {
-        let kept = self.pick.take().map(|pick| (pick.probe, pick.arrows, pick.shows_vertex_shader));
-        let (probe, arrows, shows_vertex_shader) = kept.unwrap_or_default();
+        let kept = self.pick.take().map(|pick| (pick.arrows, pick.shows_vertex_shader));
+        let (arrows, shows_vertex_shader) = kept.unwrap_or_default();
         let (size, orbit, answer) = (self.size, self.renderer.instance.orbit.clone(), Err(String::new()));
-        self.pick = Some(Pick { pixel, size, orbit, probe, answer, arrows, shows_vertex_shader, step: None });
+        self.pick = Some(Pick { pixel, size, orbit, answer, arrows, shows_vertex_shader, step: None });
         self.ask_probe();
         if let Some(Pick { answer, .. }) = &self.pick {
             say(answer
                 .as_ref()
                 .map_or_else(String::clone, |answer| answer.text(STEPS_IN_THE_TERMINAL).trim_end().into()));
         }
+    }
+
+    /// The pointer has come to rest on this pixel, so a click may follow.
+    pub fn expect_pick(&mut self, pixel: (u32, u32)) {
+        self.probe.prepare(&mut self.renderer, Question { frame: self.frame, size: self.size, pixel });
+        self.probe.free_buffers();
     }
 
     pub fn step_the_probe(&mut self, steps: i32) {
@@ -54,10 +59,10 @@ impl Controller {
     }
 
     pub(super) fn ask_probe(&mut self) {
-        let Some(pick) = &mut self.pick else { return };
+        let Some(pick) = &mut self.pick else { return self.probe.free_buffers() };
         let orbit_now = std::mem::replace(&mut self.renderer.instance.orbit, pick.orbit.clone());
         let question = Question { frame: self.frame, size: pick.size, pixel: pick.pixel };
-        pick.answer = pick.probe.ask(&mut self.renderer, question, self.size).map_err(|error| format!("{error:#}"));
+        pick.answer = self.probe.ask(&mut self.renderer, question, self.size).map_err(|error| format!("{error:#}"));
         self.renderer.instance.orbit = orbit_now;
     }
 }

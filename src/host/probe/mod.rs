@@ -3,13 +3,13 @@
 
 mod answer;
 mod arrows;
+mod fragment;
 mod json;
 mod target;
 mod text;
 mod trace;
 mod value;
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
@@ -17,34 +17,38 @@ use anyhow::{Result, anyhow, ensure};
 use super::framebuffer;
 use super::renderer::Renderer;
 use super::shown::has_long_loops;
-use super::storage_buffer::{Record, StorageBuffer};
-use crate::assets::shader::instrument::trace::{self as tracing, CHOICE_UNIFORM, LOG_BINDING, Layout, STAGE_RECORDS};
+use super::storage_buffer::StorageBuffer;
+use crate::assets::shader::instrument::trace::{self as tracing, LOG_BINDING, Layout, STAGE_RECORDS};
 use crate::assets::shader::instrument::{Channel, budget};
-use crate::assets::shader::{ShaderStage, Stage};
 use crate::gl_query::{check_errors, integer};
 use crate::program::{Build, Program, ProgramSpec, Variants};
 use crate::scenes::Readout;
 pub use answer::Answer;
 pub use arrows::{Arrow, ArrowKind, Figure, Overlay, Space};
+use fragment::Fragment;
 use target::Target;
 pub use trace::{Lookup, Step, Trace};
 pub use value::{Value, show_numbers};
 
-/// What is kept from one pick to the next. It holds nothing until a pixel is picked.
+/// The window waits while the driver compiles, so a longer shader is left until the user has really clicked.
+const MOST_STATEMENTS_TO_PREPARE: usize = 32;
+
+/// What is kept from one pick to the next.
 #[derive(Default)]
 pub struct Probe {
-    instrumented: Variants<Result<Rc<Instrumented>, String>>,
+    instrumented: Variants<Result<Instrumented, String>>,
     target: Option<Target>,
     log: Option<StorageBuffer>,
 }
 
 struct Instrumented {
+    spec: &'static ProgramSpec,
     build: Rc<Build>,
     fragment: Layout,
     vertex: Option<Layout>,
 }
 
-fn instrument(program: &Program) -> Result<Rc<Instrumented>, String> {
+fn instrument(program: &Program) -> Result<Instrumented, String> {
     let stages = &program.build.stages;
     let Some(last) = stages.last() else { return Err("it has no working shaders".into()) };
     if let Err(unreadable) = &last.shader {
@@ -62,7 +66,12 @@ fn instrument(program: &Program) -> Result<Rc<Instrumented>, String> {
         }
         tracing::add(fragment, None, &output, StorageBuffer::channel())
     })?;
-    Ok(Rc::new(Instrumented { build: Rc::new(build), fragment, vertex }))
+    Ok(Instrumented { spec: program.spec, build: Rc::new(build), fragment, vertex })
+}
+
+fn is_quick_to_compile(program: &Program) -> bool {
+    let mut shaders = program.build.stages.iter().map(|stage| &stage.shader);
+    shaders.all(|shader| shader.as_ref().is_ok_and(|shader| shader.is_within(MOST_STATEMENTS_TO_PREPARE)))
 }
 
 /// One pixel of one frame.
@@ -101,9 +110,40 @@ impl Probe {
     pub fn ask(&mut self, renderer: &mut Renderer, question: Question, scratch: (u32, u32)) -> Result<Answer> {
         let Question { size: (width, height), pixel: (left, top), .. } = question;
         ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
-        let ((x, y), usable) = (question.place(), renderer.usable_programs());
-        // A scene lists the object's program before its backdrop's.
-        let mut programs: Vec<&Program> = usable.iter().collect();
+        let usable = renderer.usable_programs();
+        let programs = self.candidates(renderer, usable.iter().collect(), question, scratch);
+        let answer = self.with_the_top_fragment(renderer, &programs, question, |fragment| fragment.answer())?;
+        Ok(answer.unwrap_or_else(|| Answer::empty(question)))
+    }
+
+    /// Has the driver compile what `ask` will need for this pixel, which is most of a first answer's time. It draws
+    /// over the current framebuffer, whose size is the question's.
+    pub fn prepare(&mut self, renderer: &mut Renderer, question: Question) {
+        let usable = renderer.usable_programs();
+        let is_ready = |program: &Program| self.instrumented.has(program);
+        if usable.iter().all(|program| is_ready(program) || !is_quick_to_compile(program)) {
+            return;
+        }
+        let mut programs = self.candidates(renderer, usable.iter().collect(), question, question.size);
+        programs.retain(|program| is_quick_to_compile(program));
+        // A failure will come again in `ask`, which can report it.
+        let _ = self.with_the_top_fragment(renderer, &programs, question, |_| Ok(()));
+    }
+
+    /// The compiled shaders stay.
+    pub fn free_buffers(&mut self) {
+        (self.target, self.log) = (None, None);
+    }
+
+    /// The programs that may draw the pixel. A scene lists the object's before its backdrop's.
+    fn candidates<'p>(
+        &self,
+        renderer: &mut Renderer,
+        mut programs: Vec<&'p Program>,
+        question: Question,
+        scratch: (u32, u32),
+    ) -> Vec<&'p Program> {
+        let (x, y) = question.place();
         // The driver has compiled the user's programs for this framebuffer, so ruling one out here saves a compile.
         let has_room = x < scratch.0 as i32 && y < scratch.1 as i32 && integer(gl::SAMPLES) <= 1;
         while has_room
@@ -113,74 +153,35 @@ impl Probe {
         {
             programs.remove(0);
         }
-
-        // A picture may reach beyond its framebuffer.
-        let target = self.target.take().filter(|target| (target.pixel, target.height) == ((x, y), height));
-        let target = target.unwrap_or_else(|| Target::new((x, y), height));
-        let answer = target.while_bound(|| {
-            check_errors("making room for the probe")?;
-            let mut answers = programs.iter().map(|program| self.ask_one(renderer, program, question, &target));
-            answers.find_map(Result::transpose).unwrap_or_else(|| Ok(Answer::empty(question)))
-        });
-        self.target = Some(target);
-        answer
+        programs
     }
 
-    /// `None` if this program does not draw the pixel.
-    fn ask_one(
+    /// `None` if none of the programs draws the pixel.
+    fn with_the_top_fragment<T>(
         &mut self,
         renderer: &mut Renderer,
-        program: &Program,
+        programs: &[&Program],
         question: Question,
-        target: &Target,
-    ) -> Result<Option<Answer>> {
-        let name = program.build.stages.last().map_or("the scene", |stage| &stage.source.name);
-        let made =
-            self.instrumented.of(program, instrument).clone().map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
-        let (build, info) = (&made.build, renderer.info());
-        let is_on_the_backdrop = info.has_backdrop && !std::ptr::eq(program.spec, info.programs[0]);
-        target.set_writes_depth(!is_on_the_backdrop);
+        work: impl FnOnce(Fragment) -> Result<T>,
+    ) -> Result<Option<T>> {
+        // A picture may reach beyond its framebuffer.
+        let (pixel, height) = (question.place(), question.size.1);
+        self.target.take_if(|target| (target.pixel, target.height) != (pixel, height));
+        let target = &*self.target.get_or_insert_with(|| Target::new(pixel, height));
         if StorageBuffer::channel() == Channel::StorageBuffer {
             self.log.get_or_insert_with(|| StorageBuffer::new(2 * STAGE_RECORDS)).bind(LOG_BINDING);
         }
-        let mut has_camera = false;
-        let mut draw = |choice: Record| -> Result<Record> {
-            build.linked.set_added(CHOICE_UNIFORM, &choice);
-            has_camera = question.draw(renderer, program.spec, build)?.camera.is_some();
-            Ok(target.read())
-        };
-        let on_top @ [draw_number, vertex_index, ..] = draw([0; 4])?;
-        if draw_number == 0 {
-            return Ok(None);
-        }
-        if let Some(log) = &self.log {
-            [0, STAGE_RECORDS].into_iter().for_each(|header| log.clear_record(header));
-            draw(on_top)?;
-        }
-        let mut read = |indices: Range<usize>| match &self.log {
-            Some(log) => Ok(log.read(indices)),
-            None => indices.map(|index| draw([0, 0, 0, index as u32 + 1])).collect::<Result<Vec<Record>>>(),
-        };
-        let mut trace_of = |kind: ShaderStage, layout: &Layout, start: usize| -> Result<Trace> {
-            let header = read(start..start + 1)?[0];
-            ensure!(header[0] > 0, "cannot probe {name}: it does not do the same each time that it runs");
-            let records = read(start + 1..start + (header[0] as usize).min(STAGE_RECORDS))?;
-            let index = build.stages.iter().position(|stage: &Stage| stage.kind == kind).expect("it was instrumented");
-            let mut trace = Trace::read(build.stages.clone(), index, layout, header, &records);
-            trace.read_uniforms(&build.linked);
-            Ok(trace)
-        };
-        let fragment = trace_of(ShaderStage::Fragment, &made.fragment, 0)?;
-        let vertex =
-            made.vertex.as_ref().map(|layout| trace_of(ShaderStage::Vertex, layout, STAGE_RECORDS)).transpose()?;
-        Ok(Some(Answer {
-            fragment: Some(fragment),
-            vertex,
-            vertex_index,
-            is_on_the_backdrop,
-            transforms: build.last_transforms.get().filter(|_| has_camera),
-            space: if build.works_in_view_space() { Space::View } else { Space::World },
-            ..Answer::empty(question)
-        }))
+        target.while_bound(|| {
+            check_errors("making room for the probe")?;
+            for program in programs {
+                let name = program.build.stages.last().map_or("the scene", |stage| &stage.source.name);
+                let shaders = self.instrumented.of(program, instrument).as_ref();
+                let shaders = shaders.map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
+                if let Some(fragment) = Fragment::find(renderer, shaders, question, target, self.log.as_ref())? {
+                    return work(fragment).map(Some);
+                }
+            }
+            Ok(None)
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! What the window's keys and mouse do.
 
+use std::time::{Duration, Instant};
+
 use glfw::{Action, Key, MouseButton, WindowEvent};
 
 use super::Session;
@@ -7,6 +9,8 @@ use crate::host::controller::CommandForm;
 
 /// A press that moves by less than this many points is a click.
 const CLICK_SLACK: f32 = 3.0;
+/// A pointer that has not moved for this long is at rest. A moving mouse reports every 8 ms or so.
+const TIME_TO_REST: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Press {
@@ -66,10 +70,10 @@ impl Session {
                 self.press = (!is_over_panel).then_some(if is_typing { Press::Drag } else { Press::Click });
             }
             WindowEvent::MouseButton(MouseButton::Button1, ..) => {
-                let pixel = self.panel.cursor_pixel(&self.gl_window);
-                if self.press.take() == Some(Press::Click) && pixel.0 < controller.size.0 && pixel.1 < controller.size.1
+                if self.press.take() == Some(Press::Click)
+                    && let Some(pixel) = self.pixel_at_the_pointer()
                 {
-                    controller.pick(pixel);
+                    self.controller.pick(pixel);
                 }
             }
             WindowEvent::MouseButton(MouseButton::Button2, Action::Press, _) if !is_over_panel => {
@@ -86,14 +90,30 @@ impl Session {
                     _ => {}
                 }
                 self.pointer = Some(to);
+                self.pointer_moved_at = (self.press.is_none() && !self.panel.has_pointer()).then(Instant::now);
             }
-            WindowEvent::CursorEnter(_) if self.press.is_none() => self.pointer = None,
+            WindowEvent::CursorEnter(_) if self.press.is_none() => (self.pointer, self.pointer_moved_at) = (None, None),
             WindowEvent::Scroll(_, notches) if !is_over_panel => {
                 controller.renderer.instance.orbit.scroll(notches as f32)
             }
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
             WindowEvent::FileDrop(paths) => controller.open_dropped(paths, self.panel.sampler_at_cursor()),
             _ => {}
+        }
+    }
+
+    /// `None` outside the scene.
+    fn pixel_at_the_pointer(&self) -> Option<(u32, u32)> {
+        let ((x, y), (width, height)) = (self.panel.cursor_pixel(&self.gl_window), self.controller.size);
+        (x < width && y < height).then_some((x, y))
+    }
+
+    /// A hand stops before it clicks, which gives the probe a head start.
+    pub(super) fn notice_a_resting_pointer(&mut self) {
+        if self.pointer_moved_at.take_if(|moved_at| moved_at.elapsed() >= TIME_TO_REST).is_some()
+            && let Some(pixel) = self.pixel_at_the_pointer()
+        {
+            self.controller.expect_pick(pixel);
         }
     }
 }

@@ -17,7 +17,7 @@ use super::shown::LoopPolicy;
 use super::terminal::say;
 use super::{Request, framebuffer, memory};
 
-/// How often the loop turns while a save is being taken in, or the panel scrolls.
+/// How often the loop turns while a save is being taken in, the panel scrolls or the pointer moves.
 const BUSY_POLL: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
@@ -75,6 +75,8 @@ pub struct Session {
     press: Option<events::Press>,
     /// In points. On Wayland it is unknown from when the pointer enters until it moves.
     pointer: Option<egui::Pos2>,
+    /// While it moves over the scene with no button down.
+    pointer_moved_at: Option<Instant>,
     title: String,
 }
 
@@ -102,6 +104,7 @@ impl Session {
             is_minimised: false,
             press: None,
             pointer: None,
+            pointer_moved_at: None,
             title: String::new(),
         };
         session.draw()?;
@@ -125,7 +128,8 @@ impl Session {
 
     fn time_to_spare(&self) -> Duration {
         let (clock, now) = (&self.controller.clock, Instant::now());
-        let poll = if self.controller.is_reloading() || self.panel.is_animating() { BUSY_POLL } else { IDLE_POLL };
+        let is_busy = self.controller.is_reloading() || self.panel.is_animating() || self.pointer_moved_at.is_some();
+        let poll = if is_busy { BUSY_POLL } else { IDLE_POLL };
         match clock.until_next_frame(now) {
             _ if self.is_minimised || !self.controller.renderer.is_moving() => poll,
             _ if clock.frame(now) != self.controller.frame => Duration::ZERO,
@@ -141,6 +145,7 @@ impl Session {
             self.handle(event);
             is_stale |= !is_idle_move || self.panel.is_showing();
         }
+        self.notice_a_resting_pointer();
         is_stale |= self.controller.reload();
         is_stale | self.controller.tick()
     }
