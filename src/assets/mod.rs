@@ -1,6 +1,7 @@
 //! Shader text, sky images and OBJ files, turned into plain data. No GL here.
 
 pub mod embedded;
+pub mod jpeg_writer;
 pub mod listing;
 pub mod model;
 pub mod picture;

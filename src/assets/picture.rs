@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
 
 use super::listing::visible_entries;
 use crate::book::soil2::jpeg;
@@ -88,4 +88,13 @@ fn decode(reader: ImageReader<BufReader<File>>) -> Result<DynamicImage> {
     };
     image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
     Ok(image)
+}
+
+/// As much of this rectangle as is in the image. `imageops` would copy it a pixel at a time.
+pub fn crop(image: &RgbImage, (x, y): (u32, u32), (width, height): (u32, u32)) -> RgbImage {
+    let (x, y) = (x.min(image.width()), y.min(image.height()));
+    let (width, height) = (width.min(image.width() - x), height.min(image.height() - y));
+    let rows = image.chunks(image.width() as usize * 3).skip(y as usize).take(height as usize);
+    let rows: Vec<&[u8]> = rows.map(|row| &row[x as usize * 3..][..width as usize * 3]).collect();
+    RgbImage::from_raw(width, height, rows.concat()).expect("three bytes a pixel")
 }

@@ -1,13 +1,14 @@
 //! A recording's real pictures: apitrace's replay of it, cut to the window's size.
 
 use anyhow::{Result, ensure};
-use image::{RgbImage, imageops};
+use image::RgbImage;
 
 use super::frame::observe::Detail;
 use super::frame::player::Player;
 use super::process::Display;
 use super::recording::Recording;
 use super::recording::replay::Replay;
+use crate::assets::picture::crop;
 
 pub struct Pictures<'a> {
     recording: &'a Recording,
@@ -34,7 +35,7 @@ impl<'a> Pictures<'a> {
         let (width, height) = self.recording.survey.frame(frame).size;
         let (width, height) = (width.min(picture.width()), height.min(picture.height()));
         if (width, height) != self.surface {
-            picture = imageops::crop_imm(&picture, 0, picture.height() - height, width, height).to_image();
+            picture = crop(&picture, (0, picture.height() - height), (width, height));
         }
         if !self.may_be_blank && is_blank(&picture) {
             ensure!(

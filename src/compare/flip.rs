@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use image::{RgbImage, imageops};
+use image::RgbImage;
 use nv_flip::{FlipImageFloat, FlipImageRgb8};
 use rayon::prelude::*;
 use serde::Serialize;
+
+use crate::assets::picture;
 
 /// The radius of FLIP's widest filter. The error is 0 where no pixel differs within it.
 const REACH: u32 = 10;
@@ -52,7 +54,7 @@ fn differing_columns(actual: &RgbImage, expected: &RgbImage, rows: &Range<u32>) 
 fn errors_within(actual: &RgbImage, expected: &RgbImage, columns: &Range<u32>, rows: &Range<u32>) -> Vec<f32> {
     let (width, height) = (columns.len() as u32, rows.len() as u32);
     let [reference, test] = [expected, actual].map(|image| {
-        let part = imageops::crop_imm(image, columns.start, rows.start, width, height).to_image();
+        let part = picture::crop(image, (columns.start, rows.start), (width, height));
         FlipImageRgb8::with_data(width, height, &part)
     });
     nv_flip::flip(reference, test, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec()

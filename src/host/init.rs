@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use image::RgbImage;
-use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use jpeg_encoder::SamplingFactor;
 use rayon::prelude::*;
 
 use super::output::write_new;
 use crate::assets::embedded::FILES;
+use crate::assets::jpeg_writer;
 use crate::assets::sky::{FACE_NAMES, Sky};
 
 const JPEG_QUALITY: u8 = 95;
@@ -17,12 +18,8 @@ const JPEG_QUALITY: u8 = 95;
 type File = (String, Cow<'static, [u8]>);
 
 fn encode_jpeg(face: &RgbImage) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut encoder = Encoder::new(&mut bytes, JPEG_QUALITY);
     // Decoders differ in how they enlarge colour that was stored at half the size.
-    encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
-    encoder.encode(face, face.width() as u16, face.height() as u16, ColorType::Rgb)?;
-    Ok(bytes)
+    jpeg_writer::encode(face, JPEG_QUALITY, |encoder| encoder.set_sampling_factor(SamplingFactor::R_4_4_4))
 }
 
 /// The six files that the book loads. Keeping some of another sky's would mix the two, so that is refused.

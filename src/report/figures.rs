@@ -3,9 +3,9 @@
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{RgbImage, imageops};
-use jpeg_encoder::{ColorType, Encoder};
 
 use super::outcome::{Outcome, Pictures};
+use crate::assets::jpeg_writer;
 use crate::compare::flip::heat_map;
 use crate::host::output::encode_png;
 
@@ -29,13 +29,7 @@ fn as_png(image: &RgbImage) -> Result<String> {
 fn as_jpeg(image: &RgbImage, side: u32) -> Result<String> {
     let longest = image.width().max(image.height()).max(side);
     let [width, height] = [image.width(), image.height()].map(|length| (length * side / longest).max(1));
-    let mut jpeg = Vec::new();
-    Encoder::new(&mut jpeg, 80).encode(
-        &imageops::thumbnail(image, width, height),
-        width as u16,
-        height as u16,
-        ColorType::Rgb,
-    )?;
+    let jpeg = jpeg_writer::encode(&imageops::thumbnail(image, width, height), 80, |_| ())?;
     Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg)))
 }
 

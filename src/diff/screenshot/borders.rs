@@ -3,6 +3,7 @@
 use anyhow::Result;
 use image::{Rgb, RgbImage, imageops};
 
+use crate::assets::picture;
 use crate::compare::pixels::step;
 use crate::diagnose::symptoms::capped_error;
 use crate::diff::reference::Reference;
@@ -21,15 +22,7 @@ impl Rect {
     }
 
     pub fn of(self, image: &RgbImage) -> RgbImage {
-        let Self { x, y, width, height } = self.clipped_to(image);
-        let rows = image.chunks(image.width() as usize * 3).skip(y as usize).take(height as usize);
-        let rows: Vec<&[u8]> = rows.map(|row| &row[x as usize * 3..][..width as usize * 3]).collect();
-        RgbImage::from_raw(width, height, rows.concat()).expect("three bytes a pixel")
-    }
-
-    fn clipped_to(self, image: &RgbImage) -> Self {
-        let (x, y) = (self.x.min(image.width()), self.y.min(image.height()));
-        Self { x, y, width: self.width.min(image.width() - x), height: self.height.min(image.height() - y) }
+        picture::crop(image, (self.x, self.y), (self.width, self.height))
     }
 
     /// Without `margin` pixels on each side.

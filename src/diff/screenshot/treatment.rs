@@ -3,12 +3,12 @@
 
 use anyhow::Result;
 use image::RgbImage;
-use jpeg_encoder::{ColorType, Encoder, QuantizationTableType, SamplingFactor};
+use jpeg_encoder::{QuantizationTableType, SamplingFactor};
 use rayon::prelude::*;
 
 use super::borders::Rect;
 use super::resample::{Filter, resample};
-use crate::assets::picture;
+use crate::assets::{jpeg_writer, picture};
 use crate::compare::pixels::{Difference, step};
 
 /// The size that the scene was drawn at, and where its edges lie in the screenshot.
@@ -61,12 +61,11 @@ impl Jpeg {
     }
 
     fn apply(&self, image: &RgbImage) -> Result<RgbImage> {
-        let mut bytes = Vec::new();
-        let mut encoder = Encoder::new(&mut bytes, 100);
         let [luma, chroma] = self.tables.map(|table| QuantizationTableType::Custom(Box::new(table)));
-        encoder.set_quantization_tables(luma, chroma);
-        encoder.set_sampling_factor(self.sampling);
-        encoder.encode(image, image.width() as u16, image.height() as u16, ColorType::Rgb)?;
+        let bytes = jpeg_writer::encode(image, 100, |encoder| {
+            encoder.set_quantization_tables(luma, chroma);
+            encoder.set_sampling_factor(self.sampling);
+        })?;
         Ok(picture::from_bytes(&bytes)?.into_rgb8())
     }
 }
