@@ -14,6 +14,7 @@ pub struct Difference {
 }
 
 /// The largest difference in any one channel.
+#[inline]
 pub fn step(a: &Rgb<u8>, b: &Rgb<u8>) -> u8 {
     a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])).max(a[2].abs_diff(b[2]))
 }

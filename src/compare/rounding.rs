@@ -40,7 +40,8 @@ impl Tile {
             return;
         }
         let (a, b) = (&actual[(x, y)], &expected[(x, y)]);
-        let [around_actual, around_expected] = [actual, expected].map(|image| Neighbourhood::of(image, x, y, 1));
+        let around_actual = Neighbourhood::of(actual, x, y, 1);
+        let around_expected = Neighbourhood::of(expected, x, y, 1);
         let outside = around_expected.misses(a).max(around_actual.misses(b));
         // Drivers choose mip levels differently, which shows wherever there is detail nearby.
         let detail = Neighbourhood::of(expected, x, y, 2).contrast();
@@ -117,8 +118,8 @@ impl Neighbourhood {
         let mut ranges = [(255, 0); 3];
         for row in y.saturating_sub(reach)..image.height().min(y + reach + 1) {
             for column in x.saturating_sub(reach)..image.width().min(x + reach + 1) {
-                for ((low, high), value) in ranges.iter_mut().zip(image[(column, row)].0.map(i32::from)) {
-                    (*low, *high) = (value.min(*low), value.max(*high));
+                for ((low, high), &value) in ranges.iter_mut().zip(&image[(column, row)].0) {
+                    (*low, *high) = (i32::from(value).min(*low), i32::from(value).max(*high));
                 }
             }
         }
@@ -133,8 +134,8 @@ impl Neighbourhood {
     fn misses(&self, colour: &Rgb<u8>) -> i32 {
         self.0
             .iter()
-            .zip(colour.0.map(i32::from))
-            .map(|((low, high), value)| (low - value).max(value - high))
+            .zip(&colour.0)
+            .map(|((low, high), &value)| (low - i32::from(value)).max(i32::from(value) - high))
             .fold(0, i32::max)
     }
 }

@@ -55,7 +55,7 @@ fn read(path: &Path) -> Result<Mesh> {
     let given: Vec<Option<[f32; 3]>> = parsed.normals.as_chunks().0.iter().map(unit).collect();
     let tex_coords: Vec<[f32; 2]> = parsed.texcoords.as_chunks().0.iter().map(|&[s, t]| [s as f32, t as f32]).collect();
     let own_positions: Vec<[f32; 3]> =
-        parsed.positions.as_chunks().0.iter().map(|xyz: &[f64; 3]| xyz.map(|it| it as f32)).collect();
+        parsed.positions.as_chunks().0.iter().map(|&[x, y, z]| [x as f32, y as f32, z as f32]).collect();
     drop((parsed, faces));
 
     let normals = normals::complete(&mut triangles, &positions, &given);
@@ -132,12 +132,9 @@ fn triangulate(parsed: &tobj::Mesh, faces: &Faces) -> Vec<Triangle> {
         if cut.is_empty() {
             cut.extend((1..count - 1).flat_map(|i| [0, i, i + 1]));
         }
-        triangles.extend(
-            cut.as_chunks::<3>()
-                .0
-                .iter()
-                .map(|three| Triangle { corners: three.map(|i| corner(first + i)), smoothing }),
-        );
+        for &[a, b, c] in cut.as_chunks().0 {
+            triangles.push(Triangle { corners: [corner(first + a), corner(first + b), corner(first + c)], smoothing });
+        }
         first += count;
     }
     triangles

@@ -40,7 +40,8 @@ pub fn complete(triangles: &mut Vec<Triangle>, positions: &[[f32; 3]], given: &[
 }
 
 fn points(triangle: &Triangle, positions: &[[f32; 3]]) -> [Vec3; 3] {
-    triangle.corners.map(|corner| positions[corner.position as usize].into())
+    let point = |corner: usize| Vec3::from(positions[triangle.corners[corner].position as usize]);
+    [point(0), point(1), point(2)]
 }
 
 fn area_vector(triangle: &Triangle, positions: &[[f32; 3]]) -> Vec3 {
@@ -51,9 +52,10 @@ fn area_vector(triangle: &Triangle, positions: &[[f32; 3]]) -> Vec3 {
 /// Makes corners at one point share one index, so that patches listed apart still join.
 fn weld(triangles: &mut [Triangle], positions: &[[f32; 3]]) {
     let mut first_at = AHashMap::with_capacity(positions.len());
-    let first = |(index, position): (usize, &[f32; 3])| {
-        *first_at.entry(position.map(|c| (c + 0.0).to_bits())).or_insert(index as u32)
-    };
+    // Adding zero makes -0 the same as 0.
+    let bits = |coordinate: f32| (coordinate + 0.0).to_bits();
+    let first =
+        |(index, &[x, y, z]): (usize, &[f32; 3])| *first_at.entry([bits(x), bits(y), bits(z)]).or_insert(index as u32);
     let welded: Vec<u32> = positions.iter().enumerate().map(first).collect();
     for corner in triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
         corner.position = welded[corner.position as usize];

@@ -35,12 +35,13 @@ pub fn interleave(
 
 fn tangents(mesh: &Mesh) -> Vec<[f32; 3]> {
     let mut sums = vec![Vec3::zeros(); mesh.positions.len()];
-    for triangle in mesh.indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|index| Vec3::from(mesh.positions[index as usize]));
-        let [at_a, at_b, at_c] = triangle.map(|index| Vec2::from(mesh.tex_coords[index as usize]));
-        let (to_b, to_c) = (at_b - at_a, at_c - at_a);
-        let along_s = ((b - a) * to_c.y - (c - a) * to_b.y) * to_b.perp(&to_c).signum();
-        for &index in triangle {
+    let position = |index: u32| Vec3::from(mesh.positions[index as usize]);
+    let tex_coord = |index: u32| Vec2::from(mesh.tex_coords[index as usize]);
+    for &[a, b, c] in mesh.indices.as_chunks().0 {
+        let (edge_b, edge_c) = (position(b) - position(a), position(c) - position(a));
+        let (to_b, to_c) = (tex_coord(b) - tex_coord(a), tex_coord(c) - tex_coord(a));
+        let along_s = (edge_b * to_c.y - edge_c * to_b.y) * to_b.perp(&to_c).signum();
+        for index in [a, b, c] {
             sums[index as usize] += along_s;
         }
     }

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use image::RgbImage;
-use nalgebra_glm::Vec3;
+use nalgebra_glm::{Vec3, vec3};
 
 use super::{MAX_FACE_SIDE, paint_face};
 
@@ -20,11 +20,13 @@ fn look_up(panorama: &RgbImage, direction: Vec3) -> [u8; 3] {
     let texel = |column: i32, row: i32| {
         // Past a pole lies the same row, half a turn on.
         let column = if (0..height).contains(&row) { column } else { column + width / 2 };
-        let rgb = panorama[(column.rem_euclid(width) as u32, row.clamp(0, height - 1) as u32)].0;
-        Vec3::from(rgb.map(f32::from))
+        let [red, green, blue] = panorama[(column.rem_euclid(width) as u32, row.clamp(0, height - 1) as u32)].0;
+        vec3(f32::from(red), f32::from(green), f32::from(blue))
     };
     let (left, top) = (x.floor() as i32, y.floor() as i32);
-    let blend_row = |row: i32| texel(left, row).lerp(&texel(left + 1, row), x - left as f32);
-    let colour: [f32; 3] = blend_row(top).lerp(&blend_row(top + 1), y - top as f32).into();
-    colour.map(|channel| (channel + 0.5) as u8)
+    let (across, down) = (x - left as f32, y - top as f32);
+    let upper = texel(left, top) * (1.0 - across) + texel(left + 1, top) * across;
+    let lower = texel(left, top + 1) * (1.0 - across) + texel(left + 1, top + 1) * across;
+    let colour = upper * (1.0 - down) + lower * down;
+    [(colour.x + 0.5) as u8, (colour.y + 0.5) as u8, (colour.z + 0.5) as u8]
 }

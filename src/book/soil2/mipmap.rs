@@ -29,12 +29,13 @@ pub fn grow(face: RgbImage, side: u32) -> RgbImage {
         let mut sum = [0.5_f32; 3];
         for (row, y_weight) in [(top, 1.0 - down), (bottom, down)] {
             for (column, x_weight) in [(left, 1.0 - across), (right, across)] {
-                for (total, value) in sum.iter_mut().zip(face[(column, row)].0) {
-                    *total += f32::from(value) * x_weight * y_weight;
+                let texel = face[(column, row)];
+                for channel in 0..3 {
+                    sum[channel] += f32::from(texel[channel]) * x_weight * y_weight;
                 }
             }
         }
-        Rgb(sum.map(|total| total as u8))
+        Rgb([sum[0] as u8, sum[1] as u8, sum[2] as u8])
     })
 }
 
@@ -60,17 +61,22 @@ fn sum_row(base: &RgbImage, levels: &mut [RgbImage], y: usize) -> Vec<u64> {
     } else {
         sum_squares(&sum_row(base, larger, 2 * y), &sum_row(base, larger, 2 * y + 1))
     };
-    for (mean, sum) in level.iter_mut().skip(length * y).zip(&sums) {
+    for (mean, sum) in level.as_mut()[length * y..].iter_mut().zip(&sums) {
         *mean = ((sum + (1 << (shift - 1))) >> shift) as u8;
     }
     sums
 }
 
 fn sum_squares<T: Copy + Into<u64>>(upper: &[T], lower: &[T]) -> Vec<u64> {
+    let mut sums = vec![[0; 3]; upper.len() / 6];
     let pairs = upper.as_chunks::<6>().0.iter().zip(lower.as_chunks::<6>().0);
-    let sum =
-        |(a, b): (&[T; 6], &[T; 6])| [0, 1, 2].map(|c| a[c].into() + a[c + 3].into() + b[c].into() + b[c + 3].into());
-    pairs.map(sum).collect::<Vec<_>>().into_flattened()
+    for (sum, (above, below)) in sums.iter_mut().zip(pairs) {
+        for channel in 0..3 {
+            let (left, right) = (channel, channel + 3);
+            sum[channel] = above[left].into() + above[right].into() + below[left].into() + below[right].into();
+        }
+    }
+    sums.into_flattened()
 }
 
 #[cfg(test)]

@@ -36,14 +36,21 @@ impl Blocks {
     fn is_at_end(&mut self) -> io::Result<bool> {
         Ok(self.block.position() == self.block.get_ref().len() as u64 && self.file.fill_buf()?.is_empty())
     }
+
+    #[cold]
+    fn next_block(&mut self) -> io::Result<()> {
+        let next = read_block(&mut self.file)?;
+        self.passed += std::mem::replace(&mut self.block, Cursor::new(next)).position();
+        Ok(())
+    }
 }
 
 impl BufRead for Blocks {
     /// The end of the file is an error.
+    #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.block.position() == self.block.get_ref().len() as u64 {
-            let next = read_block(&mut self.file)?;
-            self.passed += std::mem::replace(&mut self.block, Cursor::new(next)).position();
+            self.next_block()?;
         }
         self.block.fill_buf()
     }

@@ -98,9 +98,8 @@ impl Palette {
         match self {
             Self::Exact(colours) => colours.partition_point(|colour| *colour < pixel.0) as u8,
             Self::Learnt(learnt) => {
-                let [red, green, blue] =
-                    pixel.0.map(|value| value.saturating_add_signed(DITHER[y as usize % 4][x as usize % 4]));
-                learnt.index_of(&[red, green, blue, 255]) as u8
+                let dithered = |value: u8| value.saturating_add_signed(DITHER[y as usize % 4][x as usize % 4]);
+                learnt.index_of(&[dithered(pixel[0]), dithered(pixel[1]), dithered(pixel[2]), 255]) as u8
             }
         }
     }
