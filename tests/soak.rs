@@ -13,6 +13,7 @@ mod support;
 
 use std::fs::{self, File};
 
+use envmap::host::output::encode_png;
 use envmap::host::window::{Options, Session};
 use envmap::host::{Request, memory};
 use envmap::scenes::SCENES;
@@ -69,8 +70,9 @@ fn save_a_shader(sandbox: &Sandbox, session: &Session, random: &mut Rng) {
 }
 
 fn save_a_face(sandbox: &Sandbox, name: &str, random: &mut Rng) {
-    let side = random.u32(1..100);
-    sandbox.save(&format!("sky/{name}.png"), &image::RgbImage::from_pixel(side, side, [random.u8(..); 3].into()));
+    let (side, mut png) = (random.u32(1..100), Vec::new());
+    encode_png(&image::RgbImage::from_pixel(side, side, [random.u8(..); 3].into()), &mut png).unwrap();
+    sandbox.write(&format!("sky/{name}.png"), png);
 }
 
 fn save_a_model(sandbox: &Sandbox, random: &mut Rng) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use envmap::compare::pixels::Difference;
-use image::RgbImage;
+use image::{ImageError, RgbImage};
 use serde_json::Value;
 
 pub const ENVMAP: &str = env!("CARGO_BIN_EXE_envmap");
@@ -15,8 +15,10 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Not by `image::open`, which would compile every decoder again in each test program.
 pub fn open(path: impl AsRef<Path>) -> RgbImage {
-    image::open(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display())).into_rgb8()
+    let image = fs::read(&path).map_err(ImageError::from).and_then(|bytes| image::load_from_memory(&bytes));
+    image.unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display())).into_rgb8()
 }
 
 pub fn differing(a: &RgbImage, b: &RgbImage) -> u64 {
