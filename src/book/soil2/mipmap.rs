@@ -71,10 +71,10 @@ fn sum_squares<T: Copy + Into<u64>>(upper: &[T], lower: &[T]) -> Vec<u64> {
     let mut sums = vec![[0; 3]; upper.len() / 6];
     let pairs = upper.as_chunks::<6>().0.iter().zip(lower.as_chunks::<6>().0);
     for (sum, (above, below)) in sums.iter_mut().zip(pairs) {
-        for channel in 0..3 {
-            let (left, right) = (channel, channel + 3);
-            sum[channel] = above[left].into() + above[right].into() + below[left].into() + below[right].into();
-        }
+        let of = |channel: usize| {
+            above[channel].into() + above[channel + 3].into() + below[channel].into() + below[channel + 3].into()
+        };
+        *sum = [of(0), of(1), of(2)];
     }
     sums.into_flattened()
 }
