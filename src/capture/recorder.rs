@@ -200,7 +200,9 @@ impl<'a> Recorder<'a> {
             if drawn > 0 {
                 self.pace = Some(run.pace);
             }
-            if drawn >= needed || run.ended.is_some() || run.survey.never_swaps() || run.survey.has_header {
+            // A swap or two with nothing drawn may be only the empty window of a program that is still loading.
+            let enough = if run.survey.draws == 0 { needed.max(3).min(wanted) } else { needed };
+            if drawn >= enough || run.ended.is_some() || run.survey.never_swaps() || run.survey.has_header {
                 return Ok(run);
             }
             let is_progress = best.is_none_or(|best| drawn > best.frames);

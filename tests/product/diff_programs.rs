@@ -300,6 +300,11 @@ fn a_program_in_a_build_folder_runs_in_its_projects_unless_told_otherwise() {
 }
 
 #[test]
+fn an_empty_window_that_is_shown_while_loading_is_not_taken_for_the_first_frame() {
+    reader("pauses-while-blank").diff("identical", "--run reader --frames 1");
+}
+
+#[test]
 fn a_wait_for_input_is_told_from_a_hang() {
     reader("prompt").fails("diff --run reader", &["waits for standard input", "How many rings?"]);
 }

@@ -73,6 +73,9 @@ fn main() -> anyhow::Result<()> {
     window.make_current();
     gl::load_with(|name| window.get_proc_address(name).map_or(null(), |function| function as *const _));
     window.swap_buffers();
+    if makes("pauses-while-blank") {
+        std::thread::sleep(Duration::from_millis(1500));
+    }
 
     let mut scene =
         Scene { programs: shaders::link_both(), shapes: shapes::load(), target: 0, size: (200, 160), lift: 0.0 };
