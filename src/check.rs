@@ -4,20 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::capture::frame::player::Player;
-use crate::capture::launch::Executable;
-use crate::capture::process::can_record;
-use crate::capture::recorder::{Recorder, Trouble};
-use crate::capture::recording::Recording;
-use crate::capture::workshop::Workshop;
 use crate::diagnose::findings::Findings;
 use crate::diagnose::rules::{self, stopped};
-use crate::host::context::{self, Offscreen};
 use crate::math::FRAMES_A_TURN;
+use crate::record::environment::RunEnvironment;
+use crate::record::launch::Executable;
+use crate::record::process::can_record;
+use crate::record::recorder::{Recorder, Trouble};
+use crate::record::recording::Recording;
+use crate::replay::player::Player;
 use crate::report::Reporter;
 use crate::report::outcome::{Outcome, Pictures, ReportBuilder};
 use crate::report::sources::Sources;
 use crate::report::summary::Summary;
+use crate::system::context;
+use crate::system::context::Offscreen;
 
 pub struct Options {
     /// Whether the subjects are programs to run, and not recordings.
@@ -34,20 +35,21 @@ pub fn check(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Res
         "`envmap check --run` needs apitrace, which cannot record on a Mac. On Debian or Ubuntu: sudo apt install \
          apitrace. On Windows, see https://apitrace.github.io"
     );
-    let (workshop, wants_pictures) = (options.runs.then(Workshop::open).transpose()?, reporter.wants_pictures());
+    let (environment, wants_pictures) =
+        (options.runs.then(RunEnvironment::open).transpose()?, reporter.wants_pictures());
     let driver = Offscreen::new((1, 1), 1).map(|_context| context::renderer())?;
     reporter.judge_each(subjects, |path| {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         let (mut report, scratch) = (ReportBuilder::new(path, ""), tempfile::tempdir()?);
         report.renderer.clone_from(&driver);
         let mut recorder = None;
-        let (recording, trouble) = match &workshop {
-            Some(workshop) => {
+        let (recording, trouble) = match &environment {
+            Some(environment) => {
                 let executable = Executable::new(path, options.cwd.as_deref())?;
                 (report.folder, report.sources) =
                     (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
                 let last = options.frames.as_ref().and_then(|frames| frames.last().copied()).unwrap_or(FRAMES_A_TURN);
-                let take = recorder.insert(Recorder::new(executable, workshop)?).record(last, last)?;
+                let take = recorder.insert(Recorder::new(executable, environment)?).record(last, last)?;
                 (take.recording, take.trouble)
             }
             None => {

@@ -10,13 +10,14 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use crate::capture::header::HEADER;
 use crate::host::frames::{FrameList, parse_frame};
-use crate::host::terminal::say;
-use crate::host::{MAX_SIDE, Request, init, render, window};
+use crate::host::{Request, init, render, window};
+use crate::record::header::HEADER;
 use crate::report::Reporter;
 use crate::report::summary::Summary;
 use crate::scenes::{Instance, SCENES, SceneInfo};
+use crate::system::MAX_SIDE;
+use crate::system::terminal::say;
 use crate::{check, diff};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and

@@ -8,10 +8,10 @@ use std::fs;
 use envmap::assets::Mesh;
 use envmap::assets::sky::Sky;
 use envmap::host::Request;
-use envmap::host::context::Offscreen;
 use envmap::host::reload::ShaderWatch;
 use envmap::host::renderer::{Assets, Renderer};
 use envmap::scenes::SCENES;
+use envmap::system::context::Offscreen;
 
 #[test]
 fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {

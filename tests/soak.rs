@@ -13,11 +13,12 @@ mod support;
 
 use std::fs::{self, File};
 
-use envmap::host::output::encode_png;
+use envmap::host::Request;
 use envmap::host::window::{Options, Session};
-use envmap::host::{Request, memory};
 use envmap::scenes::SCENES;
 use envmap::settings::{Domain, Value};
+use envmap::system::memory;
+use envmap::system::output::encode_png;
 use fastrand::Rng;
 use glfw::{Action, Key, Modifiers, MouseButton, WindowEvent};
 use support::{Sandbox, fragment};

@@ -4,9 +4,9 @@ use anyhow::Result;
 use image::RgbImage;
 
 use super::experiments::search::Goal;
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::redraw::Redrawer;
 use crate::compare::Verdict;
+use crate::replay::FrameCapture;
+use crate::replay::redraw::Redrawer;
 
 /// True if redrawing `capture` gives the `real` picture.
 pub fn is_faithful(redrawer: &mut Redrawer, capture: &FrameCapture, real: &RgbImage) -> Result<bool> {

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::meanings::Meaning;
 use crate::assets::shader::ShaderStage;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::state::Switch;
+use crate::replay::history::Played;
+use crate::replay::state::Switch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -2,8 +2,8 @@
 
 use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
 
-use crate::capture::frame::uniforms::Uniform;
-use crate::capture::frame::{Draw, FrameCapture};
+use crate::replay::uniforms::Uniform;
+use crate::replay::{Draw, FrameCapture};
 
 use Meaning::*;
 

@@ -3,7 +3,7 @@
 use nalgebra_glm::{self as glm, Mat3};
 
 use super::meanings::Basis;
-use crate::capture::frame::FrameCapture;
+use crate::replay::FrameCapture;
 
 /// One of the reference's frames, with its largest object rotated further.
 pub fn posed(capture: &FrameCapture, rotation: &Mat3, size: (u32, u32)) -> FrameCapture {

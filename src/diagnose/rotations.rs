@@ -7,11 +7,11 @@ use nalgebra_glm::{self as glm, Mat3, Vec3};
 
 use super::motion::{Angles, Motion, angle_about, axis_of, rotation_in};
 use super::surface;
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::recording::Recording;
+use crate::record::recording::Recording;
+use crate::replay::FrameCapture;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
+use crate::replay::redraw::Redrawer;
 
 /// How the largest object of a frame is rotated, as its vertex shader has it.
 pub fn rotation_of(redrawer: &mut Redrawer, capture: &FrameCapture) -> Option<Mat3> {

@@ -8,10 +8,10 @@ use super::finding::{Aspect, Finding, ShaderLine};
 use super::surface;
 use crate::assets::shader::ShaderStage;
 use crate::assets::shader::glsl::{Global, Shader};
-use crate::capture::frame::history::{Calls, History, Played};
-use crate::capture::frame::slots::Slot;
-use crate::capture::frame::uniforms::{Place, Uniform};
-use crate::capture::frame::{Array, Draw, FrameCapture};
+use crate::replay::history::{Calls, History, Played};
+use crate::replay::slots::Slot;
+use crate::replay::uniforms::{Place, Uniform};
+use crate::replay::{Array, Draw, FrameCapture};
 
 #[derive(Clone)]
 pub struct Seen<'a> {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use nalgebra_glm::{Vec3, Vec4};
 
-use crate::capture::frame::Vertices;
 use crate::program::attributes::Attribute;
+use crate::replay::Vertices;
 
 /// True pi in place of 3.14159 moves a vertex by a twentieth of this.
 pub const TOLERANCE: f32 = 1e-4;

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::capture::launch::Executable;
-use crate::capture::pictures::Pictures;
-use crate::capture::process::{Display, can_record};
-use crate::capture::recorder::{Recorder, Trouble};
-use crate::capture::recording::{self, Recording};
-use crate::capture::workshop::Workshop;
+use crate::record::environment::RunEnvironment;
+use crate::record::launch::Executable;
+use crate::record::process::{Display, can_record};
+use crate::record::recorder::{Recorder, Trouble};
+use crate::record::recording;
+use crate::record::recording::Recording;
+use crate::replay::pictures::Pictures;
 
 /// A second run of this many frames shows whether the first can be repeated.
 const FRAMES_REPEATED: u32 = 24;
@@ -50,16 +51,17 @@ fn draw_alike(first: &Recording, second: &Recording, display: &Display) -> Resul
 
 impl<'a> Against<'a> {
     /// A program is recorded for `frames`.
-    pub fn open(path: &Path, frames: u32, workshop: &'a Workshop) -> Result<Self> {
+    pub fn open(path: &Path, frames: u32, environment: &'a RunEnvironment) -> Result<Self> {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         if recording::is_recording(path) {
-            return Recording::open(path, workshop.scratch.path()).map(|recording| Self::Recording(recording.into()));
+            return Recording::open(path, environment.scratch.path())
+                .map(|recording| Self::Recording(recording.into()));
         }
         let executable = Executable::new(path, None)?;
         if !can_record() {
             return Ok(Self::Unrecorded(executable));
         }
-        let mut recorder = Recorder::new(executable, workshop)?;
+        let mut recorder = Recorder::new(executable, environment)?;
         let recording = record(&mut recorder, frames.max(FRAMES_REPEATED))?;
         Ok(Self::Program(Box::new(RecordedProgram {
             recording,

@@ -5,15 +5,15 @@ use anyhow::Result;
 use image::RgbImage;
 use nalgebra_glm::Mat3;
 
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::{Draw, FrameCapture};
-use crate::capture::recording::Recording;
 use crate::diagnose::faithful::is_faithful;
 use crate::diagnose::meanings::is_roughly;
 use crate::diagnose::poses::posed;
 use crate::diagnose::rotations::{Rotations, rotation_about, rotation_of};
+use crate::record::recording::Recording;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
+use crate::replay::redraw::Redrawer;
+use crate::replay::{Draw, FrameCapture};
 
 pub const NEEDS_THE_HEADER: &str = "the reference draws something else each time that it runs, so its frames cannot \
     be paired with the program's. If the clock is the cause, build both with envmap.h, which sets the clock: run \

@@ -3,10 +3,10 @@
 
 use super::reference::Reference;
 use super::sky::Clues;
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
 use crate::diagnose::surface;
 use crate::program::Attribute;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
 
 /// Gives a note if the reference had to change.
 pub fn follow(clues: &Clues, reference: &mut Reference) -> Option<String> {

@@ -11,12 +11,6 @@ use super::FRAMES_FOR_MOTION;
 use super::recorded::{LikeAngles, Trial};
 use super::reference::Reference;
 use super::sky::SkyChoice;
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::history::History;
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::recording::Recording;
 use crate::compare::{Comparison, Exhibit, Verdict};
 use crate::diagnose::differences::{motion, not_found, window};
 use crate::diagnose::experiments::{self, Actual, Explanation};
@@ -28,8 +22,14 @@ use crate::diagnose::rotations::{Rotations, moves_its_vertices, rotations_in};
 use crate::diagnose::rules::{Checked, Checker, Examined};
 use crate::diagnose::seen::{Seen, name_among};
 use crate::diagnose::symptoms;
-use crate::host::interrupt;
+use crate::record::recording::Recording;
+use crate::replay::FrameCapture;
+use crate::replay::history::History;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
+use crate::replay::redraw::Redrawer;
 use crate::report::outcome::ReportBuilder;
+use crate::system::interrupt;
 
 pub struct Explainer<'a, 'r> {
     pub trial: &'a Trial<'a>,

@@ -18,11 +18,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::capture::recording::is_recording;
-use crate::capture::workshop::Workshop;
-use crate::host::memory;
+use crate::record::environment::RunEnvironment;
+use crate::record::recording::is_recording;
 use crate::report::Reporter;
 use crate::report::summary::Summary;
+use crate::system::memory;
 pub use session::Options;
 use session::Session;
 
@@ -36,14 +36,14 @@ const FRAMES_FOR_MOTION: u32 = 24;
 pub fn compare(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Result<Summary> {
     memory::reuse_freed();
     let is_pictures = |path: &Path| !options.runs && (path.is_dir() || !is_recording(path));
-    let needs_workshop = options.against.is_some() || !subjects.iter().all(|path| is_pictures(path));
-    let workshop = needs_workshop.then(Workshop::open).transpose()?;
-    let session = Session::new(options, workshop.as_ref())?;
+    let needs_environment = options.against.is_some() || !subjects.iter().all(|path| is_pictures(path));
+    let environment = needs_environment.then(RunEnvironment::open).transpose()?;
+    let session = Session::new(options, environment.as_ref())?;
     reporter.judge_each(subjects, |path| {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        let report = match workshop.as_ref().filter(|_| !is_pictures(path)) {
-            Some(workshop) if options.runs => session.compare_program(path, workshop),
-            Some(workshop) => session.compare_recording(path, workshop),
+        let report = match environment.as_ref().filter(|_| !is_pictures(path)) {
+            Some(environment) if options.runs => session.compare_program(path, environment),
+            Some(environment) => session.compare_recording(path, environment),
             None => session.compare_pictures(path),
         };
         report?.finish().map(|(outcome, pictures)| (outcome, Some(pictures)))

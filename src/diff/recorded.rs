@@ -9,15 +9,15 @@ use super::against::Against;
 use super::clock::{self, RotatingReference};
 use super::reference::Reference;
 use super::{FEWEST_COMPARED, FIRST_LOOK, FRAMES_FOR_MOTION};
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::pictures::Pictures;
-use crate::capture::process::Display;
-use crate::capture::recording::Recording;
 use crate::compare::{Comparison, Verdict};
 use crate::diagnose::rotations::{Rotations, rotations_in};
-use crate::host::memory;
-use crate::host::terminal::Progress;
+use crate::record::process::Display;
+use crate::record::recording::Recording;
+use crate::replay::pictures::Pictures;
+use crate::replay::redraw::Redrawer;
 use crate::report::outcome::ReportBuilder;
+use crate::system::memory;
+use crate::system::terminal::Progress;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {

@@ -5,21 +5,22 @@ use image::RgbImage;
 use nalgebra_glm::{Mat3, Vec3};
 
 use crate::assets::sky::Sky;
-use crate::capture::frame::backdrop::Backdrop;
-use crate::capture::frame::observe::{Detail, Observer};
-use crate::capture::frame::player::Player;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::{FrameCapture, spy};
-use crate::capture::recording::Recording;
 use crate::diagnose::faithful::is_faithful;
 use crate::diagnose::motion::axis_of;
 use crate::diagnose::poses::posed;
 use crate::diagnose::rotations::{rotation_about, rotation_of, rotations_in};
-use crate::host::context::Offscreen;
+use crate::host::Request;
 use crate::host::renderer::{Assets, Renderer};
-use crate::host::{MAX_SIDE, Request, framebuffer};
 use crate::math::rot_amt;
+use crate::record::recording::Recording;
+use crate::replay::backdrop::Backdrop;
+use crate::replay::observe::{Detail, Observer};
+use crate::replay::player::Player;
+use crate::replay::redraw::Redrawer;
+use crate::replay::{FrameCapture, spy};
 use crate::scenes::torus::TorusSettings;
+use crate::system::context::Offscreen;
+use crate::system::{MAX_SIDE, framebuffer};
 
 /// Keeping the backdrop pays only for more than these, since the driver has a shader to compile for it.
 const FEW_PICTURES: u32 = 12;

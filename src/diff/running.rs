@@ -14,25 +14,25 @@ use super::session::Session;
 use super::sky::{Clues, SkyChoice};
 use super::unrecorded::{self, Expected};
 use super::{FIRST_LOOK, FRAMES_FOR_MOTION};
-use crate::capture::launch::Executable;
-use crate::capture::process::{Display, can_record};
-use crate::capture::recorder::{Recorder, Take, Trouble};
-use crate::capture::recording::Recording;
-use crate::capture::recording::replay::ReplayFailure;
-use crate::capture::workshop::Workshop;
 use crate::check;
 use crate::compare::Verdict;
 use crate::diagnose::rules::stopped;
 use crate::math::FRAMES_A_TURN;
+use crate::record::environment::RunEnvironment;
+use crate::record::launch::Executable;
+use crate::record::process::{Display, can_record};
+use crate::record::recorder::{RecordedRun, Recorder, Trouble};
+use crate::record::recording::Recording;
+use crate::record::recording::replay::ReplayFailure;
 use crate::report::outcome::ReportBuilder;
 use crate::report::sources::Sources;
 
 impl Session<'_> {
-    pub fn compare_program(&self, path: &Path, workshop: &Workshop) -> Result<ReportBuilder> {
+    pub fn compare_program(&self, path: &Path, environment: &RunEnvironment) -> Result<ReportBuilder> {
         let executable = Executable::new(path, self.options.cwd.as_deref())?;
         let mut report = match can_record() {
-            true => self.compare_recorded_program(&executable, workshop)?,
-            false => self.compare_unrecorded_program(&executable, &workshop.display)?,
+            true => self.compare_recorded_program(&executable, environment)?,
+            false => self.compare_unrecorded_program(&executable, &environment.display)?,
         };
         (report.folder, report.sources) =
             (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
@@ -74,8 +74,8 @@ impl Session<'_> {
     fn open_reference_during(
         &self,
         program: &Executable,
-        record: impl FnOnce() -> Result<Take> + Send,
-    ) -> Result<(Take, Reference<'_>, SkyChoice)> {
+        record: impl FnOnce() -> Result<RecordedRun> + Send,
+    ) -> Result<(RecordedRun, Reference<'_>, SkyChoice)> {
         thread::scope(|scope| {
             let recorder = scope.spawn(record);
             let mut take = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
@@ -93,23 +93,23 @@ impl Session<'_> {
     }
 
     /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
-    fn compare_recorded_program(&self, program: &Executable, workshop: &Workshop) -> Result<ReportBuilder> {
+    fn compare_recorded_program(&self, program: &Executable, environment: &RunEnvironment) -> Result<ReportBuilder> {
         let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
-        let mut recorder = Recorder::new(program.clone(), workshop)?;
+        let mut recorder = Recorder::new(program.clone(), environment)?;
         let mut last = FIRST_LOOK.min(whole);
         let (mut take, mut reference, sky) =
             self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
         loop {
             let mut report = self.new_report(&program.path, &sky)?;
             let wanted = self.last_frame(whole, &mut report)?;
-            let Take { recording, trouble, has_exited } = &take;
+            let RecordedRun { recording, trouble, has_exited } = &take;
             let drawn = recording.survey.frame_count();
             // Against another program, only the first look tells whether the clock drives this one.
             if drawn >= wanted && (self.against.is_none() || recording.survey.has_header) {
                 last = wanted;
             }
             let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
-            let trial = Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: true };
+            let trial = Trial { recording, frames: &frames, display: &environment.display, may_stop_early: true };
             let judged =
                 if frames.is_empty() { Ok(false) } else { self.judge(&trial, &mut reference, &sky, &mut report) };
             if let Some(ReplayFailure { frame, .. }) = judged.as_ref().err().and_then(|error| error.downcast_ref())

@@ -11,16 +11,17 @@ use super::recorded::{DrawnFrames, Trial};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::{editions, screenshot};
-use crate::capture::pictures::Pictures;
-use crate::capture::recording::Recording;
-use crate::capture::workshop::Workshop;
 use crate::compare::Verdict;
 use crate::diagnose::findings::Findings;
 use crate::host::Request;
-use crate::host::context::{self, Offscreen};
 use crate::math::FRAMES_A_TURN;
+use crate::record::environment::RunEnvironment;
+use crate::record::recording::Recording;
+use crate::replay::pictures::Pictures;
 use crate::report::outcome::ReportBuilder;
 use crate::report::sources::Sources;
+use crate::system::context;
+use crate::system::context::Offscreen;
 
 pub struct Options {
     pub request: Request,
@@ -60,11 +61,14 @@ impl Options {
 }
 
 impl<'a> Session<'a> {
-    /// `--against` needs the `workshop`.
-    pub fn new(options: &'a Options, workshop: Option<&'a Workshop>) -> Result<Self> {
+    /// `--against` needs the `environment`.
+    pub fn new(options: &'a Options, environment: Option<&'a RunEnvironment>) -> Result<Self> {
         let frames = options.last_frame_given().unwrap_or(FRAMES_A_TURN);
-        let against =
-            options.against.as_ref().zip(workshop).map(|(path, workshop)| Against::open(path, frames, workshop));
+        let against = options
+            .against
+            .as_ref()
+            .zip(environment)
+            .map(|(path, environment)| Against::open(path, frames, environment));
         let against = against.transpose().context("cannot use the reference")?;
         Ok(Self { options, against, drawn: RefCell::default(), driver: OnceCell::new() })
     }
@@ -140,8 +144,8 @@ impl<'a> Session<'a> {
         Ok(report)
     }
 
-    pub fn compare_recording(&self, path: &Path, workshop: &Workshop) -> Result<ReportBuilder> {
-        let recording = &Recording::open(path, workshop.scratch.path())?;
+    pub fn compare_recording(&self, path: &Path, environment: &RunEnvironment) -> Result<ReportBuilder> {
+        let recording = &Recording::open(path, environment.scratch.path())?;
         let count = recording.survey.frame_count();
         let cut = if recording.survey.is_cut_short { ": it is cut short" } else { "" };
         ensure!(
@@ -155,7 +159,7 @@ impl<'a> Session<'a> {
         report.sources = Sources::of_recording(path);
         let frames = self.options.frames_up_to(self.last_frame(count, &mut report)?);
         self.judge(
-            &Trial { recording, frames: &frames, display: &workshop.display, may_stop_early: false },
+            &Trial { recording, frames: &frames, display: &environment.display, may_stop_early: false },
             &mut reference,
             &sky,
             &mut report,

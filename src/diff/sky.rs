@@ -10,15 +10,15 @@ use super::reference::Reference;
 use crate::assets::listing::file_name;
 use crate::assets::sky::{self, Sky, seams};
 use crate::book::soil2::mipmap;
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::project;
-use crate::capture::recording::Recording;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::findings::is_same_mistake;
 use crate::diagnose::seen::Seen;
 use crate::diagnose::{differences, faces};
 use crate::host::Request;
+use crate::record::project;
+use crate::record::recording::Recording;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
 
 const MOST_TRIED: usize = 8;
 const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapped look the same as six that are \

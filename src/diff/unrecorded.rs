@@ -5,14 +5,15 @@ use anyhow::{Result, bail};
 use super::FIRST_LOOK;
 use super::clock::NEEDS_THE_HEADER;
 use super::reference::Reference;
-use crate::capture::handover::Handover;
-use crate::capture::launch::{self, Executable};
-use crate::capture::process::Display;
 use crate::compare::Verdict;
 use crate::diagnose::differences::{not_found, window};
 use crate::diagnose::symptoms;
-use crate::host::terminal::Progress;
+use crate::record::handover::Handover;
+use crate::record::launch;
+use crate::record::launch::Executable;
+use crate::record::process::Display;
 use crate::report::outcome::ReportBuilder;
+use crate::system::terminal::Progress;
 
 pub enum Expected<'a, 'r> {
     Port(&'a mut Reference<'r>),

@@ -8,10 +8,10 @@ use image::RgbImage;
 use jpeg_encoder::SamplingFactor;
 use rayon::prelude::*;
 
-use super::output::write_new;
 use crate::assets::embedded::FILES;
 use crate::assets::jpeg_writer;
 use crate::assets::sky::{FACE_NAMES, Sky};
+use crate::system::output::write_new;
 
 const JPEG_QUALITY: u8 = 95;
 

@@ -1,10 +1,10 @@
 //! The host's side of the loop budget: it tells the shaders their limits, and reads what they report.
 
-use super::framebuffer;
 use super::storage_buffer::StorageBuffer;
 use crate::assets::shader::instrument::Channel;
 use crate::assets::shader::instrument::budget::{FROM_THE_TOP, LIMITS_UNIFORM, MARK, REPORT_BINDING};
 use crate::program::Programs;
+use crate::system::framebuffer;
 
 /// So few that a whole picture of endless loops is soon drawn.
 const FIRST_ALLOWANCE: u32 = 16;

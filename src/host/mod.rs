@@ -1,16 +1,11 @@
-//! What every scene gets for free: a context, a window, a clock, reloading, the panel and files.
+//! What every scene gets for free: a window, a clock, reloading, the panel and files.
 
 mod clock;
 mod command_line;
-pub mod context;
 pub mod controller;
-pub mod framebuffer;
 pub mod frames;
 pub mod init;
-pub mod interrupt;
 mod loop_report;
-pub mod memory;
-pub mod output;
 mod panel;
 pub mod probe;
 pub mod reload;
@@ -21,7 +16,6 @@ pub mod sky_texture;
 mod stamp;
 mod storage_buffer;
 mod supply;
-pub mod terminal;
 pub mod textures;
 mod uniforms;
 mod unused_files;
@@ -36,9 +30,6 @@ use anyhow::Result;
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::FACE_NAMES;
 use crate::scenes::{Instance, SceneInfo};
-
-/// The longest side of a picture. Every GL 4.1 driver promises this much.
-pub const MAX_SIDE: u32 = 16384;
 
 /// What the user asked to see.
 #[derive(Clone)]

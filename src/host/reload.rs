@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::memory;
 use super::renderer::Renderer;
 use super::stamp::{Stamp, stamp};
 use crate::assets::shader::{Seen, read_file};
+use crate::system::memory;
 
 /// A save is acted on once the files have stayed the same this long.
 const SETTLE: Duration = Duration::from_millis(8);

@@ -9,21 +9,22 @@ use std::thread;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::RgbImage;
 
+use super::Request;
 use super::shown::{LoopPolicy, Shown};
 use super::sky_texture::SkyTexture;
-use super::terminal::say;
 use super::textures::Textures;
 use super::uniforms::Uniforms;
 use super::unused_files::UnusedFiles;
-use super::{Request, context, framebuffer, memory};
 use crate::assets::shader::{Diagnostic, Seen, Severity, ShaderFolder};
 use crate::assets::sky::Sky;
 use crate::assets::{Mesh, model};
-use crate::gl_query::check_errors;
 use crate::program::{Build, Program, ProgramSpec, Programs, SampleCount};
 use crate::scenes::model::Model;
 use crate::scenes::{Frame, Instance, Readout, SceneInfo};
 use crate::settings::closest;
+use crate::system::gl_query::check_errors;
+use crate::system::terminal::say;
+use crate::system::{context, framebuffer, memory};
 
 /// The files that a request names. They need no GL, so they load while a context opens.
 pub struct Assets {

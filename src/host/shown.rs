@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail};
 
 use super::loop_report::{Draw, LoopReport, Outcome};
 use super::storage_buffer::StorageBuffer;
-use super::terminal::say;
 use crate::assets::shader::instrument::budget::{self, RENDER_BUDGET, WINDOW_BUDGET};
 use crate::assets::shader::instrument::loud_nan;
 use crate::assets::shader::{Diagnostic, Place, Severity, ShaderStage};
 use crate::program::{Build, Program, ProgramSpec, Programs, Variants};
+use crate::system::terminal::say;
 
 /// The loops of a scene's second program are numbered from this on, and so on.
 const LOOPS_A_PROGRAM: usize = 8192;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::assets::shader::instrument::Channel;
 use crate::book::gl_objects::{Buffer, pointer_to};
-use crate::gl_query::{has_gl_4_3, integer};
+use crate::system::gl_query::{has_gl_4_3, integer};
 
 pub type Record = [u32; 4];
 const RECORD_BYTES: isize = size_of::<Record>() as isize;

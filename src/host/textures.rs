@@ -13,8 +13,8 @@ use crate::assets::shader::{BUILT_IN, Diagnostic, Severity};
 use crate::assets::{embedded, picture};
 use crate::book::gl_objects::Texture;
 use crate::book::utils::texture_from_image;
-use crate::gl_query::{check_errors, integer};
 use crate::program::{Build, Programs};
+use crate::system::gl_query::{check_errors, integer};
 
 #[derive(Clone, PartialEq)]
 pub enum Origin {

@@ -11,7 +11,7 @@ use crate::assets::shader::declarations::{self, Declaration};
 use crate::assets::shader::glsl::{Layout, Type};
 use crate::assets::shader::instrument::{ColourOutput, Rewrite};
 use crate::assets::shader::{BUILT_IN, Diagnostic, Severity, ShaderFolder, ShaderStage, Source, Stage};
-use crate::gl_query::has_gl_4_3;
+use crate::system::gl_query::has_gl_4_3;
 
 /// Beyond the units of the images.
 const FIRST_SPARE_UNIT: i32 = 32;

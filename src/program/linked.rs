@@ -10,7 +10,7 @@ use crate::assets::shader::instrument::PREFIX;
 use crate::assets::shader::{Diagnostic, Severity, ShaderStage, Source, glsl_410, parse_link_log, parse_log};
 use crate::book::gl_objects::Program;
 use crate::book::utils::{compile_shader, program_log, shader_log};
-use crate::gl_query::has_gl_4_3;
+use crate::system::gl_query::has_gl_4_3;
 
 /// A uniform or an attribute that the linked shaders really use.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use image::{RgbImage, imageops};
 use super::outcome::{Outcome, Pictures};
 use crate::assets::jpeg_writer;
 use crate::compare::flip::heat_map;
-use crate::host::output::encode_png;
+use crate::system::output::encode_png;
 
 const THUMBNAIL_SIDE: u32 = 260;
 const SIDE_IN_A_CLASS: u32 = 540;

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::sources::Sources;
 use crate::book::utils::error_name;
-use crate::capture::frame::history::Played;
-use crate::capture::recording::lines::Location;
 use crate::diagnose::finding::{Edit, Finding, Mark, Severity, ShaderLine, Site};
 use crate::diagnose::rules::gl_error::broken_rule;
 use crate::diagnose::words::ordinal;
+use crate::record::recording::lines::Location;
+use crate::replay::history::Played;
 
 /// A call's arguments may run over several lines, and a backtrace may give any of them.
 const LINES_OF_A_CALL: usize = 4;

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::host::interrupt;
-use crate::host::output::Draft;
+use crate::system::interrupt;
+use crate::system::output::Draft;
 use figures::Figures;
 use outcome::{Outcome, Pictures};
 use summary::Summary;

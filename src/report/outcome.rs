@@ -11,10 +11,10 @@ use serde::Serialize;
 use super::located::Located;
 use super::snippet;
 use super::sources::Sources;
-use crate::capture::pictures::is_blank;
 use crate::compare::flip::Flip;
 use crate::compare::{Comparison, FrameResult, Verdict};
 use crate::diagnose::findings::Findings;
+use crate::replay::pictures::is_blank;
 
 const HOW_TO_GET_LINES: &str = "To see each call's file and line, include envmap.h (see `envmap header`) and use \
     --run. On Linux, building with -g does as well.";

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::assets::listing::visible_entries;
 use crate::assets::picture::has_image_extension;
-use crate::capture::launch::Executable;
-use crate::capture::project;
-use crate::capture::recording::lines::Location;
+use crate::record::launch::Executable;
+use crate::record::project;
+use crate::record::recording::lines::Location;
 
 /// A recording may name any file. Only these are shown.
 const SOURCE_TYPES: [&str; 11] = ["cpp", "cc", "cxx", "c", "h", "hpp", "hh", "inl", "m", "mm", "rs"];

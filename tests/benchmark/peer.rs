@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use envmap::host::Request;
-use envmap::host::context::Offscreen;
 use envmap::host::frames::LAST_FRAME;
 use envmap::host::renderer::{Assets, Renderer};
 use envmap::math::FRAMES_A_TURN;
 use envmap::scenes::SCENES;
+use envmap::system::context::Offscreen;
 
 use crate::desktop::Desktop;
 use crate::median;

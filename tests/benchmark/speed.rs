@@ -20,7 +20,8 @@ mod support;
 
 use std::path::PathBuf;
 
-use envmap::host::context::{self, Offscreen};
+use envmap::system::context;
+use envmap::system::context::Offscreen;
 
 fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();

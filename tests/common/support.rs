@@ -177,7 +177,7 @@ impl Sandbox {
         let is_golden = cfg!(target_arch = "x86_64") && renderer == "llvmpipe (LLVM 15.0.6, 256 bits)";
         if !is_golden {
             // Unlike `eprintln!`, this shows when the test passes.
-            envmap::host::terminal::say(format_args!(
+            envmap::system::terminal::say(format_args!(
                 "\nwarning: the golden frames were NOT compared exactly: {renderer} is not the renderer that made them"
             ));
         }

@@ -4,9 +4,9 @@ use std::process::Command;
 
 use crate::support::project;
 
-const LAYERS: [&str; 16] = [
-    "cli", "diff", "check", "report", "diagnose", "compare", "capture", "host", "scenes", "program", "settings",
-    "chain", "assets", "gl_query", "math", "book",
+const LAYERS: [&str; 17] = [
+    "cli", "diff", "check", "host", "report", "diagnose", "compare", "replay", "record", "scenes", "program",
+    "settings", "chain", "assets", "math", "system", "book",
 ];
 
 /// The lines of a module that match.
@@ -28,7 +28,7 @@ fn imports_run_one_way() {
 
 #[test]
 fn comparing_knows_only_pictures() {
-    assert_eq!(grep("compare", r"crate::(capture|host)\b|\bgl::"), "");
+    assert_eq!(grep("compare", r"crate::(record|replay|system)\b|\bgl::"), "");
 }
 
 #[test]

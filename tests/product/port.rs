@@ -25,7 +25,7 @@ pub fn record(sandbox: &Sandbox, sky: &str) {
     let desktop = Desktop::new();
     let mut apitrace = sandbox.tool("apitrace");
     apitrace.args(["trace", "--output=port.trace"]);
-    envmap::capture::linux::prepare(&mut apitrace, &sandbox.path(""));
+    envmap::record::linux::prepare(&mut apitrace, &sandbox.path(""));
     apitrace.arg(PORT);
     let window = desktop.open_found(apitrace, "--name ^Program", sandbox.path("terminal.log"));
     let mut picture = window.shows("the sky", |picture| count(picture, [0; 3]) < 320_000);

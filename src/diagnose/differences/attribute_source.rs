@@ -4,10 +4,10 @@
 use nalgebra_glm::Vec3;
 
 use super::Pair;
-use crate::capture::frame::Array;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::words::constant;
 use crate::program::Attribute;
+use crate::replay::Array;
 
 /// What the draw would read through `array`. `None` if that runs past the end.
 fn fetch(pair: &Pair, array: &Array) -> Option<Vec<Vec3>> {

@@ -2,12 +2,12 @@
 //! Each keeps the program's own style where it can, so the smallest come first.
 
 use super::Pair;
-use crate::capture::frame::slots::Slot;
-use crate::capture::frame::state::Depth;
-use crate::capture::frame::{Clears, FrameCapture};
 use crate::diagnose::experiments::search::Fix;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::words::constant;
+use crate::replay::slots::Slot;
+use crate::replay::state::Depth;
+use crate::replay::{Clears, FrameCapture};
 
 type FrameFix<'a> = Fix<'a, FrameCapture>;
 

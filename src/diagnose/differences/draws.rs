@@ -1,9 +1,9 @@
 //! `draw-missing`, `draw-extra` and `after-scene`: the frame has other draws than the reference's.
 
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::history::Calls;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::seen::Seen;
+use crate::replay::FrameCapture;
+use crate::replay::history::Calls;
 
 /// `calls` end with the frame.
 pub fn missing(name: String, frame: u32, calls: Calls, capture: &FrameCapture) -> Finding {

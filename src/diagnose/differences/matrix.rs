@@ -4,12 +4,12 @@
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
 use super::Pair;
-use crate::capture::frame::uniforms::Uniform;
 use crate::diagnose::finding::{Finding, Sign};
 use crate::diagnose::meanings::Meaning::{self, *};
 use crate::diagnose::meanings::{self, Basis, MATRICES, is_affine, is_near, is_perspective};
 use crate::diagnose::motion::axis_angle;
 use crate::diagnose::words::{self, number, vector};
+use crate::replay::uniforms::Uniform;
 
 /// What follows the uniform's name in the message, and the fix if there is a sure one.
 #[derive(Debug)]
@@ -244,7 +244,7 @@ fn formula(meaning: Meaning) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::capture::frame::uniforms::Place;
+    use crate::replay::uniforms::Place;
 
     fn basis() -> Basis {
         let (view, model) = (glm::translation(&glm::vec3(0.0, 0.0, -5.0)), glm::rotation(0.3, &Vec3::x()));

@@ -21,7 +21,7 @@ pub mod window;
 
 use super::meanings::Basis;
 use super::seen::Seen;
-use crate::capture::frame::Draw;
+use crate::replay::Draw;
 
 /// One of the program's draws, and the reference's that is most like it.
 pub struct Pair<'a> {

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::shader_logic;
-use crate::capture::frame::history::{History, Played};
-use crate::capture::recording::call::Argument;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::words::numbers;
+use crate::record::recording::call::Argument;
+use crate::replay::history::{History, Played};
 
 /// If more calls than this differ, the programs are written in different ways, and the first tells nothing.
 const MOST_CALLS: usize = 3;

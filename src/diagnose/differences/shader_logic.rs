@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::{Pair, texture};
 use crate::assets::shader::{ShaderStage, Source};
-use crate::capture::frame::history::Played;
 use crate::diagnose::experiments::edits::LineEdit;
 use crate::diagnose::finding::{Aspect, Edit, Finding, ShaderLine};
+use crate::replay::history::Played;
 
 const MOST_LINES: usize = 6;
 

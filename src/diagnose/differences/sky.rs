@@ -5,10 +5,10 @@ use image::RgbImage;
 
 use super::texture;
 use crate::assets::sky::{FACE_NAMES, seams};
-use crate::capture::frame::samplers::Sampler;
 use crate::diagnose::faces::{self, FaceFlaw};
 use crate::diagnose::finding::Finding;
 use crate::diagnose::seen::Seen;
+use crate::replay::samplers::Sampler;
 
 /// It has the sign of faces that are wrong in the same way, which are then the files' fault and not the loader's.
 pub fn misnamed_files(folder: &str, flaws: &[FaceFlaw]) -> Finding {

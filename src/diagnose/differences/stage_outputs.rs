@@ -5,13 +5,13 @@ use nalgebra_glm::{Mat4, Vec3, Vec4};
 use super::Pair;
 use crate::assets::shader::ShaderStage::{Fragment, Vertex};
 use crate::assets::shader::glsl::{Shader, Storage};
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::{Draw, Vertices};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::{Basis, Meaning, assigned};
 use crate::diagnose::surface;
 use crate::diagnose::words::vector;
 use crate::program::Attribute;
+use crate::replay::redraw::Redrawer;
+use crate::replay::{Draw, Vertices};
 
 const VERTICES_TRIED: usize = 24;
 

@@ -3,12 +3,12 @@
 use gl::types::GLenum;
 
 use super::Pair;
-use crate::capture::frame::Draw;
-use crate::capture::frame::slots::Slot;
-use crate::capture::frame::state::{State, Switch};
 use crate::diagnose::experiments::search::Fix;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::words::{blend_factor, constant, number};
+use crate::replay::Draw;
+use crate::replay::slots::Slot;
+use crate::replay::state::{State, Switch};
 
 pub fn fixes<'a>(pair: &'a Pair) -> Vec<Fix<'a, Draw>> {
     let expected = &pair.expected.state;

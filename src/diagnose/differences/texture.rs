@@ -8,16 +8,16 @@ use image::RgbaImage;
 
 use super::Pair;
 use crate::assets::sky::TARGETS;
-use crate::capture::frame::Draw;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::samplers::Sampler;
-use crate::capture::frame::slots::Slot;
-use crate::capture::frame::textures::Binding;
 use crate::diagnose::experiments::search::Fix;
 use crate::diagnose::faces::{self, FaceFlaw, Scrambling};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
 use crate::diagnose::words::{constant, number};
+use crate::replay::Draw;
+use crate::replay::history::Played;
+use crate::replay::samplers::Sampler;
+use crate::replay::slots::Slot;
+use crate::replay::textures::Binding;
 
 /// For each of the actual samplers, the reference's that does the same job: that of its name, or else of its kind.
 pub fn partners<'a>(actual: &Draw, expected: &'a Draw) -> Vec<(usize, &'a Binding)> {

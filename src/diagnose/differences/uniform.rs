@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::{Pair, matrix};
-use crate::capture::frame::Draw;
-use crate::capture::frame::uniforms::Uniform;
 use crate::diagnose::experiments::search::Fix;
 use crate::diagnose::finding::Aspect;
 use crate::diagnose::meanings::{Meaning, assigned, is_normal_matrix_of};
 use crate::diagnose::words::numbers;
+use crate::replay::Draw;
+use crate::replay::uniforms::Uniform;
 
 /// The reference's uniform of the same name, for one that is no matrix of the scene's.
 pub fn namesake<'a>(pair: &Pair<'a>, uniform: &Uniform) -> Option<&'a Uniform> {

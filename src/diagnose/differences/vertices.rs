@@ -5,11 +5,11 @@ use std::rc::Rc;
 use nalgebra_glm::Vec3;
 
 use super::{Pair, attribute_source, attribute_values, draw_call, shape};
-use crate::capture::frame::Draw;
 use crate::diagnose::experiments::search::Fix;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::surface::{self, Surface};
 use crate::program::Attribute;
+use crate::replay::Draw;
 
 /// Nothing if they are the reference's surface, with its normals and the rest.
 pub fn findings(pair: &Pair) -> Vec<Finding> {

@@ -18,10 +18,10 @@ use super::differences::{Pair, depth, draws, shader_logic, state, window};
 use super::finding::Finding;
 use super::meanings::{Basis, assigned, assignments};
 use super::seen::{Seen, is_backdrop, name_among, name_of};
-use crate::capture::frame::history::History;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::state::Switch;
-use crate::capture::frame::{Draw, FrameCapture};
+use crate::replay::history::History;
+use crate::replay::redraw::Redrawer;
+use crate::replay::state::Switch;
+use crate::replay::{Draw, FrameCapture};
 use search::{Fix, Goal, fewest};
 
 /// One frame of the program that is being checked.

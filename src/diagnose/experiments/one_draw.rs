@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::search::{Fix, Goal, fewest, with_fixes};
 use super::shading::{self, Shading};
 use crate::assets::shader::ShaderStage;
-use crate::capture::frame::Draw;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::state::Switch;
 use crate::diagnose::differences::{Pair, shader_logic, state, texture, uniform, vertices};
 use crate::diagnose::finding::Finding;
 use crate::diagnose::surface;
+use crate::replay::Draw;
+use crate::replay::redraw::Redrawer;
+use crate::replay::state::Switch;
 
 pub struct Patched {
     pub draw: Draw,

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use image::RgbImage;
 
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::state::Switch;
 use crate::compare::pixels::{Difference, step};
 use crate::diagnose::finding::Finding;
-use crate::host::interrupt;
+use crate::replay::FrameCapture;
+use crate::replay::redraw::Redrawer;
+use crate::replay::state::Switch;
+use crate::system::interrupt;
 
 /// In pixels. Drivers place a vertex to the nearest 256th.
 const TREMOR: f32 = 1.0 / 64.0;

@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::edits::edits;
 use super::search::Goal;
 use crate::assets::shader::ShaderStage;
-use crate::capture::frame::redraw::Redrawer;
-use crate::capture::frame::state::Switch;
-use crate::capture::frame::{Draw, FrameCapture, Shaders, programs};
 use crate::diagnose::differences::stage_outputs::{self, StageOutputs};
 use crate::diagnose::differences::{Pair, shader_logic};
 use crate::diagnose::finding::Finding;
 use crate::diagnose::meanings::{Basis, Meaning, assigned, assignments};
+use crate::replay::redraw::Redrawer;
+use crate::replay::state::Switch;
+use crate::replay::{Draw, FrameCapture, Shaders, programs};
 
 /// Many pictures are drawn, so they are small.
 const SIZE: (u32, u32) = (160, 160);

@@ -1,9 +1,9 @@
 //! `attribute-location`: `glBindAttribLocation` comes after linking, and so does nothing.
 
 use super::Frame;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::seen::Seen;
+use crate::replay::slots::Slot;
 
 pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
     let program = seen.draw.program;

@@ -2,13 +2,13 @@
 //! shader's input has no data, or is told to read it in a way that cannot be meant.
 
 use super::Frame;
-use crate::capture::frame::Array;
-use crate::capture::frame::change::Change;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
 use crate::program::Attribute;
+use crate::replay::Array;
+use crate::replay::change::Change;
+use crate::replay::history::Played;
+use crate::replay::slots::Slot;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     let arrays = seen.draw.vertices.fetch.arrays.iter();

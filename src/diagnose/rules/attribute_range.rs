@@ -1,10 +1,10 @@
 //! `attribute-buffer`: a draw reads past the end of a buffer.
 
 use super::Frame;
-use crate::capture::frame::Array;
 use crate::diagnose::differences::draw_call;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
+use crate::replay::Array;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     let fetch = &seen.draw.vertices.fetch;

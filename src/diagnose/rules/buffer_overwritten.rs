@@ -6,10 +6,10 @@ use std::rc::Rc;
 use gl::types::GLuint;
 
 use super::Frame;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Finding, Sign};
 use crate::diagnose::seen::Seen;
+use crate::replay::history::Played;
+use crate::replay::slots::Slot;
 
 pub fn check(frame: &Frame) -> Vec<Finding> {
     let (mut unread, mut findings) = (HashMap::new(), Vec::new());

@@ -2,9 +2,9 @@
 
 use super::Frame;
 use crate::book::utils::error_name;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding, Sign};
+use crate::replay::history::Played;
+use crate::replay::slots::Slot;
 
 /// The start of a function's name, an error, and the rule that is usually broken then. The first that fits counts.
 const RULES: [(&str, u32, &str); 22] = [

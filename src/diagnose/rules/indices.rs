@@ -1,10 +1,10 @@
 //! `index-buffer` and `index-type`: a draw's indices are not there, or are read at the wrong size.
 
 use super::Frame;
-use crate::capture::frame::Indices;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::seen::Seen;
+use crate::replay::Indices;
+use crate::replay::slots::Slot;
 
 pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
     let fetch = &seen.draw.vertices.fetch;

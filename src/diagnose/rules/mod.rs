@@ -30,13 +30,13 @@ use image::RgbImage;
 use super::finding::{Finding, Severity, Sign};
 use super::findings::Findings;
 use super::seen::{Seen, name_of};
-use crate::capture::frame::FrameCapture;
-use crate::capture::frame::change::Change;
-use crate::capture::frame::history::{Calls, History};
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::recording::Recording;
 use crate::compare::Verdict;
+use crate::record::recording::Recording;
+use crate::replay::FrameCapture;
+use crate::replay::change::Change;
+use crate::replay::history::{Calls, History};
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
 
 /// How many frames that make calls unlike those before are looked at.
 const MOST_PATTERNS: usize = 10;

@@ -3,13 +3,13 @@
 use nalgebra_glm::{self as glm, Mat3, Mat4};
 
 use super::Frame;
-use crate::capture::frame::change::Change;
-use crate::capture::frame::uniforms::Uniform;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::{
     self, Meaning, candidates, inverse_transpose, is_affine, is_normal_matrix, is_normal_matrix_of,
 };
 use crate::diagnose::seen::Seen;
+use crate::replay::change::Change;
+use crate::replay::uniforms::Uniform;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     let normals = seen.draw.uniforms.iter().filter(|uniform| is_normal_matrix(uniform));

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Frame;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::slots::Slot;
-use crate::capture::frame::state::Switch;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::{Seen, is_backdrop};
 use crate::diagnose::words::constant;
+use crate::replay::history::Played;
+use crate::replay::slots::Slot;
+use crate::replay::state::Switch;
 
 #[derive(Default)]
 pub struct Unseen {

@@ -1,9 +1,9 @@
 //! `sampler-clash`: samplers of two types read one texture unit.
 
 use super::Frame;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
+use crate::replay::slots::Slot;
 
 pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
     let samplers = &seen.draw.samplers;

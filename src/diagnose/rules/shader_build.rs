@@ -3,11 +3,11 @@
 use super::Frame;
 use crate::assets::shader::glsl::{Layout, Storage};
 use crate::assets::shader::{Severity, ShaderStage, Source, parse_log};
-use crate::capture::frame::Failure;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
 use crate::diagnose::words::plural;
+use crate::replay::Failure;
+use crate::replay::slots::Slot;
 use crate::settings::closest;
 
 const MOST_BYTES_SHOWN: usize = 40;

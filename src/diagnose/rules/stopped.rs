@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::capture::frame::observe::Detail;
-use crate::capture::frame::player::Player;
-use crate::capture::recorder::Trouble;
-use crate::capture::recording::Recording;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::findings::Findings;
+use crate::record::recorder::Trouble;
+use crate::record::recording::Recording;
+use crate::replay::observe::Detail;
+use crate::replay::player::Player;
 
 const LAST_CALL: &str = "this is the last GL call that it made";
 

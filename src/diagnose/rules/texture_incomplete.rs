@@ -4,12 +4,12 @@ use gl::types::GLenum;
 
 use super::Frame;
 use crate::assets::sky::{FACE_NAMES, TARGETS};
-use crate::capture::frame::change::Change;
-use crate::capture::frame::samplers::Sampler;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
 use crate::diagnose::words::constant;
+use crate::replay::change::Change;
+use crate::replay::samplers::Sampler;
+use crate::replay::slots::Slot;
 
 const BLACK: &str = "a texture that is incomplete samples as black";
 

@@ -2,10 +2,10 @@
 
 use super::Frame;
 use crate::assets::shader::glsl::Layout;
-use crate::capture::frame::uniforms::Uniform;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::fits_its_name;
 use crate::diagnose::seen::Seen;
+use crate::replay::uniforms::Uniform;
 
 pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
     seen.draw.uniforms.iter().filter_map(|uniform| guessed(seen, uniform)).collect()

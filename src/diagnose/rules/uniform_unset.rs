@@ -2,13 +2,13 @@
 
 use super::Frame;
 use super::uniform_value::is_felt;
-use crate::capture::frame::history::Played;
-use crate::capture::frame::uniforms::{Place, Uniform};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::{fits_its_name, is_perspective};
 use crate::diagnose::seen::Seen;
 use crate::diagnose::words::{code_list, uniform_type};
 use crate::program::linked::is_float;
+use crate::replay::history::Played;
+use crate::replay::uniforms::{Place, Uniform};
 use crate::settings::closest;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {

@@ -3,11 +3,11 @@
 use nalgebra_glm::Mat4;
 
 use super::Frame;
-use crate::capture::frame::change::Change;
-use crate::capture::frame::uniforms::Uniform;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::is_normal_matrix;
 use crate::diagnose::seen::Seen;
+use crate::replay::change::Change;
+use crate::replay::uniforms::Uniform;
 
 /// Whether the picture would be another if these uniforms held ordinary values.
 pub fn is_felt(frame: &Frame, seen: &Seen, uniforms: &[&Uniform]) -> bool {

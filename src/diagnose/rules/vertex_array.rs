@@ -1,9 +1,9 @@
 //! `vertex-array`: a draw is made with no vertex array object bound.
 
 use super::Frame;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
+use crate::replay::slots::Slot;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     if seen.draw.vertices.fetch.vertex_array != 0 {

@@ -3,11 +3,11 @@
 use gl::types::GLuint;
 
 use super::Frame;
-use crate::capture::frame::Array;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
 use crate::program::Attribute;
+use crate::replay::Array;
+use crate::replay::slots::Slot;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     let arrays = seen.draw.vertices.fetch.arrays.iter().filter(|(_, array)| array.is_enabled && array.buffer_bytes > 0);

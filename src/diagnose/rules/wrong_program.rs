@@ -2,10 +2,10 @@
 
 use super::Frame;
 use crate::assets::shader::glsl::{Layout, Storage};
-use crate::capture::frame::Failure;
-use crate::capture::frame::slots::Slot;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::seen::Seen;
+use crate::replay::Failure;
+use crate::replay::slots::Slot;
 
 pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
     let finding = prepared_for_another(frame, seen).or_else(|| with_none(seen));

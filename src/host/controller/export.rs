@@ -6,11 +6,12 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Controller;
-use crate::host::output::{numbered_names, save_without_overwriting};
+use crate::host::command_line;
 use crate::host::probe::{Figure, Overlay};
 use crate::host::renderer::read_picture;
-use crate::host::terminal::say;
-use crate::host::{command_line, context};
+use crate::system::context;
+use crate::system::output::{numbered_names, save_without_overwriting};
+use crate::system::terminal::say;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CommandForm {

@@ -9,10 +9,10 @@ use super::Controller;
 use crate::assets::shader::declarations::{Declaration, Span};
 use crate::assets::shader::glsl::MAX_LEAVES;
 use crate::assets::shader::{BUILT_IN, Seen, Severity, ShaderFolder, read_file, rewrite};
-use crate::host::output::Draft;
 use crate::host::uniforms::Control;
 use crate::program::linked::read_uniform;
 use crate::program::{Attempt, Build, Program, lighting};
+use crate::system::output::Draft;
 
 /// The uniforms of one program that are to start with new values.
 type Values = BTreeMap<String, Vec<f64>>;

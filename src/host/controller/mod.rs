@@ -16,12 +16,13 @@ use super::frames::LAST_FRAME;
 use super::probe::Probe;
 use super::reload::{AssetWatch, ShaderWatch};
 use super::renderer::Renderer;
-use super::terminal::say;
-use super::{Request, memory, visibility};
+use super::{Request, visibility};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
 use crate::scenes::{Readout, SceneInfo};
+use crate::system::memory;
+use crate::system::terminal::say;
 
 pub use export::CommandForm;
 pub use pick::Pick;

@@ -2,8 +2,8 @@
 
 use super::Controller;
 use crate::host::probe::{Answer, Arrow, Question, Trace};
-use crate::host::terminal::say;
 use crate::scenes::view::Orbit;
+use crate::system::terminal::say;
 
 /// The panel has the rest.
 const STEPS_IN_THE_TERMINAL: usize = 20;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use egui::{Event, Pos2, RawInput};
 use glfw::{Action, Key, MouseButton, WindowEvent};
 
-use crate::host::context::GlWindow;
+use crate::system::context::GlWindow;
 
 pub struct Input {
     events: Vec<Event>,

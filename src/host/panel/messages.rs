@@ -7,9 +7,9 @@ use super::colours::{ERROR, PLAIN, WARNING};
 use super::{figure, labels, probe};
 use crate::assets::listing::list_some;
 use crate::assets::shader::{Diagnostic, Severity};
-use crate::host::context;
 use crate::host::controller::{Controller, Problems};
 use crate::host::probe::Figure;
+use crate::system::context;
 
 const MARGIN: f32 = 8.0;
 

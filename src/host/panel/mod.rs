@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use glfw::WindowEvent;
 
-use super::context::GlWindow;
 use super::controller::Controller;
+use crate::system::context::GlWindow;
 use input::Input;
 pub use labels::Labeller;
 use painter::Painter;

@@ -14,15 +14,15 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::framebuffer;
 use super::renderer::Renderer;
 use super::shown::has_long_loops;
 use super::storage_buffer::StorageBuffer;
 use crate::assets::shader::instrument::trace::{self as tracing, LOG_BINDING, Layout, STAGE_RECORDS};
 use crate::assets::shader::instrument::{Channel, budget};
-use crate::gl_query::{check_errors, integer};
 use crate::program::{Build, Program, ProgramSpec, Variants};
 use crate::scenes::Readout;
+use crate::system::framebuffer;
+use crate::system::gl_query::{check_errors, integer};
 pub use answer::Answer;
 pub use arrows::{Arrow, ArrowKind, Figure, Overlay, Space};
 use fragment::Fragment;

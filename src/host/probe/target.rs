@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
-use crate::gl_query::integer;
 use crate::host::storage_buffer::Record;
+use crate::system::gl_query::integer;
 
 pub struct Target {
     /// The only one that is read, at its right edge.

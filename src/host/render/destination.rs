@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::assets::listing::{file_name, list_paths, visible_entries};
-use crate::host::output::is_our_png;
+use crate::system::output::is_our_png;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {

@@ -9,17 +9,18 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::context::Offscreen;
 use super::frames::FrameList;
-use super::output::Draft;
 use super::panel::Labeller;
 use super::probe::{Answer, Arrow, Figure, Overlay, Probe, Question};
 use super::renderer::{Assets, Renderer, read_picture};
 use super::shown::LoopPolicy;
-use super::terminal::{Progress, say};
-use super::{Request, interrupt, visibility};
+use super::{Request, visibility};
 use crate::assets::sky;
 use crate::math::FRAMES_A_TURN;
+use crate::system::context::Offscreen;
+use crate::system::interrupt;
+use crate::system::output::Draft;
+use crate::system::terminal::{Progress, say};
 use animation::Animation;
 use destination::Target;
 

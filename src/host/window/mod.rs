@@ -8,14 +8,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use glfw::{Context, Key, WindowEvent};
 
-use super::context::{GlWindow, Sizing};
+use super::Request;
 use super::controller::{Controller, IDLE_POLL, Watches};
 use super::frames::FrameList;
 use super::panel::{Labeller, Panel};
 use super::renderer::{Assets, Renderer};
 use super::shown::LoopPolicy;
-use super::terminal::say;
-use super::{Request, framebuffer, memory};
+use crate::system::context::{GlWindow, Sizing};
+use crate::system::terminal::say;
+use crate::system::{framebuffer, memory};
 
 /// How often the loop turns while a save is being taken in, the panel scrolls or the pointer moves.
 const BUSY_POLL: Duration = Duration::from_millis(4);
