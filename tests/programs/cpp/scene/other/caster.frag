@@ -1,0 +1,6 @@
+#version 430 core
+
+// Only depth is written.
+void main()
+{
+}
