@@ -1,5 +1,9 @@
 //! Embeds `glsl/` and `cubeMap/` as plain bytes. Nothing is compiled here, so a broken shader
-//! cannot break the build.
+//! cannot break the build. For the tools, it also lists the GL functions that a recording may call.
+
+#[cfg(feature = "tools")]
+#[path = "src/replay/functions/generate.rs"]
+mod function_table;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -17,6 +21,8 @@ fn main() -> io::Result<()> {
         .map(|name| format!("({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {name:?}))),\n"))
         .collect();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    #[cfg(feature = "tools")]
+    fs::write(out.join("functions.rs"), function_table::generate())?;
     fs::write(out.join("embedded.rs"), format!("&[\n{rows}]\n"))
 }
 

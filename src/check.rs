@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::diagnose::findings::Findings;
-use crate::diagnose::rules::{self, stopped};
-use crate::math::FRAMES_A_TURN;
+use crate::diagnose::rules::{Checker, frames_to_examine, stopped};
+use crate::math::FRAMES_PER_REVOLUTION;
 use crate::record::environment::RunEnvironment;
 use crate::record::launch::Executable;
 use crate::record::process::can_record;
 use crate::record::recorder::{Recorder, Trouble};
 use crate::record::recording::Recording;
-use crate::replay::player::Player;
+use crate::replay::replayer::{Painting, Replayer};
 use crate::report::Reporter;
-use crate::report::outcome::{Outcome, Pictures, ReportBuilder};
+use crate::report::outcome::{Outcome, ReportBuilder, WorstFrame};
 use crate::report::sources::Sources;
 use crate::report::summary::Summary;
 use crate::system::context;
@@ -48,9 +48,10 @@ pub fn check(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Res
                 let executable = Executable::new(path, options.cwd.as_deref())?;
                 (report.folder, report.sources) =
                     (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
-                let last = options.frames.as_ref().and_then(|frames| frames.last().copied()).unwrap_or(FRAMES_A_TURN);
-                let take = recorder.insert(Recorder::new(executable, environment)?).record(last, last)?;
-                (take.recording, take.trouble)
+                let last =
+                    options.frames.as_ref().and_then(|frames| frames.last().copied()).unwrap_or(FRAMES_PER_REVOLUTION);
+                let run = recorder.insert(Recorder::new(executable, environment)?).record(last, last)?;
+                (run.recording, run.trouble)
             }
             None => {
                 report.sources = Sources::of_recording(path);
@@ -67,12 +68,12 @@ fn check_recording(
     options: &Options,
     mut report: ReportBuilder,
     wants_pictures: bool,
-) -> Result<(Outcome, Option<Pictures>)> {
+) -> Result<(Outcome, Option<WorstFrame>)> {
     let count = recording.survey.frame_count();
     let mut frames = options
         .frames
         .clone()
-        .unwrap_or_else(|| (1..=if options.runs { count.min(FRAMES_A_TURN) } else { count }).collect());
+        .unwrap_or_else(|| (1..=if options.runs { count.min(FRAMES_PER_REVOLUTION) } else { count }).collect());
     if let Some(trouble) = &trouble {
         ensure!(recording.survey.has_context, "{} {}", trouble.what, trouble.printed);
         frames.retain(|&frame| frame <= count);
@@ -85,14 +86,25 @@ fn check_recording(
     for note in &recording.notes {
         report.note(note.clone());
     }
-    let picture = frames.last().filter(|_| wants_pictures).map(|&frame| Player::picture_with(recording, frame, None));
-    Ok((report.into_findings(), picture.transpose()?.map(|actual| Pictures { actual, expected: None })))
+    let picture = frames
+        .last()
+        .filter(|_| wants_pictures)
+        .map(|&frame| Replayer::new(recording, Painting::Exact, None)?.picture(frame));
+    Ok((report.into_findings(), picture.transpose()?.map(|actual| WorstFrame { actual, expected: None })))
 }
 
 /// With `trouble`, also those in the frame that the program never finished.
 pub fn findings(recording: &Recording, frames: &[u32], trouble: Option<&Trouble>) -> Result<Findings> {
     let unfinished = trouble.filter(|_| frames.is_empty()).map(|_| recording.survey.frame_count() + 1);
-    let mut checked = rules::check(recording, &[frames, unfinished.as_slice()].concat())?;
+    ensure!(
+        !recording.survey.uses_fixed_function,
+        "it draws without shaders, as with `glBegin`, and envmap checks only programs that use them"
+    );
+    let (mut replayer, mut checker) = (Replayer::new(recording, Painting::Quick, None)?, Checker::default());
+    for frame in frames_to_examine(recording, &[frames, unfinished.as_slice()].concat()) {
+        checker.examine(&mut replayer, frame)?;
+    }
+    let mut checked = checker.finish();
     checked.findings.extend(checked.effects);
     if let Some(trouble) = trouble {
         stopped::add_to(&mut checked.findings, recording, trouble);

@@ -5,7 +5,7 @@ use nalgebra_glm::{self as glm, Mat4, Vec3};
 use crate::book::prog9_3::ROT_STEP;
 
 /// How many frames `rot_amt` takes to pass a whole revolution. The bounds are for a step that is edited to an extreme.
-pub const FRAMES_A_TURN: u32 = (std::f32::consts::TAU / ROT_STEP.abs()).ceil().clamp(2.0, 100_000.0) as u32;
+pub const FRAMES_PER_REVOLUTION: u32 = (std::f32::consts::TAU / ROT_STEP.abs()).ceil().clamp(2.0, 100_000.0) as u32;
 
 /// A rotation by `degrees`, worked in doubles as the lessons' JavaScript works it.
 /// An axis of no length has no rotation about it.

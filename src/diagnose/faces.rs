@@ -1,7 +1,7 @@
 //! How one set of images stands to another: swapped, flipped or scrambled.
 
-use image::RgbImage;
 use image::metadata::Orientation;
+use image::{RgbImage, RgbaImage};
 
 use crate::assets::sky::FACE_NAMES;
 use crate::assets::sky::seams::{ORIENTATIONS, oriented};
@@ -18,6 +18,15 @@ pub struct FaceFlaw {
 pub enum Scrambling {
     FourChannelsAsThree,
     Alignment { width: u32 },
+}
+
+/// `ConvertBuffer` takes several times as long.
+pub fn without_alpha(image: &RgbaImage) -> RgbImage {
+    let mut opaque = RgbImage::new(image.width(), image.height());
+    for (to, from) in opaque.as_chunks_mut::<3>().0.iter_mut().zip(image.as_chunks::<4>().0) {
+        to.copy_from_slice(&from[..3]);
+    }
+    opaque
 }
 
 /// JPEG decoders round differently: by a few steps at most, and to neither side.
@@ -101,7 +110,6 @@ pub fn describe(flaws: &[FaceFlaw], places: &[&str; 6]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use image::RgbaImage;
     use image::buffer::ConvertBuffer;
 
     use super::*;

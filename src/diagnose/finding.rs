@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use gl::types::{GLenum, GLuint};
-use nalgebra_glm::Mat4;
+use nalgebra_glm::DMat4;
 use serde::Serialize;
 
-use super::meanings::Meaning;
+use super::faces::FaceFlaw;
 use crate::assets::shader::ShaderStage;
 use crate::replay::history::Played;
-use crate::replay::state::Switch;
+use crate::replay::slots::Slot;
+use crate::replay::state::switches::Switch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,17 +68,27 @@ pub enum Aspect {
     Texels(String),
     Filtering(String, GLenum),
     Switch(Switch),
-    Depth(&'static str),
+    Target,
 }
 
-/// Two findings that share a sign are one mistake.
-#[derive(Clone)]
-pub enum Sign {
-    /// This aspect of the draw at this place in the frame is wrong.
-    Spoils(u64, Aspect),
-    /// The projection, the view or the model matrix would have to be this.
-    Factor(Meaning, Box<Mat4>),
-    Named(String),
+/// What must be overridden to remove a finding. Two findings that share one are one mistake.
+#[derive(Clone, PartialEq)]
+pub enum Subject {
+    /// An aspect of the draw at this place in the frame.
+    Draw(u64, Aspect),
+    /// A piece of GL's state, in whichever draw reads it.
+    State(Slot),
+    /// A switch or a uniform, wherever it has the first value and should have the second.
+    Value(Aspect, Vec<f64>, Vec<f64>),
+    /// Matrices that are the right ones times this factor, on their left or on their right.
+    LeftFactor(Box<DMat4>),
+    RightFactor(Box<DMat4>),
+    /// The uniforms that are not sent again for the draw at this place.
+    NotSentAgain(u64),
+    /// The reference's call of this number, which the program lacks.
+    MissingCall(u64),
+    /// A sky's faces.
+    Faces(Vec<FaceFlaw>),
 }
 
 #[derive(Clone)]
@@ -101,7 +112,9 @@ pub struct Finding {
     pub is_mistake: bool,
     /// It tells that two things disagree, and a reference would tell which is wrong.
     pub is_tentative: bool,
-    pub signs: Vec<Sign>,
+    /// Whether an override of it has given the reference's pixels.
+    pub is_proved: bool,
+    pub subjects: Vec<Subject>,
     /// The place of the draw that it was found in.
     pub draw_place: u64,
 }
@@ -121,7 +134,8 @@ impl Finding {
             frames: (frame, frame),
             is_mistake: false,
             is_tentative: false,
-            signs: Vec::new(),
+            is_proved: false,
+            subjects: Vec::new(),
             draw_place: 0,
         }
     }
@@ -173,13 +187,17 @@ impl Finding {
     }
 
     /// Of the draw that it was found in.
-    pub fn spoils(mut self, aspect: Aspect) -> Self {
-        self.signs.push(Sign::Spoils(self.draw_place, aspect));
-        self
+    pub fn spoils(self, aspect: Aspect) -> Self {
+        let place = self.draw_place;
+        self.about(Subject::Draw(place, aspect))
     }
 
-    pub fn sign(mut self, name: impl Into<String>) -> Self {
-        self.signs.push(Sign::Named(name.into()));
+    pub fn concerns(self, slot: Slot) -> Self {
+        self.about(Subject::State(slot))
+    }
+
+    pub fn about(mut self, subject: Subject) -> Self {
+        self.subjects.push(subject);
         self
     }
 
@@ -194,11 +212,13 @@ impl Site {
         Some(played)
     }
 
-    /// The same for one statement of the program, in whichever frame.
-    pub fn identity(&self) -> String {
-        match self {
-            Self::Call(played) => format!("{} {}", played.name(), played.place),
-            Self::Shader(shader) => format!("{} {}", shader.line, shader.text),
+    /// Whether both are one statement of the program, in whichever frame.
+    pub fn is_same_line(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Call(a), Self::Call(b)) if a.call.lines.is_empty() => (a.name(), a.place) == (b.name(), b.place),
+            (Self::Call(a), Self::Call(b)) => (a.name(), a.call.lines.first()) == (b.name(), b.call.lines.first()),
+            (Self::Shader(a), Self::Shader(b)) => (a.line, &a.text) == (b.line, &b.text),
+            _ => false,
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The one place where findings are merged. The first finding of a mistake names it, and later ones that are the same
 //! mistake, or follow from it, become part of that one.
 
-use super::finding::{Aspect, Finding, Mark, Severity, Sign};
+use nalgebra_glm::DMat4;
+
+use super::finding::{Aspect, Finding, Mark, Subject};
 
 const MOST_RELATED: usize = 4;
 
@@ -16,90 +18,103 @@ fn covers(broad: &Aspect, narrow: &Aspect) -> bool {
     }
 }
 
+fn spoilt(finding: &Finding) -> impl Iterator<Item = (u64, &Aspect)> {
+    finding
+        .subjects
+        .iter()
+        .filter_map(|it| if let Subject::Draw(place, aspect) = it { Some((*place, aspect)) } else { None })
+}
+
 /// Whether `new` is about something that `known` has spoilt.
 fn follows_from(new: &Finding, known: &Finding) -> bool {
-    let spoilt = |finding: &Finding| -> Vec<(u64, Aspect)> {
-        let aspect =
-            |sign: &Sign| if let Sign::Spoils(draw, aspect) = sign { Some((*draw, aspect.clone())) } else { None };
-        finding.signs.iter().filter_map(aspect).collect()
-    };
-    let claims = spoilt(known);
-    spoilt(new).iter().any(|(draw, aspect)| {
-        let mut of_the_draw = claims.iter().filter(|claim| claim.0 == *draw);
+    spoilt(new).any(|(draw, aspect)| {
+        let mut of_the_draw = spoilt(known).filter(|claim| claim.0 == draw);
         // That a whole draw fails follows from any error in it, but not from a warning.
         of_the_draw.any(|(_, claimed)| covers(claimed, aspect) || (known.is_error() && covers(aspect, claimed)))
     })
 }
 
-pub fn is_same_mistake(new: &Finding, known: &Finding) -> bool {
-    let agree = |pair: (&Sign, &Sign)| match pair {
-        (Sign::Named(a), Sign::Named(b)) => a == b,
-        (Sign::Factor(a, a_value), Sign::Factor(b, b_value)) => a == b && (**a_value - **b_value).amax() < 2e-3,
-        _ => false,
-    };
-    new.signs.iter().any(|a| known.signs.iter().any(|b| agree((a, b))))
+fn is_same_factor(a: &DMat4, b: &DMat4) -> bool {
+    (a - b).amax() <= 0.01 * (a - DMat4::identity()).amax().min(1.0)
 }
 
-/// The signs that any finding has: its guilty call, and its words.
-fn with_plain_signs(mut finding: Finding) -> Finding {
-    let mut names = vec![format!("{} {}", finding.id, finding.message)];
-    // A draw is blamed for whatever is missing before it, so it may be blamed twice.
-    // One matrix holds both an object's place and its motion, and each can be wrong by itself.
-    let may_share = |mark: &&Mark| finding.id == "motion" || mark.site.call().is_some_and(|it| it.call.is_draw());
-    if let Some(mark) = finding.guilty.as_ref().filter(|mark| !may_share(mark)) {
-        names.push(mark.site.identity());
+fn one_override_removes(a: &Finding, b: &Finding) -> bool {
+    let agree = |pair: (&Subject, &Subject)| match pair {
+        (Subject::Draw(..), _) => false,
+        (Subject::LeftFactor(a), Subject::LeftFactor(b)) | (Subject::RightFactor(a), Subject::RightFactor(b)) => {
+            is_same_factor(a, b)
+        }
+        (a, b) => a == b,
+    };
+    a.subjects.iter().any(|a| b.subjects.iter().any(|b| agree((a, b))))
+}
+
+fn have_one_guilty_line(a: &Finding, b: &Finding) -> bool {
+    let Some((own, other)) = a.guilty.as_ref().zip(b.guilty.as_ref()) else { return false };
+    // A draw is blamed for whatever is missing before it, and a helper's line for each value that it is handed.
+    let serves_many = own.site.call().is_some_and(|it| it.call.is_draw() || it.call.sets_a_uniform());
+    let [own_aspect, other_aspect] = [a, b].map(|finding| spoilt(finding).next().map(|it| it.1));
+    own.site.is_same_line(&other.site)
+        && (!serves_many || own_aspect == other_aspect || own_aspect.zip(other_aspect).is_none())
+}
+
+pub fn are_one(new: &Finding, known: &Finding) -> bool {
+    follows_from(new, known) || have_one_guilty_line(new, known) || one_override_removes(new, known)
+}
+
+fn merge(known: &mut Finding, mut new: Finding) {
+    let is_consequence = follows_from(&new, known);
+    let is_vague = spoilt(&new).any(|it| *it.1 == Aspect::Everything);
+    let knows_better =
+        (known.is_tentative && new.is_proved && !is_vague) || (!known.is_error() && !is_consequence && !new.is_proved);
+    if new.is_error() && knows_better {
+        new.is_mistake |= known.is_mistake && known.is_tentative;
+        std::mem::swap(known, &mut new);
     }
-    // One line in a loop makes many calls.
-    if let Some((played, Sign::Spoils(_, aspect))) = finding.guilty_call().zip(finding.signs.first())
-        && !played.call.lines.is_empty()
+    let is_marked = |mark: &Mark| known.guilty.iter().chain(&known.related).any(|it| it.site.is_same_line(&mark.site));
+    let is_another_call = |mark: &Mark| mark.site.call().is_some_and(|it| !it.call.is_draw()) && !is_marked(mark);
+    let has_room = !is_consequence && new.frames == known.frames && known.related.len() < MOST_RELATED;
+    if let Some(mark) =
+        new.guilty.filter(|mark| has_room && new.is_mistake == known.is_mistake && is_another_call(mark))
     {
-        names.push(format!("{} {aspect:?} {:?}", finding.id, played.call.lines));
+        known.related.push(Mark { label: "the same mistake shows here".into(), ..mark });
     }
-    finding.signs.extend(names.into_iter().map(Sign::Named));
-    finding
+    known.severity = known.severity.min(new.severity);
+    known.is_proved |= new.is_proved;
+    known.frames = (known.frames.0.min(new.frames.0), known.frames.1.max(new.frames.1));
+    let stays = |subject: &Subject| !matches!(subject, Subject::Draw(_, Aspect::Everything)) || !is_consequence;
+    for subject in new.subjects.into_iter().filter(stays) {
+        if !known.subjects.contains(&subject) {
+            known.subjects.push(subject);
+        }
+    }
+    for name in new.draws {
+        if !known.draws.contains(&name) {
+            known.draws.push(name);
+        }
+    }
 }
 
 impl Findings {
     pub fn add(&mut self, new: Finding) {
-        let mut new = with_plain_signs(new);
-        let is_part_of = |known: &&mut Finding| follows_from(&new, known) || is_same_mistake(&new, known);
-        let Some(known) = self.0.iter_mut().find(is_part_of) else { return self.0.push(new) };
-        let is_consequence = follows_from(&new, known);
-        let knows_better = (known.is_tentative && !new.is_mistake) || (!known.is_error() && !is_consequence);
-        if new.is_error() && knows_better {
-            *known = Finding { is_mistake: known.is_mistake && known.is_tentative, ..new };
-            return;
-        }
-        let number = |finding: &Finding| finding.guilty_call().map(|played| played.call.number);
-        if new.message == known.message && new.frames == known.frames && number(&new) < number(known) {
-            std::mem::swap(&mut new.guilty, &mut known.guilty);
-        }
-        let is_marked = |mark: &Mark| {
-            known.guilty.iter().chain(&known.related).any(|it| it.site.identity() == mark.site.identity())
+        // Of several that it may belong to, an error is the likeliest cause.
+        let mut matching = (0..self.0.len()).filter(|&index| are_one(&new, &self.0[index]));
+        let Some(first) = matching.clone().find(|&index| self.0[index].is_error()).or(matching.next()) else {
+            return self.0.push(new);
         };
-        let is_another_call = |mark: &Mark| mark.site.call().is_some_and(|it| !it.call.is_draw()) && !is_marked(mark);
-        let is_twin = !is_consequence && new.id == known.id && new.frames == known.frames;
-        if let Some(mark) =
-            new.guilty.filter(|mark| is_twin && known.related.len() < MOST_RELATED && is_another_call(mark))
-        {
-            known.related.push(Mark { label: "the same mistake shows here".into(), ..mark });
+        // It may be the link between findings that seemed to be apart.
+        let mut later = self.0.split_off(first + 1);
+        let is_linked = |known: &mut Finding| {
+            known.is_proved && (have_one_guilty_line(&new, known) || one_override_removes(&new, known))
+        };
+        let linked: Vec<Finding> = later.extract_if(.., is_linked).collect();
+        for known in later.iter_mut().filter(|known| follows_from(&new, known)) {
+            known.is_proved |= new.is_proved;
         }
-        known.severity = known.severity.min(new.severity);
-        known.frames.1 = known.frames.1.max(new.frames.1);
-        known.signs.extend(
-            new.signs
-                .into_iter()
-                .filter(|sign| !matches!(sign, Sign::Spoils(_, Aspect::Everything)) || new.id == known.id),
-        );
-        // Only the reference can name a draw whose vertices are spoilt.
-        if !new.is_mistake && known.draws.iter().all(|name| name == "object") {
-            known.draws.clear();
+        for finding in [new].into_iter().chain(linked) {
+            merge(&mut self.0[first], finding);
         }
-        for name in new.draws {
-            if !known.draws.contains(&name) {
-                known.draws.push(name);
-            }
-        }
+        self.0.append(&mut later);
     }
 
     pub fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
@@ -124,13 +139,6 @@ impl Findings {
         self.errors().next().is_some()
     }
 
-    /// For when the pictures show that none of them does harm.
-    pub fn make_all_warnings(&mut self) {
-        for finding in &mut self.0 {
-            finding.severity = Severity::Warning;
-        }
-    }
-
     /// Errors before warnings, and mistakes before mere differences.
     pub fn in_order(mut self) -> Vec<Finding> {
         self.0.sort_by_key(|finding| (finding.severity, !finding.is_mistake));
@@ -141,6 +149,7 @@ impl Findings {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnose::finding::Severity;
 
     fn merged(findings: Vec<Finding>) -> Vec<(&'static str, Severity)> {
         let mut all = Findings::default();

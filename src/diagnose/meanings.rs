@@ -1,9 +1,11 @@
 //! What each matrix uniform is for, in terms of the three that every scene has.
 
-use nalgebra_glm::{self as glm, Mat4, Vec3, vec3};
+use std::rc::Rc;
 
-use crate::replay::uniforms::Uniform;
-use crate::replay::{Draw, FrameCapture};
+use nalgebra_glm::{self as glm, Mat4, Vec3};
+
+use crate::replay::state::DrawState;
+use crate::replay::state::uniforms::Uniform;
 
 use Meaning::*;
 
@@ -106,7 +108,7 @@ pub fn fits_its_name(uniform: &Uniform) -> bool {
 }
 
 /// What a uniform may be for. A name that tells is believed: otherwise swapping two right values could
-/// mend a shader that multiplies them the wrong way round, and the blame would fall on them.
+/// fix a shader that multiplies them the wrong way round, and the blame would fall on them.
 pub fn candidates(uniform: &Uniform) -> &'static [Meaning] {
     let name = uniform.name.rsplit('.').next().unwrap_or_default().to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
@@ -117,7 +119,10 @@ pub fn candidates(uniform: &Uniform) -> &'static [Meaning] {
     match uniform.gl_type {
         gl::FLOAT_VEC3 | gl::FLOAT_VEC4 if says(&["cam", "eye", "view"]) && !says(&["light"]) => &[Eye],
         gl::FLOAT_MAT3 | gl::FLOAT_MAT4 => {
-            if says(&["norm", "invtr"]) || is(&["n"]) {
+            // A light has a camera of its own.
+            if says(&["light", "shadow", "sun", "depth"]) {
+                &[]
+            } else if says(&["norm", "invtr"]) || is(&["n"]) {
                 &[Normal, WorldNormal]
             } else if says(&["inv"]) {
                 INVERSES
@@ -146,33 +151,51 @@ pub struct Basis {
     pub projection: Mat4,
     pub view: Mat4,
     pub model: Mat4,
+    /// True if the reference has only their product, so that the view and the model may be others.
+    pub is_guessed: bool,
+}
+
+/// The first matrix of a draw that is for this, by its name, and whose value fits.
+fn find(draw: &DrawState, meaning: Meaning, fits: fn(&Mat4) -> bool) -> Option<Mat4> {
+    let may_be = |uniform: &&Uniform| uniform.is_matrix() && candidates(uniform).first() == Some(&meaning);
+    draw.uniforms.iter().filter(may_be).filter_map(Uniform::matrix).find(fits)
+}
+
+fn moves(matrix: &Mat4) -> bool {
+    is_affine(matrix) && matrix.column(3).xyz() != Vec3::zeros()
+}
+
+/// The view of a reference that has only model-views, from a program that keeps its model matrices apart. One wrong
+/// model matrix is outvoted by the other pairs of draws.
+pub fn view_by_vote(pairs: &[(&DrawState, &DrawState)]) -> Option<Mat4> {
+    let solve = |(own, expected): &(&DrawState, &DrawState)| {
+        Some(find(expected, ModelView, is_affine)? * find(own, Model, is_affine)?.try_inverse()?)
+    };
+    let views: Vec<Mat4> = pairs.iter().filter_map(solve).take(50).collect();
+    let votes = |view: &&Mat4| views.iter().filter(|other| is_near(other, view)).count();
+    views.iter().max_by_key(votes).filter(|view| votes(view) > 1).copied()
 }
 
 impl Basis {
-    /// For a draw of the reference, whose uniforms are right.
-    pub fn of(capture: &FrameCapture, draw: &Draw) -> Self {
-        let find = |draw: &Draw, meaning: Meaning, fits: &dyn Fn(&Mat4) -> bool| {
-            let may_be = |uniform: &&Uniform| candidates(uniform).first() == Some(&meaning);
-            draw.uniforms.iter().filter(may_be).filter_map(Uniform::matrix).find(fits)
+    /// For one of the reference's `draws`, whose uniforms are right. `view` serves if none of them has one.
+    pub fn of(draws: &[Rc<DrawState>], draw: &DrawState, view: Option<Mat4>) -> Self {
+        let in_any = |meaning: Meaning, fits: fn(&Mat4) -> bool| {
+            [draw].into_iter().chain(draws.iter().map(Rc::as_ref)).find_map(|draw| find(draw, meaning, fits))
         };
-        let in_any = |meaning: Meaning, fits: &dyn Fn(&Mat4) -> bool| {
-            [draw].into_iter().chain(&capture.draws).find_map(|draw| find(draw, meaning, fits))
-        };
-        let moves = |matrix: &Mat4| is_affine(matrix) && matrix.column(3).xyz() != Vec3::zeros();
         // Names that tell nothing list `Projection` first, so their values decide.
-        let projection = in_any(Projection, &is_perspective).unwrap_or_else(Mat4::identity);
-        let placed = find(draw, ModelView, &is_affine)
-            .or_else(|| find(draw, Whole, &|_| true).map(|whole| glm::inverse(&projection) * whole))
-            .or_else(|| find(draw, Projection, &moves));
-        let view = in_any(View, &moves)
-            .or_else(|| placed.map(|placed| glm::translation(&placed.column(3).xyz())))
-            .unwrap_or_else(Mat4::identity);
-        let model = find(draw, Model, &is_affine).or(placed.map(|placed| glm::inverse(&view) * placed));
-        Self { projection, view, model: model.unwrap_or_else(Mat4::identity) }
+        let projection = in_any(Projection, is_perspective).unwrap_or_else(Mat4::identity);
+        let placed = find(draw, ModelView, is_affine)
+            .or_else(|| find(draw, Whole, |_| true).map(|whole| glm::inverse(&projection) * whole).filter(is_affine))
+            .or_else(|| find(draw, Projection, moves));
+        let known_view = in_any(View, moves).or(view);
+        let view = known_view.or_else(|| placed.map(|placed| glm::translation(&placed.column(3).xyz())));
+        let view = view.unwrap_or_else(Mat4::identity);
+        let model = find(draw, Model, is_affine).or(placed.map(|placed| glm::inverse(&view) * placed));
+        Self { projection, view, model: model.unwrap_or_else(Mat4::identity), is_guessed: known_view.is_none() }
     }
 
     pub fn value(&self, meaning: Meaning) -> Mat4 {
-        let Self { projection, view, model } = self;
+        let Self { projection, view, model, .. } = self;
         match meaning {
             Projection => *projection,
             View => *view,
@@ -196,98 +219,4 @@ impl Basis {
         let pair = uniform.matrix().zip(uniform.holding(&self.value(meaning)).matrix());
         pair.is_some_and(|(actual, expected)| is_near(&actual, &expected))
     }
-
-    /// What a uniform holds, if that is something that it may be for.
-    pub fn meaning_of(&self, uniform: &Uniform) -> Option<Meaning> {
-        candidates(uniform).iter().copied().find(|&meaning| self.fits(uniform, meaning))
-    }
-
-    /// A uniform that holds a perspective, or the inverse of one, with our near and far planes in place of its own.
-    pub fn with_reference_planes(&self, uniform: &Uniform) -> Option<Uniform> {
-        let replaned = |mut matrix: Mat4| {
-            // A normal matrix can look like one from the side.
-            if is_affine(&matrix.transpose()) {
-                return None;
-            }
-            // Under a perspective, z is a multiple of w plus a constant.
-            let (z, w) = (matrix.row(2).transpose().xyz(), matrix.row(3).transpose().xyz());
-            if w.norm() < 0.5 || z.cross(&w).norm() > 1e-3 || z.dot(&w) < 0.5 {
-                return None;
-            }
-            let row = matrix.row(3) * -self.projection.m33 + Mat4::identity().row(3) * self.projection.m34;
-            matrix.set_row(2, &row);
-            Some(matrix)
-        };
-        let matrix =
-            uniform.matrix().filter(|_| is_perspective(&self.projection) && self.meaning_of(uniform).is_none())?;
-        let matrix = if candidates(uniform) == INVERSES {
-            replaned(matrix.try_inverse()?)?.try_inverse()
-        } else {
-            replaned(matrix)
-        };
-        Some(uniform.holding(&matrix?))
-    }
-
-    /// A draw that is right for this basis, as it would be for another.
-    pub fn carry(&self, draw: &Draw, to: &Self) -> Draw {
-        let mut draw = draw.clone();
-        for uniform in &mut draw.uniforms {
-            if let Some(meaning) = self.meaning_of(uniform).filter(|&meaning| self.value(meaning) != to.value(meaning))
-            {
-                *uniform = uniform.holding(&to.value(meaning));
-            }
-        }
-        draw
-    }
-
-    /// Another projection, camera and pose, under which a shader that is right in general is still right. The camera
-    /// turns only for a backdrop: the book reflects in view space, which is right only while it does not.
-    pub fn varied(&self, turns_camera: bool) -> Self {
-        let turn = glm::rotation(if turns_camera { 0.9 } else { 0.0 }, &vec3(0.3, 1.0, 0.2).normalize());
-        let pose = glm::translation(&vec3(-0.3, 0.2, 0.4)) * glm::rotation(1.1, &vec3(0.5, -0.4, 0.8).normalize());
-        Self {
-            projection: glm::scaling(&vec3(1.3, 0.9, 1.0)) * self.projection,
-            view: turn * glm::translation(&vec3(0.4, -0.3, 0.6)) * self.view,
-            model: if turns_camera { self.model } else { pose * self.model },
-        }
-    }
-}
-
-/// Each way to give the uniforms their meanings, those that agree most with their present values first.
-pub fn assignments(uniforms: &[Uniform], basis: &Basis) -> Vec<Vec<Option<Meaning>>> {
-    const MOST: usize = 400;
-    let mut all: Vec<(usize, Vec<Option<Meaning>>)> = vec![(0, Vec::new())];
-    for uniform in uniforms {
-        let mut options: Vec<(usize, Option<Meaning>)> = Vec::new();
-        for (rank, &meaning) in candidates(uniform).iter().enumerate() {
-            // A wrong value is most likely near the right one.
-            let gap =
-                uniform.matrix().zip(uniform.holding(&basis.value(meaning)).matrix()).map(|(a, b)| (a - b).norm());
-            let gap = gap.filter(|_| uniform.numbers.iter().any(|&number| number != 0.0)).unwrap_or(0.0).min(9.0);
-            options.push((
-                rank + if basis.fits(uniform, meaning) { 0 } else { 100 + (gap * 3.0) as usize },
-                Some(meaning),
-            ));
-        }
-        // One whose name tells nothing may be a constant of the program's own.
-        if options.is_empty() || candidates(uniform) == MATRICES {
-            options.push((if options.is_empty() { 0 } else { 115 }, None));
-        }
-        let extend = |(cost, so_far): &(usize, Vec<Option<Meaning>>)| -> Vec<_> {
-            options.iter().map(|&(more, meaning)| (cost + more, [&so_far[..], &[meaning]].concat())).collect()
-        };
-        all = all.iter().flat_map(extend).collect();
-        all.sort_by_key(|(cost, _)| *cost);
-        all.truncate(MOST);
-    }
-    all.into_iter().map(|(_, meanings)| meanings).collect()
-}
-
-/// The uniforms as they should be, given their meanings.
-pub fn assigned(uniforms: &[Uniform], meanings: &[Option<Meaning>], basis: &Basis) -> Vec<Uniform> {
-    let assign = |(uniform, meaning): (&Uniform, &Option<Meaning>)| match meaning {
-        Some(meaning) => uniform.holding(&basis.value(*meaning)),
-        None => uniform.clone(),
-    };
-    uniforms.iter().zip(meanings).map(assign).collect()
 }

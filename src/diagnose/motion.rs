@@ -66,26 +66,9 @@ impl Angles {
         })
     }
 
-    pub fn at(&self, frame: u32) -> Option<f32> {
-        self.samples.binary_search_by_key(&frame, |sample| sample.0).ok().map(|index| self.samples[index].1)
-    }
-
     pub fn departs(&self, frame: u32, angle: f32, expected: f32) -> bool {
         // `frame * 0.01` in place of the running sum stays within this.
         self.between(expected, angle).abs() > self.precision.max(2e-4).max(frame as f32 * 2e-7)
-    }
-
-    /// What keeps them from going forward all the time, as a clock would drive them.
-    pub fn unlike_a_clock(&self) -> Option<Motion> {
-        // A fast program may draw several frames in one tick of a coarse clock.
-        const LONGEST_PAUSE: usize = 20;
-        let steps = self.steps();
-        let is_still = |step: &f32| step.abs() <= self.precision / 10.0;
-        if steps.iter().any(|&step| step < -self.precision) || (!steps.is_empty() && steps.iter().all(is_still)) {
-            return self.motion();
-        }
-        let pause = steps.windows(LONGEST_PAUSE).position(|steps| steps.iter().all(is_still))?;
-        Some(Motion::Stops { frame: self.samples[pause].0 })
     }
 
     /// How they differ from `right`, if they do and that can be told.
@@ -106,12 +89,11 @@ impl Angles {
     }
 }
 
-/// The rotation in a matrix that takes an object to clip space, whatever its projection. `None` if it is no such matrix.
+/// The rotation in a matrix that places an object, with or without a projection. `None` if it is no such matrix.
 pub fn rotation_in(placement: &Mat4) -> Option<Mat3> {
     let row = |index: usize| placement.row(index).transpose().xyz().try_normalize(1e-9);
     let (x, y) = (row(0)?, row(1)?);
-    let is_in_front = placement[(3, 3)] > 1e-3;
-    (is_in_front && x.dot(&y).abs() < 1e-3).then(|| Mat3::from_columns(&[x, y, x.cross(&y)]).transpose())
+    (x.dot(&y).abs() < 1e-3).then(|| Mat3::from_columns(&[x, y, x.cross(&y)]).transpose())
 }
 
 /// Its axis times its angle.
@@ -120,14 +102,6 @@ pub fn axis_angle(rotation: &Mat3) -> Vec3 {
     let axis_times_sine = glm::vec3(m.m32 - m.m23, m.m13 - m.m31, m.m21 - m.m12) / 2.0;
     let angle = axis_times_sine.norm().atan2((m.trace() - 1.0) / 2.0);
     axis_times_sine.try_normalize(1e-9).unwrap_or_else(Vec3::x) * angle
-}
-
-/// What an object turns about, going forward. `None` if it keeps still.
-pub fn axis_of(rotations: &[Option<Mat3>]) -> Option<Vec3> {
-    let first = (*rotations.first()?)?;
-    let turns = rotations.iter().flatten().map(|later| axis_angle(&(later * first.transpose())));
-    // A wider turn shows its axis more exactly, until it nears half a turn.
-    turns.take_while(|turn| turn.norm() < 2.0).last()?.try_normalize(1e-4)
 }
 
 /// How far about `axis` it is from `from` to `to`. `None` if no turn about it leads there.

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use nalgebra_glm::{Vec3, Vec4};
 
 use crate::program::attributes::Attribute;
-use crate::replay::Vertices;
+use crate::replay::state::vertices::Vertices;
 
 /// True pi in place of 3.14159 moves a vertex by a twentieth of this.
 pub const TOLERANCE: f32 = 1e-4;
 
 pub fn values(vertices: &Vertices, attribute: Attribute) -> Vec<Vec3> {
-    vertices.values.get(&attribute).into_iter().flatten().map(Vec4::xyz).collect()
+    vertices.array(attribute).map(|array| vertices.values(array)).iter().flatten().map(Vec4::xyz).collect()
 }
 
 pub fn positions(vertices: &Vertices) -> Vec<Vec3> {
@@ -22,15 +22,7 @@ pub fn positions(vertices: &Vertices) -> Vec<Vec3> {
 pub fn is_reversed(actual: &Vertices, expected: &Vertices) -> bool {
     let volume =
         |vertices: &Vertices| positions(vertices).as_chunks().0.iter().map(|[a, b, c]| a.dot(&b.cross(c))).sum::<f32>();
-    actual.mode == gl::TRIANGLES && volume(actual) * volume(expected) < -0.1
-}
-
-pub fn rewound(vertices: &Vertices) -> Vertices {
-    let mut vertices = vertices.clone();
-    for triangle in vertices.values.values_mut().flat_map(|values| values.as_chunks_mut::<3>().0) {
-        triangle.swap(1, 2);
-    }
-    vertices
+    actual.primitive() == gl::TRIANGLES && volume(actual) * volume(expected) < -0.1
 }
 
 /// Triangles, with vertices that lie at one point taken as one.
@@ -91,29 +83,6 @@ impl Surface {
             actual.0 == expected.0 && (actual.1 / expected.1 - 1.0).abs() < 1e-4
         })
     }
-
-    /// For each vertex, the mean of the normals of the triangles that meet there.
-    pub fn smooth_normals(&self) -> Vec<Vec3> {
-        let mut sums = vec![Vec3::zeros(); self.points.len()];
-        for corners in self.ids.as_chunks::<3>().0 {
-            let normal = face_normal(corners.map(|id| self.points[id]));
-            for &id in corners {
-                sums[id] += normal;
-            }
-        }
-        self.ids.iter().map(|&id| sums[id]).collect()
-    }
-
-    /// How well these stand square to its triangles: 1 at best, and -1 if they all point to the back.
-    pub fn agreement(&self, normals: &[Vec3]) -> f32 {
-        let triangles = self.points.as_chunks::<3>().0.iter().zip(normals.as_chunks::<3>().0);
-        let cosines = triangles.filter_map(|(&corners, normals)| {
-            let face = face_normal(corners).try_normalize(1e-12)?;
-            Some(normals.iter().filter_map(|it| it.try_normalize(1e-12)).map(|it| it.dot(&face)).sum::<f32>() / 3.0)
-        });
-        let cosines: Vec<f32> = cosines.collect();
-        cosines.iter().sum::<f32>() / cosines.len().max(1) as f32
-    }
 }
 
 fn face_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
@@ -140,21 +109,16 @@ mod tests {
     use super::*;
     use crate::book::torus::Torus;
 
-    fn torus(outer: f32) -> Vertices {
+    fn torus(outer: f32) -> Vec<Vec3> {
         let torus = Torus::new(0.8, outer, 12);
-        let expand =
-            |values: &[Vec3]| torus.get_indices().iter().map(|&index| values[index as usize].push(1.0)).collect();
-        let values =
-            [(Attribute::Position, expand(torus.get_vertices())), (Attribute::Normal, expand(torus.get_normals()))];
-        Vertices { mode: gl::TRIANGLES, count: 864, values: values.into(), ..Vertices::default() }
+        torus.get_indices().iter().map(|&index| torus.get_vertices()[index as usize]).collect()
     }
 
     #[test]
     fn order_and_winding_make_no_other_surface() {
-        let surface = Surface::new(positions(&torus(0.4)));
-        assert!(surface.is_made_by(&positions(&rewound(&torus(0.4)))));
-        assert!(!surface.is_made_by(&positions(&torus(0.3))) && !surface.is_made_by(&surface.points[..300]));
-        assert!(is_reversed(&rewound(&torus(0.4)), &torus(0.4)) && !is_reversed(&torus(0.3), &torus(0.4)));
+        let surface = Surface::new(torus(0.4));
+        assert!(surface.is_made_by(&torus(0.4).into_iter().rev().collect::<Vec<_>>()));
+        assert!(!surface.is_made_by(&torus(0.3)) && !surface.is_made_by(&surface.points[..300]));
     }
 
     #[test]
@@ -165,10 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn a_torus_and_its_normals_are_known_at_any_size() {
-        let surface = Surface::new(positions(&torus(0.3)));
-        assert_eq!(torus_arguments(&surface.points), Some((0.8, 0.3, 12)));
-        assert!(surface.agreement(&values(&torus(0.4), Attribute::Normal)) > 0.9);
-        assert!(surface.agreement(&surface.points) < 0.5);
+    fn a_torus_is_known_at_any_size() {
+        assert_eq!(torus_arguments(&torus(0.3)), Some((0.8, 0.3, 12)));
     }
 }

@@ -116,11 +116,15 @@ fn tone(actual: &RgbImage, expected: &RgbImage) -> Option<String> {
         median(&|from, to| (from.powf(power) - to).abs())? <= median(&|from, to| (from * factor - to).abs())?;
     Some(match is_gamma {
         true => format!(
-            "The picture is {} by a gamma: each value is ours to the power {power:.2}. Look for GL_FRAMEBUFFER_SRGB, \
+            "The picture is {} by a gamma: each value is the reference's to the power {power:.2}. Look for GL_FRAMEBUFFER_SRGB, \
                 an sRGB texture, a pow(), or a colour profile.",
             if power < 1.0 { "brightened" } else { "darkened" }
         ),
-        false => format!("The picture's brightness is {factor:.2} times ours."),
+        false => format!(
+            "The picture is {:.0}% {} than the reference.",
+            (factor - 1.0).abs() * 100.0,
+            if factor < 1.0 { "darker" } else { "brighter" }
+        ),
     })
 }
 

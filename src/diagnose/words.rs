@@ -3,7 +3,7 @@
 use gl::types::GLenum;
 use nalgebra_glm::{Mat4, Vec3};
 
-use crate::book::utils::TEXTURE_MAX_ANISOTROPY;
+use crate::replay::functions::CONSTANTS;
 
 /// Such as "`a`, `b` and `c`".
 pub fn code_list(names: &[String]) -> String {
@@ -54,34 +54,24 @@ pub fn matrix(matrix: &Mat4) -> String {
     matrix.row_iter().map(|row| numbers(row.transpose().cast().as_slice())).collect::<Vec<_>>().join(" ")
 }
 
-macro_rules! named {
-    ($($name:ident)*) => { &[$((gl::$name, stringify!($name)),)*] };
-}
-
-fn name_among(value: GLenum, names: &[(GLenum, &str)]) -> Option<String> {
-    names.iter().find(|(known, _)| *known == value).map(|(_, name)| format!("GL_{name}"))
-}
-
 pub fn constant(value: GLenum) -> String {
-    let names = named!(POINTS LINES LINE_LOOP LINE_STRIP TRIANGLES TRIANGLE_STRIP TRIANGLE_FAN PATCHES NEVER LESS EQUAL
-        LEQUAL GREATER NOTEQUAL GEQUAL ALWAYS CW CCW FRONT BACK FRONT_AND_BACK FILL LINE POINT NEAREST LINEAR
-        NEAREST_MIPMAP_NEAREST LINEAR_MIPMAP_NEAREST NEAREST_MIPMAP_LINEAR LINEAR_MIPMAP_LINEAR REPEAT MIRRORED_REPEAT
-        CLAMP_TO_EDGE CLAMP_TO_BORDER RED GREEN BLUE TEXTURE_MIN_FILTER TEXTURE_MAG_FILTER TEXTURE_WRAP_S TEXTURE_WRAP_T
-        TEXTURE_WRAP_R TEXTURE_LOD_BIAS TEXTURE_MIN_LOD TEXTURE_MAX_LOD TEXTURE_BASE_LEVEL TEXTURE_MAX_LEVEL
-        TEXTURE_SWIZZLE_R TEXTURE_SWIZZLE_G TEXTURE_SWIZZLE_B TEXTURE_1D TEXTURE_2D TEXTURE_3D TEXTURE_2D_ARRAY
-        TEXTURE_CUBE_MAP CULL_FACE SCISSOR_TEST STENCIL_TEST DEPTH_TEST BLEND COLOR_LOGIC_OP TEXTURE_CUBE_MAP_SEAMLESS
-        FRAMEBUFFER_SRGB RASTERIZER_DISCARD PROGRAM_POINT_SIZE POLYGON_OFFSET_FILL DEPTH_CLAMP CLIP_DISTANCE0
-        CLIP_DISTANCE1 SRC_COLOR ONE_MINUS_SRC_COLOR SRC_ALPHA ONE_MINUS_SRC_ALPHA DST_ALPHA ONE_MINUS_DST_ALPHA DST_COLOR
-        ONE_MINUS_DST_COLOR CONSTANT_COLOR ONE_MINUS_CONSTANT_COLOR CONSTANT_ALPHA ONE_MINUS_CONSTANT_ALPHA FUNC_ADD
-        FUNC_SUBTRACT FUNC_REVERSE_SUBTRACT MIN MAX COPY COPY_INVERTED INVERT XOR BYTE UNSIGNED_BYTE SHORT UNSIGNED_SHORT
-        INT UNSIGNED_INT FLOAT DOUBLE HALF_FLOAT);
-    let known = name_among(value, names).or(name_among(value, &[(TEXTURE_MAX_ANISOTROPY, "TEXTURE_MAX_ANISOTROPY")]));
-    known.unwrap_or_else(|| format!("{value:#06x}"))
+    let named = CONSTANTS.iter().filter(|known| known.0 == value).map(|known| known.1).min_by_key(|name| name.len());
+    match value {
+        0 => "GL_NONE".into(),
+        gl::COMPARE_REF_TO_TEXTURE => "GL_COMPARE_REF_TO_TEXTURE".into(),
+        gl::CLIP_DISTANCE0..=gl::CLIP_DISTANCE7 => format!("GL_CLIP_DISTANCE{}", value - gl::CLIP_DISTANCE0),
+        _ => named.map_or_else(|| format!("{value:#06x}"), String::from),
+    }
 }
 
-/// Among these, 0 and 1 have other names.
+/// The smallest numbers have a name for each use.
+pub fn draw_mode(mode: GLenum) -> String {
+    let names = ["POINTS", "LINES", "LINE_LOOP", "LINE_STRIP", "TRIANGLES", "TRIANGLE_STRIP", "TRIANGLE_FAN"];
+    names.get(mode as usize).map_or_else(|| constant(mode), |name| format!("GL_{name}"))
+}
+
 pub fn blend_factor(value: GLenum) -> String {
-    name_among(value, named!(ZERO ONE)).unwrap_or_else(|| constant(value))
+    ["GL_ZERO", "GL_ONE"].get(value as usize).map_or_else(|| constant(value), |&name| name.into())
 }
 
 /// The GLSL name of a uniform's type, and the call that sets one.

@@ -7,14 +7,18 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::record::environment::RunEnvironment;
 use crate::record::launch::Executable;
-use crate::record::process::{Display, can_record};
+use crate::record::process::can_record;
 use crate::record::recorder::{Recorder, Trouble};
 use crate::record::recording;
 use crate::record::recording::Recording;
-use crate::replay::pictures::Pictures;
+use crate::replay::replayer::{Painting, Replayer};
 
 /// A second run of this many frames shows whether the first can be repeated.
 const FRAMES_REPEATED: u32 = 24;
+
+pub const NEEDS_THE_HEADER: &str = "the reference draws something else each time that it runs, so its frames cannot \
+    be paired with the program's. If the clock is the cause, build both with envmap.h, which sets the clock: run \
+    `envmap header > envmap.h`, and add `-include envmap.h`. If it is `rand`, give that a fixed seed";
 
 pub enum Against<'a> {
     Recording(Box<Recording>),
@@ -31,21 +35,21 @@ pub struct RecordedProgram<'a> {
 }
 
 fn record(recorder: &mut Recorder, frames: u32) -> Result<Recording> {
-    let take = recorder.record(frames, frames)?;
-    if let Some(Trouble { what, printed }) = take.trouble {
+    let run = recorder.record(frames, frames)?;
+    if let Some(Trouble { what, printed }) = run.trouble {
         bail!("{what} {printed}");
     }
-    Ok(take.recording)
+    Ok(run.recording)
 }
 
 /// Whether two runs of one program do, in the frames that both have.
-fn draw_alike(first: &Recording, second: &Recording, display: &Display) -> Result<bool> {
+fn draw_alike(first: &Recording, second: &Recording) -> Result<bool> {
     let last = first.survey.frame_count().min(second.survey.frame_count());
     if first.survey.is_same_as(&second.survey, last) {
         return Ok(true);
     }
     // A program may upload memory that it never filled, and that no draw reads, as the book's Program 9.1 does.
-    let picture = |run: &Recording| Pictures::start(run, &[last], display)?.take(last);
+    let picture = |run: &Recording| Replayer::new(run, Painting::Exact, None)?.picture(last);
     Ok(first.survey.is_same_after_set_up(&second.survey) && picture(first)? == picture(second)?)
 }
 
@@ -78,12 +82,12 @@ impl<'a> Against<'a> {
         }
     }
 
-    /// The reference's recordings, if its frames depend on something that `actual` does not share, such as the clock.
-    pub fn variation(&self, actual: &Recording, display: &Display) -> Result<Option<Vec<&Recording>>> {
+    /// Whether its frames depend on something that `actual` does not share, such as the clock.
+    pub fn varies(&self, actual: &Recording) -> Result<bool> {
         let first = self.recording()?;
         let Self::Program(program) = self else {
             // It cannot be run again, so its own frames must tell.
-            return Ok(first.survey.digester.jitters().then(|| vec![first]));
+            return Ok(first.survey.digester.jitters());
         };
         let shifts_clock = first.survey.has_header && !actual.survey.has_header;
         let repeat = &program.repeats[usize::from(shifts_clock)];
@@ -96,7 +100,7 @@ impl<'a> Against<'a> {
                 repeat.get_or_init(|| second)
             }
         };
-        Ok((!draw_alike(first, second, display)?).then(|| vec![first, second]))
+        Ok(!draw_alike(first, second)?)
     }
 
     /// The last of the frames up to `wanted` that it has. Frames that were `given` must all be there.

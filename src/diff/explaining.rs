@@ -4,273 +4,214 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
-use anyhow::{Result, anyhow};
-use nalgebra_glm::Mat3;
+use anyhow::{Result, anyhow, ensure};
 
-use super::FRAMES_FOR_MOTION;
-use super::recorded::{LikeAngles, Trial};
+use super::recorded::ActualFrames;
 use super::reference::Reference;
 use super::sky::SkyChoice;
-use crate::compare::{Comparison, Exhibit, Verdict};
-use crate::diagnose::differences::{motion, not_found, window};
-use crate::diagnose::experiments::{self, Actual, Explanation};
-use crate::diagnose::faithful::is_faithful;
-use crate::diagnose::findings::Findings;
-use crate::diagnose::motion::Motion;
-use crate::diagnose::poses::posed;
-use crate::diagnose::rotations::{Rotations, moves_its_vertices, rotations_in};
-use crate::diagnose::rules::{Checked, Checker, Examined};
-use crate::diagnose::seen::{Seen, name_among};
+use crate::compare::{Comparison, Exhibit, FrameResult, Verdict};
+use crate::diagnose::causes::CauseSearch;
+use crate::diagnose::differences::{motion, not_found, other_scene, window};
+use crate::diagnose::finding::{Finding, Severity};
+use crate::diagnose::rules::{Checked, Checker, frames_to_examine};
 use crate::diagnose::symptoms;
-use crate::record::recording::Recording;
-use crate::replay::FrameCapture;
-use crate::replay::history::History;
-use crate::replay::observe::Detail;
-use crate::replay::player::Player;
-use crate::replay::redraw::Redrawer;
+use crate::replay::observer::Detail;
+use crate::replay::replayer::Replayer;
 use crate::report::outcome::ReportBuilder;
 use crate::system::interrupt;
 
-pub struct Explainer<'a, 'r> {
-    pub trial: &'a Trial<'a>,
-    pub reference: &'a mut Reference<'r>,
-    pub like_angles: Option<&'a LikeAngles>,
-    pub sky: &'a SkyChoice,
-}
-
-/// What the experiments on one frame after another have in common.
-struct Laboratory<'a> {
-    redrawer: Redrawer,
-    frames: Frames<'a>,
-    rotations: Rotations,
-    moves_vertices: bool,
-    /// The first frame whose pixels differ while its angle does.
-    first_astray: Option<u32>,
-    /// A camera that looks from elsewhere only seems like other motion.
-    only_seems_astray: bool,
-    is_whole: bool,
-    unfollowed: Vec<String>,
-}
-
-/// The actual frames in full detail. Those that the rules have not looked at are played when they are asked for.
-struct Frames<'a> {
-    recording: &'a Recording,
-    examined: Vec<Examined>,
-    player: Option<Player<'a>>,
-}
-
-impl Frames<'_> {
-    fn get(&mut self, frame: u32) -> Result<(FrameCapture, &History)> {
-        if let Some(known) = self.examined.iter().find(|known| known.number == frame) {
-            return Ok((known.capture.clone(), &known.history));
-        }
-        let player = match &mut self.player {
-            Some(player) => player,
-            unmade => unmade.insert(Player::new(self.recording)?),
-        };
-        Ok((player.capture(frame, Detail::All)?, &player.history))
-    }
-}
-
 /// A search that fails, even by a panic, loses its findings and nothing else.
-fn or_note<T: Default>(
+fn or_note<T>(
     what: &str,
     report: &mut ReportBuilder,
     search: impl FnOnce(&mut ReportBuilder) -> Result<T>,
-) -> Result<T> {
+) -> Result<Option<T>> {
     let result = catch_unwind(AssertUnwindSafe(|| search(report))).unwrap_or_else(|_| Err(anyhow!("envmap has a bug")));
     interrupt::check()?;
-    Ok(result.inspect_err(|error| report.note(format!("{what}: {error:#}."))).unwrap_or_default())
+    Ok(result.inspect_err(|error| report.note(format!("{what}: {error:#}."))).ok())
 }
 
-const UNCHECKED: &str = "It could not be checked for mistakes";
-
-/// Starts on the mistakes that need no reference, in the frames that are sure to be compared.
-pub fn start_checking<'a>(trial: &Trial<'a>, report: &mut ReportBuilder) -> Result<Option<Checker<'a>>> {
-    or_note(UNCHECKED, report, |_| Checker::new(trial.recording, Detail::All)?.look_at(trial.first_frames()).map(Some))
+/// Looks for the mistakes that need no reference, as the comparison passes some of its frames.
+pub struct RuleChecks {
+    checker: Checker,
+    frames: Vec<u32>,
 }
 
-impl<'a> Explainer<'a, '_> {
-    pub fn add_to(mut self, checker: Option<Checker>, report: &mut ReportBuilder) -> Result<()> {
+impl RuleChecks {
+    pub fn new(actual: &ActualFrames) -> Self {
+        let mut frames = frames_to_examine(actual.recording, actual.frames);
+        // The comparison may end there, and the search for causes then has a frame at hand.
+        frames.extend(actual.first_frames().last());
+        frames.retain(|_| !actual.recording.survey.uses_fixed_function);
+        Self { checker: Checker::default(), frames }
+    }
+
+    /// True if the replayer now holds the frame.
+    pub fn look_at(&mut self, replayer: &mut Replayer, frame: u32, report: &mut ReportBuilder) -> Result<bool> {
+        if !self.frames.contains(&frame) {
+            return Ok(false);
+        }
+        let examine = |_: &mut ReportBuilder| self.checker.examine(replayer, frame);
+        Ok(or_note("It could not be checked for mistakes", report, examine)?.is_some())
+    }
+}
+
+pub struct Explainer<'a, 'r, 's> {
+    pub actual: &'a mut Replayer<'s>,
+    pub reference: &'a mut Reference<'r>,
+    pub sky: &'a SkyChoice,
+}
+
+impl Explainer<'_, '_, '_> {
+    pub fn add_to(mut self, rules: RuleChecks, report: &mut ReportBuilder) -> Result<()> {
         let comparison = std::mem::take(&mut report.comparison);
         thread::scope(|scope| {
             // The report will need it, and the search leaves the other cores idle.
             scope.spawn(|| comparison.worst().map(Exhibit::flip));
-            self.explain(&comparison, checker, report)
+            self.explain(&comparison, rules.checker.finish(), report)
         })?;
         report.comparison = comparison;
         Ok(())
     }
 
-    fn explain(&mut self, comparison: &Comparison, checker: Option<Checker>, report: &mut ReportBuilder) -> Result<()> {
-        let is_different = comparison.verdict() == Verdict::Different;
-        let check = |_: &mut ReportBuilder| {
-            checker.map_or(Ok(Checked::default()), |checker| Ok(checker.look_at(self.trial.frames)?.finish()))
-        };
-        let Checked { mut findings, effects, frames: examined } = or_note(UNCHECKED, report, check)?;
-        // Where the pictures pass, only an experiment can show that a mistake moves a pixel.
-        if !is_different {
-            findings.make_all_warnings();
+    fn explain(&mut self, comparison: &Comparison, checked: Checked, report: &mut ReportBuilder) -> Result<()> {
+        let different = comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different);
+        let mismatch = different.and_then(|exhibit| self.why_not_comparable(exhibit, report));
+        report.findings = checked.findings;
+        let mut is_whole = false;
+        if comparison.verdict() != Verdict::Identical && mismatch.is_none() {
+            let search = |report: &mut ReportBuilder| self.search(comparison, report);
+            is_whole = or_note("The search for causes failed", report, search)?.unwrap_or(false);
         }
-        report.findings = findings;
-        self.add_what_no_picture_shows(report);
-        let mut unfollowed = Vec::new();
-        if comparison.verdict() != Verdict::Identical {
-            unfollowed = or_note("The search for causes failed", report, |report| {
-                self.experiment(comparison, examined, report)
-            })?;
+        // An error is what must be fixed to get the reference's picture. Where that is known, the rest are warnings.
+        let is_settled = different.is_none() || (is_whole && report.findings.errors().any(|it| it.is_proved));
+        // Leaving a draw out says nothing of the mistakes in it.
+        let extra: Vec<u64> =
+            report.findings.iter().filter(|it| it.id == "draw-extra").map(|it| it.draw_place).collect();
+        for finding in
+            report.findings.iter_mut().filter(|it| is_settled && !it.is_proved && !extra.contains(&it.draw_place))
+        {
+            finding.severity = Severity::Warning;
         }
-        report.findings.extend(effects.into_iter().map(|effect| {
-            let is_error = effect.is_error() && is_different;
-            effect.error_if(is_error)
-        }));
-        if let Some(exhibit) = comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different) {
-            self.account_for(exhibit, &unfollowed, report);
+        let is_explained = |id: &str| is_settled && different.is_some() && id != "gl-error";
+        for effect in checked.effects.into_iter().filter(|effect| !is_explained(effect.id)) {
+            let is_error = effect.is_error() && !is_settled;
+            report.findings.add(effect.error_if(is_error));
+        }
+        if !is_whole && report.findings.errors().any(|finding| finding.is_proved) {
+            report.note("These causes do not account for the whole difference. Fix them, and compare again.".into());
+        }
+        report.findings.extend(mismatch);
+        self.add_what_no_picture_shows(report)?;
+        if let Some(exhibit) = different.filter(|_| !report.findings.has_errors()) {
+            let coverage = self.reference.coverage(exhibit.frame, exhibit.actual.dimensions()).unwrap_or_default();
+            let symptom = symptoms::describe(&exhibit.actual, &exhibit.expected, &coverage);
+            report.findings.add(not_found::finding(exhibit.since, symptom));
         }
         motion::say_whether_all_else_matches(&mut report.findings);
         Ok(())
     }
 
-    fn add_what_no_picture_shows(&self, report: &mut ReportBuilder) {
-        let expected_samples = self.reference.recording().map_or(1, |it| it.survey.samples_used());
-        report.findings.extend(window::samples(
-            self.trial.recording.survey.samples_used(),
-            expected_samples,
-            report.whose,
-        ));
+    /// A difference that no override of a draw could remove.
+    fn why_not_comparable(&mut self, exhibit: &Exhibit, report: &ReportBuilder) -> Option<Finding> {
+        let (size, expected) = (exhibit.actual.dimensions(), exhibit.expected.dimensions());
+        if size != expected {
+            return Some(window::size(size, expected, report.whose, exhibit.since));
+        }
+        let is_the_books = self.reference.torus_settings().is_some() && report.whose == "the book's";
+        let other_scene = self.actual.held_frame().filter(|_| is_the_books).and_then(|it| other_scene::finding(it));
+        other_scene.or_else(|| self.samples(report))
+    }
+
+    fn samples(&self, report: &ReportBuilder) -> Option<Finding> {
+        let expected = self.reference.recording().map_or(1, |it| it.survey.samples_used());
+        window::samples(self.actual.recording.survey.samples_used(), expected, report.whose)
+    }
+
+    fn add_what_no_picture_shows(&mut self, report: &mut ReportBuilder) -> Result<()> {
+        report.findings.extend(self.samples(report).filter(|_| report.findings.iter().all(|it| it.id != "samples")));
         report.findings.extend(self.sky.flaw.clone());
-        let astray = self.like_angles.and_then(|it| it.rotations.actual.unlike_a_clock());
-        report.findings.extend(astray.map(|motion| motion::finding(motion, None, "object", report.whose)));
-    }
-
-    /// Sees to it that a difference has at least one error.
-    fn account_for(&mut self, exhibit: &Exhibit, unfollowed: &[String], report: &mut ReportBuilder) {
-        let (frame, size) = (exhibit.since, exhibit.actual.dimensions());
-        if size != exhibit.expected.dimensions() {
-            return report.findings.add(window::size(size, exhibit.expected.dimensions(), report.whose, frame));
+        let survey = &self.actual.recording.survey;
+        if survey.draws_to_front && self.reference.recording().is_some_and(|it| it.survey.draws_to_front) {
+            report.note("Both draw into the front buffer, so that buffer's pictures were compared.".into());
+        } else if survey.draws_to_front {
+            let state = match self.actual.held_frame() {
+                Some(state) => state.clone(),
+                None => self.actual.observe(1, Detail::Values)?,
+            };
+            report.findings.add(window::front_buffer(state.history.all(), report.whose));
         }
-        if report.findings.has_errors() {
-            return;
-        }
-        let histories = [Some(self.trial.recording), self.reference.recording()].map(|recording| {
-            let mut player = Player::new(recording?).ok()?;
-            player.capture(frame, Detail::Placement).ok()?;
-            Some(std::mem::take(&mut player.history))
-        });
-        let by_calls = histories[0].as_ref().zip(histories[1].as_ref());
-        let by_calls =
-            by_calls.and_then(|(actual, expected)| not_found::differing_call(actual, expected, frame, report.whose));
-        report.findings.add(by_calls.unwrap_or_else(|| {
-            let coverage = self.reference.coverage(exhibit.frame, size).unwrap_or_default();
-            not_found::finding(frame, unfollowed, symptoms::describe(&exhibit.actual, &exhibit.expected, &coverage))
-        }));
-    }
-
-    /// Gives what the experiments could not follow.
-    fn experiment(
-        &mut self,
-        comparison: &Comparison,
-        examined: Vec<Examined>,
-        report: &mut ReportBuilder,
-    ) -> Result<Vec<String>> {
-        let (survey, mut laboratory) = (&self.trial.recording.survey, self.laboratory(comparison, examined)?);
-        let mut exhibits: Vec<&Exhibit> =
-            comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
-        exhibits.sort_by_key(|exhibit| exhibit.frame);
-        let mut patterns = HashSet::new();
-        for exhibit in exhibits {
-            // Once a program is known to be wrong, only other calls can show another mistake.
-            if patterns.insert(survey.frame(exhibit.frame).digest.pattern) || !report.findings.has_errors() {
-                self.examine(exhibit, &mut laboratory, report)?;
-            }
-        }
-        // What is left from earlier frames is beyond a redraw of one.
-        if !laboratory.is_whole && report.findings.errors().any(|finding| !finding.is_mistake && finding.id != "depth")
-        {
-            report.note("These causes do not account for the whole difference. Fix them, and compare again.".into());
-        }
-        Ok(laboratory.unfollowed)
-    }
-
-    fn laboratory(&mut self, comparison: &Comparison, examined: Vec<Examined>) -> Result<Laboratory<'a>> {
-        let (recording, mut redrawer) = (self.trial.recording, self.reference.take_redrawer()?);
-        let last = if self.like_angles.is_some() { 0 } else { self.trial.last_frame().max(FRAMES_FOR_MOTION) };
-        let actual = rotations_in(&mut redrawer, recording, last)?;
-        let mut rotations = Rotations::new(&actual, &self.reference.rotations(&mut redrawer, last)?);
-        let moves_vertices = rotations.actual.motion() == Some(Motion::Still) && moves_its_vertices(recording)?;
-        if moves_vertices {
-            rotations.actual.samples.clear();
-        }
-        let mut differing = comparison.frames.iter().filter(|it| it.differing_pixels > 0).map(|it| it.frame);
-        Ok(Laboratory {
-            redrawer,
-            frames: Frames { recording, examined, player: None },
-            first_astray: differing.find(|&frame| rotations.gap(frame).is_some()),
-            rotations,
-            moves_vertices,
-            only_seems_astray: false,
-            is_whole: false,
-            unfollowed: if moves_vertices { vec!["vertices that it moves by itself".into()] } else { Vec::new() },
-        })
-    }
-
-    fn examine(&mut self, exhibit: &Exhibit, laboratory: &mut Laboratory, report: &mut ReportBuilder) -> Result<()> {
-        let Laboratory { redrawer, frames, rotations, .. } = laboratory;
-        let (frame, size, whose) = (exhibit.frame, exhibit.actual.dimensions(), report.whose);
-        let (mut capture, history) = frames.get(frame)?;
-        capture.size = size;
-        let reference = match self.like_angles {
-            Some(LikeAngles { reference, rotations }) => reference.capture(rotations, frame),
-            None => self.reference.capture(frame, size)?,
-        };
-        for what in capture.unfollowed.iter().chain(&reference.unfollowed) {
-            if !laboratory.unfollowed.contains(what) {
-                laboratory.unfollowed.push(what.clone());
-            }
-        }
-        if !is_faithful(redrawer, &reference, &exhibit.expected)? {
-            return Ok(());
-        }
-        let actual = Actual {
-            frame: exhibit.since,
-            capture: &capture,
-            history,
-            is_faithful: is_faithful(redrawer, &capture, &exhibit.actual)?,
-            moves_vertices: laboratory.moves_vertices,
-        };
-        let mut explain =
-            |rotation: &Mat3| experiments::explain(redrawer, &actual, &posed(&reference, rotation, size), whose);
-        let at_its_angle = rotations.gap(frame).map(|gap| explain(&gap)).transpose()?;
-        let count = at_its_angle.as_ref().map(mistakes_in);
-        let as_it_is = (count != Some(0)).then(|| explain(&Mat3::identity())).transpose()?;
-        // A normal matrix that fits only the reference's angle shows that the angle is not what is wrong.
-        let blames_normals = at_its_angle.iter().flat_map(|it| &it.findings).any(|it| it.id == "matrix-normal");
-        // An angle that is always off by the same amount may be part of another mistake in the same matrix.
-        let is_shifted = matches!(rotations.difference(), Some(Motion::Shifted { .. }));
-        let allowance = usize::from(blames_normals || is_shifted);
-        let as_it_is = as_it_is.filter(|it| count.is_none_or(|count| mistakes_in(it) < count + allowance));
-        laboratory.only_seems_astray |= count.is_some() && as_it_is.is_some();
-        let explanation = as_it_is.or(at_its_angle).unwrap_or_default();
-
-        let is_astray = laboratory.first_astray.is_some() && !laboratory.only_seems_astray;
-        if let (true, Some(motion), Some(own), Some(expected)) =
-            (is_astray, rotations.difference(), capture.largest(), reference.largest())
-        {
-            let seen = Seen::new(&capture.draws[own], history, frame, name_among(&reference, expected));
-            report.findings.add(motion::at_its_matrix(
-                motion::finding(motion, rotations.expected_step(), &seen.name, whose),
-                &seen,
-            ));
-        }
-        laboratory.is_whole |= explanation.is_whole;
-        report.tolerated.extend(explanation.tolerated);
-        report.findings.extend(explanation.findings.into_iter().map(|finding| self.sky.blame_files(finding)));
         Ok(())
     }
-}
 
-fn mistakes_in(explanation: &Explanation) -> usize {
-    let mut merged = Findings::default();
-    merged.extend(explanation.findings.iter().cloned());
-    merged.errors().count()
+    /// True if the causes account for every frame that was searched.
+    fn search(&mut self, comparison: &Comparison, report: &mut ReportBuilder) -> Result<bool> {
+        let survey = &self.actual.recording.survey;
+        let is_fixed_function = self.reference.recording().is_some_and(|it| it.survey.uses_fixed_function);
+        ensure!(!survey.uses_fixed_function && !is_fixed_function, "it draws without shaders");
+        let (mut patterns, mut is_whole) = (HashSet::new(), true);
+        for frame in self.frames_to_search(comparison) {
+            // Once a program is known to be wrong, only other calls can show another mistake.
+            let is_known_wrong = report.findings.errors().any(|finding| finding.is_proved);
+            let is_new = patterns.insert(survey.frame(frame).digest.pattern);
+            let result = comparison.frames.iter().find(|it| it.frame == frame).expect("it was compared");
+            let is_worth_it = match is_known_wrong {
+                true => is_new && result.verdict == Verdict::Different && frame > 1,
+                false => is_new || result.verdict == Verdict::Different || result.largest_step > 1,
+            };
+            if is_worth_it {
+                let earlier = comparison.frames.iter().rev().skip_while(|it| it.frame > frame);
+                let since = earlier.take_while(|it| it.differing_pixels > 0).last().map_or(frame, |it| it.frame);
+                is_whole &= self.search_frame(frame, since, report)?;
+                // What the first frame draws into textures shows in every later one.
+                patterns.extend(survey.frames.get(1).filter(|_| frame == 1).map(|second| second.digest.pattern));
+            }
+        }
+        Ok(is_whole)
+    }
+
+    /// For each exhibit a frame that is like it. The one that is held costs least, and so comes first.
+    fn frames_to_search(&self, comparison: &Comparison) -> Vec<u32> {
+        let survey = &self.actual.recording.survey;
+        let held =
+            comparison.frames.iter().find(|it| self.actual.held_frame().is_some_and(|held| held.number == it.frame));
+        let group = |frame: u32| survey.frame(frame).digest.variation;
+        let mut exhibits: Vec<&Exhibit> =
+            comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
+        exhibits.sort_by_key(|exhibit| (std::cmp::Reverse(exhibit.verdict), exhibit.frame == 1, exhibit.frame));
+        let mut frames = Vec::new();
+        for exhibit in exhibits {
+            let is_like = |it: &&FrameResult| {
+                it.verdict == Verdict::Different
+                    && it.verdict == exhibit.verdict
+                    && group(it.frame) == group(exhibit.frame)
+            };
+            frames.push(held.filter(is_like).map_or(exhibit.frame, |it| it.frame));
+        }
+        frames.sort_by_key(|&frame| held.is_none_or(|held| held.frame != frame || held.verdict != Verdict::Different));
+        let first = comparison.frames.first().filter(|it| (it.frame, it.verdict) == (1, Verdict::Different));
+        if first.is_some() {
+            let draws_more = survey.frames.get(1).is_some_and(|second| survey.frame(1).draws > second.draws);
+            frames.retain(|&frame| frame != 1);
+            frames.insert(if draws_more { 0 } else { frames.len() }, 1);
+        }
+        frames
+    }
+
+    fn search_frame(&mut self, frame: u32, since: u32, report: &mut ReportBuilder) -> Result<bool> {
+        if self.actual.held_frame().is_none_or(|held| held.number != frame) {
+            self.actual.observe(frame, Detail::State)?;
+        }
+        let recorded = self.actual.recording.survey.frame(frame);
+        let joins = self.reference.recording().is_none_or(|it| it.survey.frame(frame).draws != recorded.draws);
+        let expected = self.reference.observe(frame, recorded.size, joins)?;
+        let explanation =
+            CauseSearch { replayer: self.actual, expected: &expected, joins, whose: report.whose }.explain()?;
+        report.tolerated.extend(explanation.tolerated);
+        for mut finding in explanation.findings {
+            finding.frames.0 = finding.frames.0.min(since);
+            report.findings.add(self.sky.blame_files(finding));
+        }
+        Ok(explanation.is_whole)
+    }
 }

@@ -8,31 +8,30 @@ use std::thread;
 use anyhow::{Result, anyhow, bail};
 
 use super::against::Against;
-use super::recorded::Trial;
+use super::recorded::ActualFrames;
 use super::reference::Reference;
 use super::session::Session;
 use super::sky::{Clues, SkyChoice};
 use super::unrecorded::{self, Expected};
-use super::{FIRST_LOOK, FRAMES_FOR_MOTION};
+use super::{FIRST_LOOK, clock};
 use crate::check;
 use crate::compare::Verdict;
+use crate::diagnose::differences::motion::FRAMES_FOR_MOTION;
 use crate::diagnose::rules::stopped;
-use crate::math::FRAMES_A_TURN;
-use crate::record::environment::RunEnvironment;
+use crate::math::FRAMES_PER_REVOLUTION;
 use crate::record::launch::Executable;
 use crate::record::process::{Display, can_record};
 use crate::record::recorder::{RecordedRun, Recorder, Trouble};
 use crate::record::recording::Recording;
-use crate::record::recording::replay::ReplayFailure;
 use crate::report::outcome::ReportBuilder;
 use crate::report::sources::Sources;
 
 impl Session<'_> {
-    pub fn compare_program(&self, path: &Path, environment: &RunEnvironment) -> Result<ReportBuilder> {
+    pub fn compare_program(&self, path: &Path) -> Result<ReportBuilder> {
         let executable = Executable::new(path, self.options.cwd.as_deref())?;
         let mut report = match can_record() {
-            true => self.compare_recorded_program(&executable, environment)?,
-            false => self.compare_unrecorded_program(&executable, &environment.display)?,
+            true => self.compare_recorded_program(&executable)?,
+            false => self.compare_unrecorded_program(&executable, self.environment.display()?)?,
         };
         (report.folder, report.sources) =
             (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
@@ -40,7 +39,7 @@ impl Session<'_> {
     }
 
     fn compare_unrecorded_program(&self, program: &Executable, display: &Display) -> Result<ReportBuilder> {
-        let frames = self.options.frames_up_to(self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
+        let frames = self.options.frames_up_to(self.options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION));
         let clues = Clues { folders: vec![&program.folder], program: Some(&program.path), recording: None };
         let mut port = None;
         let (expected, sky) = match &self.against {
@@ -70,7 +69,7 @@ impl Session<'_> {
         anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
     }
 
-    /// Recording and opening take about as long as each other. GL must stay on this thread.
+    /// Recording and opening run about as long as each other. GL must stay on this thread.
     fn open_reference_during(
         &self,
         program: &Executable,
@@ -78,47 +77,40 @@ impl Session<'_> {
     ) -> Result<(RecordedRun, Reference<'_>, SkyChoice)> {
         thread::scope(|scope| {
             let recorder = scope.spawn(record);
-            let mut take = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
-            let recording = || Some(&take.as_ref()?.as_ref().ok()?.recording);
+            let mut run = LazyCell::new(|| Some(recorder.join().unwrap_or_else(|panic| resume_unwind(panic))));
+            let recording = || Some(&run.as_ref()?.as_ref().ok()?.recording);
             let clues =
                 Clues { folders: vec![&program.folder], program: Some(&program.path), recording: Some(&recording) };
-            let mut opened = self.driver().and_then(|_| self.reference(&clues));
-            if let Ok((reference, _)) = &mut opened {
-                // If this fails, so will the search for causes, and that says why.
-                let _ = reference.prepare_redrawer();
-            }
-            let take = take.take().expect("it is taken only here")?;
-            opened.map(|(reference, sky)| (take, reference, sky))
+            let opened = self.driver().and_then(|_| self.reference(&clues));
+            let run = run.take().expect("it is taken only here")?;
+            opened.map(|(reference, sky)| (run, reference, sky))
         })
     }
 
     /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
-    fn compare_recorded_program(&self, program: &Executable, environment: &RunEnvironment) -> Result<ReportBuilder> {
-        let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_A_TURN));
-        let mut recorder = Recorder::new(program.clone(), environment)?;
+    fn compare_recorded_program(&self, program: &Executable) -> Result<ReportBuilder> {
+        let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION));
+        let mut recorder = Recorder::new(program.clone(), self.environment)?;
         let mut last = FIRST_LOOK.min(whole);
-        let (mut take, mut reference, sky) =
+        let (mut run, mut reference, sky) =
             self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
         loop {
             let mut report = self.new_report(&program.path, &sky)?;
             let wanted = self.last_frame(whole, &mut report)?;
-            let RecordedRun { recording, trouble, has_exited } = &take;
+            let RecordedRun { recording, trouble, has_exited } = &run;
             let drawn = recording.survey.frame_count();
-            // Against another program, only the first look tells whether the clock drives this one.
-            if drawn >= wanted && (self.against.is_none() || recording.survey.has_header) {
+            if drawn >= wanted {
                 last = wanted;
             }
             let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
-            let trial = Trial { recording, frames: &frames, display: &environment.display, may_stop_early: true };
-            let judged =
-                if frames.is_empty() { Ok(false) } else { self.judge(&trial, &mut reference, &sky, &mut report) };
-            if let Some(ReplayFailure { frame, .. }) = judged.as_ref().err().and_then(|error| error.downcast_ref())
-                && let Some(crashed) = recorder.take_with_hidden_crash(*frame)?
+            let actual = ActualFrames { recording, frames: &frames, may_stop_early: true };
+            if !frames.is_empty()
+                && let Some(unsafe_frame) = self.judge(&actual, &mut reference, &sky, &mut report)?
+                && let Some(crashed) = recorder.run_with_hidden_crash(unsafe_frame)?
             {
-                take = crashed;
+                run = crashed;
                 continue;
             }
-            let is_by_the_clock = judged?;
 
             let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
             let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };
@@ -134,18 +126,14 @@ impl Session<'_> {
                 }
                 None if *has_exited && !has_more => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
                 _ => {
-                    // What a program does after some seconds shows only if those seconds pass.
-                    let needs_real_time = is_by_the_clock && !recording.survey.has_header;
-                    if needs_real_time {
-                        recorder.draw_for_real();
-                    }
-                    if needs_real_time || (drawn < wanted && trouble.is_none() && !has_exited) {
-                        take = recorder.record(wanted, wanted)?;
+                    if drawn < wanted && trouble.is_none() && !has_exited {
+                        run = recorder.record(wanted, wanted)?;
                     }
                     last = wanted;
                     continue;
                 }
             }
+            clock::note_values_from_it(&mut report.findings, recording, &mut recorder)?;
             return Ok(report);
         }
     }

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::against::Against;
-use super::explaining::{self, Explainer};
-use super::recorded::{DrawnFrames, Trial};
+use super::against::{Against, NEEDS_THE_HEADER};
+use super::explaining::{Explainer, RuleChecks};
+use super::recorded::{ActualFrames, DrawnFrames, ExpectedFrames};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::{editions, screenshot};
 use crate::compare::Verdict;
 use crate::diagnose::findings::Findings;
 use crate::host::Request;
-use crate::math::FRAMES_A_TURN;
+use crate::math::FRAMES_PER_REVOLUTION;
 use crate::record::environment::RunEnvironment;
 use crate::record::recording::Recording;
-use crate::replay::pictures::Pictures;
+use crate::replay::replayer::{Painting, Replayer};
 use crate::report::outcome::ReportBuilder;
 use crate::report::sources::Sources;
 use crate::system::context;
@@ -37,6 +37,7 @@ pub struct Options {
 
 pub struct Session<'a> {
     pub options: &'a Options,
+    pub environment: &'a RunEnvironment,
     pub against: Option<Against<'a>>,
     driver: OnceCell<String>,
     drawn: RefCell<DrawnFrames>,
@@ -61,21 +62,19 @@ impl Options {
 }
 
 impl<'a> Session<'a> {
-    /// `--against` needs the `environment`.
-    pub fn new(options: &'a Options, environment: Option<&'a RunEnvironment>) -> Result<Self> {
-        let frames = options.last_frame_given().unwrap_or(FRAMES_A_TURN);
-        let against = options
-            .against
-            .as_ref()
-            .zip(environment)
-            .map(|(path, environment)| Against::open(path, frames, environment));
+    pub fn new(options: &'a Options, environment: &'a RunEnvironment) -> Result<Self> {
+        let frames = options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION);
+        let against = options.against.as_ref().map(|path| Against::open(path, frames, environment));
         let against = against.transpose().context("cannot use the reference")?;
-        Ok(Self { options, against, drawn: RefCell::default(), driver: OnceCell::new() })
+        Ok(Self { options, environment, against, drawn: RefCell::default(), driver: OnceCell::new() })
     }
 
     pub fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
         match &self.against {
-            Some(against) => Ok((Reference::recorded(against.recording()?), SkyChoice::default())),
+            Some(against) => Ok((
+                Reference::recorded(against.recording()?).context("cannot use the reference")?,
+                SkyChoice::default(),
+            )),
             None => {
                 let (mut port, mut sky) = sky::open_port(&self.options.request, clues)?;
                 if let Some(note) = editions::follow(clues, &mut port) {
@@ -144,8 +143,8 @@ impl<'a> Session<'a> {
         Ok(report)
     }
 
-    pub fn compare_recording(&self, path: &Path, environment: &RunEnvironment) -> Result<ReportBuilder> {
-        let recording = &Recording::open(path, environment.scratch.path())?;
+    pub fn compare_recording(&self, path: &Path) -> Result<ReportBuilder> {
+        let recording = &Recording::open(path, self.environment.scratch.path())?;
         let count = recording.survey.frame_count();
         let cut = if recording.survey.is_cut_short { ": it is cut short" } else { "" };
         ensure!(
@@ -159,7 +158,7 @@ impl<'a> Session<'a> {
         report.sources = Sources::of_recording(path);
         let frames = self.options.frames_up_to(self.last_frame(count, &mut report)?);
         self.judge(
-            &Trial { recording, frames: &frames, display: &environment.display, may_stop_early: false },
+            &ActualFrames { recording, frames: &frames, may_stop_early: false },
             &mut reference,
             &sky,
             &mut report,
@@ -167,32 +166,31 @@ impl<'a> Session<'a> {
         Ok(report)
     }
 
-    /// The verdict from the pictures, and then the causes. True if the frames were paired by their angles.
+    /// The verdict from the pictures, and then the causes. Gives the first frame with a call that can crash a driver.
     pub fn judge(
         &self,
-        trial: &Trial,
+        frames: &ActualFrames,
         reference: &mut Reference,
         sky: &SkyChoice,
         report: &mut ReportBuilder,
-    ) -> Result<bool> {
-        trial.check_size(self.options.request.size)?;
-        let is_proven = self.against.as_ref().is_some_and(|against| trial.makes_the_calls_of(against));
-        let mut pictures =
-            Pictures::start(trial.recording, if is_proven { &trial.frames[..1] } else { trial.frames }, trial.display)?;
-        // The replay takes a while to start.
-        let checker = explaining::start_checking(trial, report)?;
-        let like_angles = match &self.against {
-            Some(_) if is_proven => trial.prove(&mut pictures, report).map(|()| None)?,
-            Some(against) => trial.with_recording(&mut pictures, against, report)?,
-            None => trial
-                .with_port(&mut pictures, reference, sky.hash, &mut self.drawn.borrow_mut(), report)
-                .map(|()| None)?,
-        };
-        for note in &trial.recording.notes {
+    ) -> Result<Option<u32>> {
+        frames.check_size(self.options.request.size)?;
+        let mut actual = Replayer::new(frames.recording, Painting::Exact, Some(reference.context()))?;
+        let mut rules = RuleChecks::new(frames);
+        if reference.recording().is_some_and(|recording| frames.makes_the_calls_of(recording)) {
+            frames.prove(&mut actual, &mut rules, report)?;
+        } else {
+            let expected = ExpectedFrames { reference, sky: sky.hash, drawn: &mut self.drawn.borrow_mut() };
+            frames.compare(&mut actual, expected, &mut rules, report)?;
+        }
+        if let Some(against) = self.against.as_ref().filter(|_| report.comparison.verdict() != Verdict::Identical) {
+            ensure!(!against.varies(frames.recording)?, NEEDS_THE_HEADER);
+        }
+        for note in &frames.recording.notes {
             report.note(note.clone());
         }
-        let trial = &trial.up_to(report.comparison.last_frame());
-        Explainer { trial, reference, like_angles: like_angles.as_ref(), sky }.add_to(checker, report)?;
-        Ok(like_angles.is_some())
+        let first_unsafe_frame = actual.first_unsafe_frame;
+        Explainer { actual: &mut actual, reference, sky }.add_to(rules, report)?;
+        Ok(first_unsafe_frame)
     }
 }

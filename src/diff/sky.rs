@@ -11,14 +11,15 @@ use crate::assets::listing::file_name;
 use crate::assets::sky::{self, Sky, seams};
 use crate::book::soil2::mipmap;
 use crate::diagnose::finding::Finding;
-use crate::diagnose::findings::is_same_mistake;
-use crate::diagnose::seen::Seen;
+use crate::diagnose::findings::are_one;
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::{differences, faces};
 use crate::host::Request;
 use crate::record::project;
 use crate::record::recording::Recording;
-use crate::replay::observe::Detail;
-use crate::replay::player::Player;
+use crate::replay::observer::Detail;
+use crate::replay::replayer::{Painting, Replayer};
+use crate::replay::state::texels;
 
 const MOST_TRIED: usize = 8;
 const AMBIGUOUS: &str = "By their edges alone, two opposite faces that are swapped look the same as six that are \
@@ -81,14 +82,14 @@ impl<'a> Clues<'a> {
     }
 
     fn loaded(&self) -> Option<Loaded> {
-        let mut player = Player::new(self.recording()?).ok()?;
-        let capture = player.capture(1, Detail::All).ok()?;
-        let mut bindings =
-            capture.draws.iter().flat_map(|draw| draw.textures.iter().map(move |binding| (draw, binding)));
-        bindings.find_map(|(draw, binding)| {
-            let faces = binding.images.bases().filter(|faces| faces.len() == 6)?.to_vec();
-            let (arranged, seen) = (seams::mend(faces.clone()), Seen::new(draw, &player.history, 1, "skybox".into()));
-            let flaw = differences::sky::flaw_of_its_own(&seen, &binding.sampler, &faces, &arranged);
+        let mut replayer = Replayer::new(self.recording()?, Painting::Quick, None).ok()?;
+        let frame = replayer.observe(1, Detail::Values).ok()?;
+        let mut samplers = frame.draws.iter().flat_map(|draw| draw.samplers.iter().map(move |sampler| (draw, sampler)));
+        samplers.find_map(|(draw, sampler)| {
+            let texels = texels::read(sampler.texture, 0).filter(|faces| faces.len() == 6)?;
+            let faces: Vec<RgbImage> = texels.iter().map(faces::without_alpha).collect();
+            let (arranged, draw) = (seams::mend(faces.clone()), PlayedDraw::new(draw, &frame.history, 1, "skybox"));
+            let flaw = differences::sky::flaw_of_its_own(&draw, sampler, &faces, &arranged);
             Some(Loaded { faces, arranged, flaw })
         })
     }
@@ -167,6 +168,9 @@ pub fn open_port(request: &Request, clues: &Clues) -> Result<(Reference<'static>
 impl SkyChoice {
     /// Faces that are wrong just as the files are, are the files' fault and not the loader's.
     pub fn blame_files(&self, finding: Finding) -> Finding {
-        self.misnamed_files.clone().filter(|files| is_same_mistake(files, &finding)).unwrap_or(finding)
+        self.misnamed_files
+            .clone()
+            .filter(|files| are_one(files, &finding))
+            .map_or(finding, |files| Finding { is_proved: true, ..files })
     }
 }

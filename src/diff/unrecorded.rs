@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::FIRST_LOOK;
-use super::clock::NEEDS_THE_HEADER;
+use super::against::NEEDS_THE_HEADER;
 use super::reference::Reference;
 use crate::compare::Verdict;
 use crate::diagnose::differences::{not_found, window};
@@ -48,8 +48,8 @@ pub fn compare(
             break;
         }
     }
-    if actual.is_cured {
-        report.note(launch::cure_note());
+    if actual.overrides_profile {
+        report.note(launch::profile_note());
     }
     report.findings.extend(window::samples(
         actual.samples,

@@ -1,4 +1,6 @@
-//! What running a program or replaying a recording needs: a display and a scratch folder.
+//! What running a program needs: a display and a scratch folder.
+
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -8,7 +10,7 @@ use crate::system::interrupt;
 
 /// The hold is last, so that Ctrl+C waits until the rest is gone.
 pub struct RunEnvironment {
-    pub display: Display,
+    display: OnceLock<Display>,
     pub scratch: TempDir,
     _hold: interrupt::Hold,
 }
@@ -16,6 +18,15 @@ pub struct RunEnvironment {
 impl RunEnvironment {
     pub fn open() -> Result<Self> {
         let _hold = interrupt::hold();
-        Ok(Self { display: Display::find_or_start()?, scratch: tempfile::tempdir()?, _hold })
+        Ok(Self { display: OnceLock::new(), scratch: tempfile::tempdir()?, _hold })
+    }
+
+    /// It is started when a program first needs it. A recording needs none.
+    pub fn display(&self) -> Result<&Display> {
+        if let Some(display) = self.display.get() {
+            return Ok(display);
+        }
+        let started = Display::find_or_start()?;
+        Ok(self.display.get_or_init(|| started))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use image::RgbImage;
 
 use super::header::{self, Message, SentFrame};
-use super::launch::{self, Executable, FILLS_MEMORY, MESA_CURE, PATIENCE, Running};
+use super::launch::{self, Executable, FILLS_MEMORY, MESA_PROFILE_OVERRIDE, PATIENCE, Running};
 use super::process::{Display, Errors};
 
 pub struct Handover<'a> {
@@ -17,7 +17,7 @@ pub struct Handover<'a> {
     /// The last that was taken.
     picture: RgbImage,
     pub samples: u32,
-    pub is_cured: bool,
+    pub overrides_profile: bool,
 }
 
 impl<'a> Handover<'a> {
@@ -25,15 +25,16 @@ impl<'a> Handover<'a> {
         let plain = Self::start_as(executable, frames, display, false)?;
         let is_black = |handover: &Self| handover.picture.iter().all(|&value| value == 0);
         if cfg!(target_os = "linux") && is_black(&plain) {
-            let cured = Self::start_as(executable, frames, display, true).ok().filter(|cured| !is_black(cured));
-            return Ok(cured.unwrap_or(plain));
+            let overridden =
+                Self::start_as(executable, frames, display, true).ok().filter(|overridden| !is_black(overridden));
+            return Ok(overridden.unwrap_or(plain));
         }
         Ok(plain)
     }
 
-    fn start_as(executable: &'a Executable, frames: u32, display: &Display, is_cured: bool) -> Result<Self> {
+    fn start_as(executable: &'a Executable, frames: u32, display: &Display, overrides_profile: bool) -> Result<Self> {
         let mut command = display.command(&std::path::absolute(&executable.path)?);
-        header::ask_for_pictures(command.envs(is_cured.then_some(MESA_CURE)));
+        header::ask_for_pictures(command.envs(overrides_profile.then_some(MESA_PROFILE_OVERRIDE)));
         let running = executable.start(command, frames, Errors::Apart)?;
         if running.messages.next_within(PATIENCE / 3)?.is_none() {
             bail!(
@@ -44,7 +45,7 @@ impl<'a> Handover<'a> {
             );
         }
         let mut handover =
-            Self { executable, running, frames_taken: 0, picture: RgbImage::default(), samples: 1, is_cured };
+            Self { executable, running, frames_taken: 0, picture: RgbImage::default(), samples: 1, overrides_profile };
         handover.take_next(executable.loading_patience())?;
         Ok(handover)
     }

@@ -18,7 +18,7 @@ pub const PATIENCE: Duration = Duration::from_secs(12);
 /// How long it may load. Unoptimised, the book's noise textures take most of a minute.
 pub const LOADING_PATIENCE: Duration = Duration::from_secs(120);
 /// On Mesa the book's program gets a core context, where SOIL2 refuses cube maps. This gives it the other profile.
-pub const MESA_CURE: (&str, &str) = ("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT");
+pub const MESA_PROFILE_OVERRIDE: (&str, &str) = ("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT");
 
 pub const FILLS_MEMORY: &str = "took over 3 GB of memory before its first frame, and was stopped. The book's shader \
     reader does that if a file is missing: check each shader's name";
@@ -75,11 +75,11 @@ impl Running {
     }
 }
 
-pub fn cure_note() -> String {
+pub fn profile_note() -> String {
     format!(
         "As it stands, the program's window is black here: Mesa gives it a core context, and SOIL2 then refuses the \
          cube map.\nIt was run with `{}={}`. Set that when you run it yourself.",
-        MESA_CURE.0, MESA_CURE.1
+        MESA_PROFILE_OVERRIDE.0, MESA_PROFILE_OVERRIDE.1
     )
 }
 

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::environment::RunEnvironment;
 use super::header::{self, Message};
-use super::launch::{self, Executable, FILLS_MEMORY, MESA_CURE, PATIENCE, Running};
+use super::launch::{self, Executable, FILLS_MEMORY, MESA_PROFILE_OVERRIDE, PATIENCE, Running};
 use super::output::excerpt;
 use super::process::{Errors, POLL, apitrace};
 use super::project;
@@ -74,7 +74,7 @@ pub struct Recorder<'a> {
     /// Holds its recordings, which go when it does.
     scratch: TempDir,
     may_have_lines: bool,
-    needs_cure: bool,
+    overrides_profile: bool,
     /// Mesa can take the calls and draw nothing, which is ten times as fast. The replay draws them.
     skips_drawing: bool,
     pub shifts_clock: bool,
@@ -91,27 +91,26 @@ impl<'a> Recorder<'a> {
             executable,
             environment,
             scratch,
-            needs_cure: false,
+            overrides_profile: false,
             skips_drawing: true,
             shifts_clock: false,
             pace: None,
         })
     }
 
-    /// For when it matters how much time passes between frames.
-    pub fn draw_for_real(&mut self) {
+    fn draw_for_real(&mut self) {
         if std::mem::take(&mut self.skips_drawing) {
             self.pace = None;
         }
     }
 
-    /// For when a replay has failed. A call that crashes the driver may have done no harm while nothing was drawn.
-    pub fn take_with_hidden_crash(&mut self, frames: u32) -> Result<Option<RecordedRun>> {
+    /// For when a replay has met an unsafe call. A call that crashes the driver may have done no harm while nothing was drawn.
+    pub fn run_with_hidden_crash(&mut self, frames: u32) -> Result<Option<RecordedRun>> {
         if !self.skips_drawing {
             return Ok(None);
         }
         self.draw_for_real();
-        Ok(Some(self.record(frames, frames)?).filter(|take| take.trouble.is_some()))
+        Ok(Some(self.record(frames, frames)?).filter(|run| run.trouble.is_some()))
     }
 
     /// Records `wanted` frames if that is quick, and at least `needed`.
@@ -124,13 +123,13 @@ impl<'a> Recorder<'a> {
             self.draw_for_real();
             run = self.run_until(needed, wanted)?;
         }
-        let Survey { is_core, wants_cube_map, has_cube_map, .. } = run.survey;
-        if is_first && cfg!(target_os = "linux") && is_core && wants_cube_map && !has_cube_map {
-            (self.needs_cure, self.pace) = (true, None);
-            let cured = self.run_until(needed, wanted)?;
-            self.needs_cure = cured.survey.has_cube_map;
-            if self.needs_cure {
-                run = cured;
+        let Survey { wants_cube_map, has_cube_map, .. } = run.survey;
+        if is_first && cfg!(target_os = "linux") && run.survey.window.is_core && wants_cube_map && !has_cube_map {
+            (self.overrides_profile, self.pace) = (true, None);
+            let overridden = self.run_until(needed, wanted)?;
+            self.overrides_profile = overridden.survey.has_cube_map;
+            if self.overrides_profile {
+                run = overridden;
             }
         }
         // What a program swaps before it fails, and before its first draw, is only its empty window.
@@ -139,8 +138,8 @@ impl<'a> Recorder<'a> {
         }
         let trouble = self.trouble(&run, needed, wanted);
         let mut notes = Vec::new();
-        if self.needs_cure {
-            notes.push(launch::cure_note());
+        if self.overrides_profile {
+            notes.push(launch::profile_note());
         }
         if run.read_its_input {
             notes.push("The program reads standard input. It was given one empty line.".into());
@@ -225,13 +224,13 @@ impl<'a> Recorder<'a> {
 
     fn run(&self, needed: u32, frames: u32, time: Option<Duration>) -> Result<Run> {
         let path = tempfile::tempdir_in(&self.scratch)?.keep().join("program.trace");
-        let mut command = self.environment.display.command(&apitrace()?);
+        let mut command = self.environment.display()?.command(&apitrace()?);
         command.arg("trace").arg("--output").arg(&path);
         // apitrace 12 and later then hold nothing back for long.
         command.env("FLUSH_EVERY_MS", "100");
         // On Linux, each call then has its file and line.
         command.envs(self.may_have_lines.then_some(("APITRACE_BACKTRACE", BACKTRACED)));
-        command.envs(self.needs_cure.then_some(MESA_CURE));
+        command.envs(self.overrides_profile.then_some(MESA_PROFILE_OVERRIDE));
         command.envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
         if self.shifts_clock {
             header::shift_clock(&mut command);

@@ -6,49 +6,32 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ptr::null;
+use std::rc::Rc;
 
-use gl::types::{GLenum, GLint, GLuint};
+use gl::types::{GLenum, GLuint};
 
-use super::functions::{self, Arguments};
-use crate::book::gl_objects::{Buffer, pointer_to, size_of_data};
+use super::bindings::{bound_buffer, fill_buffer, with_buffer};
+use super::functions::{self, Loaded, Returned};
+use super::state::draw_call::DrawCall;
+use crate::book::gl_objects::Buffer;
 use crate::record::recording::call::{Argument, Call};
 use crate::system::gl_query::{answer, integer};
 
-#[derive(Default)]
-pub struct Made {
-    pub result: i64,
-    /// What `glGenBuffers` and its like gave.
-    pub new_names: Vec<u32>,
+/// A software driver would spend minutes on more, and Windows would reset a GPU.
+const MOST_VERTICES: u64 = 1 << 28;
+
+pub enum Outcome {
+    Made(Returned),
+    /// It could end the process, so it was left out, or made without the part that could.
+    Unsafe,
+    /// The driver has no such function.
+    Unknown,
 }
 
 #[derive(Default)]
 pub struct Dispatcher {
-    /// Stand-ins for arrays in the program's own memory, by target and attribute.
-    staged: RefCell<HashMap<(GLenum, u32), Buffer>>,
-}
-
-/// Which argument of a function is an offset into a buffer, and that buffer's target and binding.
-fn offset_argument(name: &str, count: usize) -> Option<(usize, GLenum, GLenum)> {
-    let last = count.checked_sub(1)?;
-    if name.ends_with("Indirect") {
-        Some((1 + usize::from(name.contains("Elements")), gl::DRAW_INDIRECT_BUFFER, gl::DRAW_INDIRECT_BUFFER_BINDING))
-    } else if name.contains("Elements") {
-        Some((if name.contains("Range") { 5 } else { 3 }, gl::ELEMENT_ARRAY_BUFFER, gl::ELEMENT_ARRAY_BUFFER_BINDING))
-    } else if name.ends_with("Pointer") {
-        Some((last, gl::ARRAY_BUFFER, gl::ARRAY_BUFFER_BINDING))
-    } else if name.contains("Image") && name.ends_with('D') && !name.starts_with("Copy") {
-        let place =
-            match (name.starts_with("Compressed"), name.contains("Sub"), name.contains("1D"), name.contains("3D")) {
-                (true, is_part, ..) => 7 + usize::from(is_part),
-                (_, is_part, true, _) => 7 - usize::from(is_part),
-                (_, is_part, _, true) => 9 + usize::from(is_part),
-                _ => 8,
-            };
-        Some((place, gl::PIXEL_UNPACK_BUFFER, gl::PIXEL_UNPACK_BUFFER_BINDING))
-    } else {
-        None
-    }
+    /// Stand-ins for arrays in the program's own memory, by function and attribute.
+    staged: RefCell<HashMap<(Rc<str>, u32), Buffer>>,
 }
 
 /// The enabled attributes that a draw would read from an address.
@@ -61,118 +44,65 @@ pub fn attributes_with_no_buffer() -> Vec<GLuint> {
 }
 
 impl Dispatcher {
-    /// `None` if it is not a call that we can make.
-    pub fn make(&self, call: &Call) -> Option<Made> {
-        let name = call.name().strip_prefix("gl")?.trim_end_matches("ARB").trim_end_matches("EXT");
+    pub fn make(&self, call: &Call) -> Outcome {
+        let Some(loaded) = functions::find(call.name(), call.arguments.len()) else { return Outcome::Unknown };
         let mut arguments = call.arguments.clone();
-        if let Some(made) = make_with_data(name, &arguments) {
-            return made.then(Made::default);
+        if call.name().starts_with("glShaderSource") {
+            // The recorded texts are already cut to their lengths.
+            arguments[3] = Argument::List(vec![Argument::Number(-1.0); arguments[2].items().len()]);
+            arguments[1] = Argument::Number(arguments[2].items().len() as f64);
         }
-        let mut staged_at = None;
-        if let Some((place, target, binding)) = offset_argument(name, arguments.len()).filter(|it| integer(it.2) == 0) {
-            match arguments.get(place) {
-                Some(Argument::Bytes(bytes)) if target != gl::DRAW_INDIRECT_BUFFER => {
-                    self.stage(target, if target == gl::ARRAY_BUFFER { arguments[0].int() } else { 0 }, bytes);
-                    (arguments[place], staged_at) = (Argument::Null, Some(target));
-                    if integer(binding) == 0 {
-                        return Some(Made::default());
-                    }
-                }
-                // An attribute's address is read only by a draw.
-                _ if target == gl::ARRAY_BUFFER => {}
-                Some(Argument::Null) if target == gl::PIXEL_UNPACK_BUFFER => {}
-                _ => return Some(Made::default()),
-            }
+        let is_draw = call.is_draw() && call.only_paints();
+        if claims_more_than_it_has(call) || (is_draw && is_unsafe_draw(call)) {
+            return Outcome::Unsafe;
         }
-        let is_indexed_indirectly = name.ends_with("ElementsIndirect");
-        if is_indexed_indirectly && integer(gl::ELEMENT_ARRAY_BUFFER_BINDING) == 0 {
-            return Some(Made::default());
-        }
-        let unsourced = if call.is_draw() { attributes_with_no_buffer() } else { Vec::new() };
-        let mut arguments = Arguments::new(&arguments);
-        // SAFETY: each offset now has its buffer, and the attributes that have none are off.
-        let result = unsafe {
-            unsourced.iter().for_each(|&location| gl::DisableVertexAttribArray(location));
-            let result = functions::call(name, &mut arguments);
-            unsourced.iter().for_each(|&location| gl::EnableVertexAttribArray(location));
-            staged_at.inspect(|&target| gl::BindBuffer(target, 0));
-            result
+        let unsourced = if is_draw { attributes_with_no_buffer() } else { Vec::new() };
+        unsourced.iter().for_each(|&location| unsafe { gl::DisableVertexAttribArray(location) });
+        let outcome = self.make_with_a_buffer(call, loaded, arguments);
+        unsourced.iter().for_each(|&location| unsafe { gl::EnableVertexAttribArray(location) });
+        if unsourced.is_empty() { outcome } else { Outcome::Unsafe }
+    }
+
+    fn make_with_a_buffer(&self, call: &Call, loaded: Loaded, mut arguments: Vec<Argument>) -> Outcome {
+        // SAFETY: `make` has checked sizes and attributes, and each use below has a buffer for its offset or reads none.
+        let make = |arguments: &[Argument]| unsafe { loaded.call(arguments) }.map_or(Outcome::Unsafe, Outcome::Made);
+        let Some((place, target)) = loaded.function.offset.filter(|&(_, target)| bound_buffer(target) == 0) else {
+            return make(&arguments);
         };
-        Some(Made { result: result?, new_names: arguments.new_names })
-    }
-
-    fn stage(&self, target: GLenum, attribute: u32, bytes: &[u8]) {
-        let mut staged = self.staged.borrow_mut();
-        unsafe {
-            gl::BindBuffer(target, staged.entry((target, attribute)).or_insert_with(Buffer::generate).id());
-            gl::BufferData(target, size_of_data(bytes), pointer_to(bytes), gl::STREAM_DRAW);
+        match (arguments[place].clone(), target) {
+            // Nobody is waiting for these pixels.
+            (_, gl::PIXEL_PACK_BUFFER) => Outcome::Made(Returned::default()),
+            (Argument::Bytes(bytes), _) => {
+                let mut staged = self.staged.borrow_mut();
+                let key = (call.signature.name.clone(), call.first("index"));
+                let buffer = staged.entry(key).or_insert_with(Buffer::generate).id();
+                fill_buffer(buffer, &bytes);
+                arguments[place] = Argument::Null;
+                with_buffer(
+                    target,
+                    buffer,
+                    || if bound_buffer(target) == 0 { Outcome::Unsafe } else { make(&arguments) },
+                )
+            }
+            (Argument::Null, gl::PIXEL_UNPACK_BUFFER) if call.name().contains("TexImage") => make(&arguments),
+            // An attribute's address is read only by a draw.
+            (_, gl::ARRAY_BUFFER) if call.name().contains("Attrib") => make(&arguments),
+            (_, gl::ELEMENT_ARRAY_BUFFER) => Outcome::Unsafe,
+            _ => Outcome::Made(Returned::default()),
         }
     }
 }
 
-/// The few functions that must read our own memory. `Some(false)` if the call claims more than was recorded.
-fn make_with_data(name: &str, arguments: &[Argument]) -> Option<bool> {
-    let number = |place: usize| arguments.get(place).map_or(0.0, Argument::number);
-    let (object, last) = (number(0) as GLuint, number(3) as GLenum);
-    if name == "ShaderSource" {
-        // The recorded texts are already cut to their lengths.
-        let texts = arguments.get(2).map_or(&[][..], Argument::items).iter();
-        let text: Vec<u8> = texts.flat_map(Argument::bytes).copied().collect();
-        unsafe { gl::ShaderSource(object, 1, &text.as_ptr().cast(), &GLint::try_from(text.len()).ok()?) };
-        return Some(true);
-    }
-    let is_named = name.starts_with("Named");
-    let action = name.trim_start_matches("Named").strip_prefix("Buffer")?;
-    let size_at = usize::from(action == "SubData") + 1;
-    let size = number(size_at) as isize;
-    let data = match arguments.get(size_at + 1) {
-        Some(Argument::Bytes(bytes)) if size <= size_of_data(bytes) => pointer_to(bytes),
-        Some(Argument::Null) if action != "SubData" => null(),
-        _ => return Some(false),
-    };
-    // SAFETY: `data` is null, or holds `size` bytes.
-    unsafe {
-        match (action, is_named) {
-            ("Data", false) => gl::BufferData(object, size, data, last),
-            ("SubData", false) => gl::BufferSubData(object, number(1) as isize, size, data),
-            ("Storage", false) if gl::BufferStorage::is_loaded() => gl::BufferStorage(object, size, data, last),
-            _ if !is_named || !gl::NamedBufferData::is_loaded() => return Some(false),
-            ("Data", _) => gl::NamedBufferData(object, size, data, last),
-            ("SubData", _) => gl::NamedBufferSubData(object, number(1) as isize, size, data),
-            ("Storage", _) => gl::NamedBufferStorage(object, size, data, last),
-            _ => return Some(false),
-        }
-    }
-    Some(true)
+/// Whether a buffer is to be filled with more bytes than were recorded.
+fn claims_more_than_it_has(call: &Call) -> bool {
+    let (name, data) = (call.name(), call.get("data"));
+    let fills_a_buffer = name.contains("Buffer") && !name.starts_with("glClear") && call.position_of("data").is_some();
+    let is_only_room = *data == Argument::Null && !name.contains("Sub");
+    fills_a_buffer && !is_only_room && call.get("size").number() > data.bytes().len() as f64
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_function_that_takes_an_offset_is_known_by_its_place() {
-        for (name, count, place) in [
-            ("TexImage1D", 8, 7),
-            ("TexSubImage1D", 7, 6),
-            ("TexImage2D", 9, 8),
-            ("TextureSubImage2D", 9, 8),
-            ("TexImage3D", 10, 9),
-            ("TexSubImage3D", 11, 10),
-            ("CompressedTexImage2D", 8, 7),
-            ("CompressedTexSubImage2D", 9, 8),
-            ("DrawElementsInstanced", 5, 3),
-            ("DrawRangeElementsBaseVertex", 7, 5),
-            ("MultiDrawElementsIndirect", 5, 2),
-            ("DrawArraysIndirect", 2, 1),
-            ("VertexAttribIPointer", 5, 4),
-        ] {
-            assert_eq!(offset_argument(name, count).map(|found| found.0), Some(place), "{name}");
-        }
-        assert!(
-            ["TexImage2DMultisample", "CopyTexImage2D", "BindImageTexture"]
-                .iter()
-                .all(|name| offset_argument(name, 8).is_none())
-        );
-    }
+fn is_unsafe_draw(call: &Call) -> bool {
+    let lacks_indices = call.name().contains("ElementsIndirect") && bound_buffer(gl::ELEMENT_ARRAY_BUFFER) == 0;
+    let draw = DrawCall::of(call);
+    lacks_indices || (draw.count() as u64).saturating_mul(draw.instances.into()) > MOST_VERTICES
 }

@@ -7,6 +7,7 @@ use gl::types::{GLenum, GLuint};
 
 use super::slots::Slot;
 use crate::record::recording::call::Call;
+use crate::record::recording::lines::Location;
 
 /// A call as it was recorded, and what the driver made of it.
 pub struct Played {
@@ -16,6 +17,8 @@ pub struct Played {
     pub ordinal: u32,
     /// How far it is from the end of its frame. That is the same in every frame, the first with its set-up too.
     pub place: u64,
+    /// If its line is in a helper: the lines that led there, innermost first.
+    pub callers: Vec<Location>,
     pub error: Option<GlError>,
     /// What it wrote, or tried to.
     pub slots: Vec<Slot>,
@@ -113,9 +116,16 @@ impl<'a> Calls<'a> {
         self.attempts(slot).rfind(|played| !played.is_refused())
     }
 
+    /// Each object of a kind: the program's own number for it, and our driver's.
+    pub fn objects(self, kind: &'static str) -> Vec<(u32, GLuint)> {
+        let mut objects: Vec<_> =
+            self.history.names.iter().filter(|it| it.0.0 == kind).map(|it| (it.0.1, *it.1)).collect();
+        objects.sort_unstable();
+        objects
+    }
+
     /// What the program itself calls one of our driver's objects, such as "buffer 3".
     pub fn name_of(self, kind: &'static str, ours: GLuint) -> String {
-        let recorded = self.history.names.iter().filter(|((of, _), name)| (*of, **name) == (kind, ours));
-        format!("{kind} {}", recorded.map(|((_, name), _)| *name).max().unwrap_or(ours))
+        format!("{kind} {}", self.objects(kind).iter().rfind(|it| it.1 == ours).map_or(ours, |it| it.0))
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{RgbImage, imageops};
 
-use super::outcome::{Outcome, Pictures};
+use super::outcome::{Outcome, WorstFrame};
 use crate::assets::jpeg_writer;
 use crate::compare::flip::heat_map;
 use crate::system::output::encode_png;
@@ -34,7 +34,7 @@ fn as_jpeg(image: &RgbImage, side: u32) -> Result<String> {
 }
 
 impl Figures {
-    pub fn new(outcome: &Outcome, Pictures { actual, expected }: &Pictures, is_in_a_class: bool) -> Result<Self> {
+    pub fn new(outcome: &Outcome, WorstFrame { actual, expected }: &WorstFrame, is_in_a_class: bool) -> Result<Self> {
         let address = |image: &RgbImage| if is_in_a_class { as_jpeg(image, SIDE_IN_A_CLASS) } else { as_png(image) };
         let differing = outcome.compared.as_ref().filter(|it| outcome.is_failure && it.differing_pixels > 0);
         let html = match differing.zip(expected.as_ref()) {

@@ -14,6 +14,7 @@ use crate::replay::history::Played;
 
 /// A call's arguments may run over several lines, and a backtrace may give any of them.
 const LINES_OF_A_CALL: usize = 4;
+const MOST_CALLERS: usize = 3;
 
 #[derive(Clone, Serialize)]
 pub struct FileLine {
@@ -149,9 +150,8 @@ fn excerpt(Mark { site, label }: &Mark, sources: &Sources) -> Excerpt {
     }
 }
 
-/// For a call in a helper's file, such as `Utils.cpp`: the line that called the helper.
-fn caller(lines: &[Location], sources: &Sources) -> Option<Excerpt> {
-    let location = lines.iter().find(|it| it.file != lines[0].file)?;
+/// A line that led to a call in a helper function.
+fn caller(location: &Location, sources: &Sources) -> Option<Excerpt> {
     let (file, line) = (sources.file_of(location)?, location.line as usize);
     Some(Excerpt::new(file.name, true, Some(line), file.lines.get(line.checked_sub(1)?)?, None, "called from here"))
 }
@@ -161,7 +161,9 @@ impl Located {
         let played = finding.guilty_call().cloned();
         let guilty = finding.guilty.as_ref().map(|mark| Excerpt { is_guilty: true, ..excerpt(mark, sources) });
         let mut related: Vec<Excerpt> = finding.related.iter().map(|mark| excerpt(mark, sources)).collect();
-        related.extend(played.as_ref().and_then(|played| caller(&played.call.lines, sources)));
+        related.extend(
+            played.iter().flat_map(|played| &played.callers).filter_map(|it| caller(it, sources)).take(MOST_CALLERS),
+        );
         let describe = |it: &Excerpt| match it.location() {
             Some(FileLine { file, line }) => Related { file: Some(file), line: Some(line), label: it.label.clone() },
             None => Related { file: None, line: None, label: format!("{}: {}", it.place(), it.label) },

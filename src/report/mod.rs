@@ -16,7 +16,7 @@ use anyhow::Result;
 use crate::system::interrupt;
 use crate::system::output::Draft;
 use figures::Figures;
-use outcome::{Outcome, Pictures};
+use outcome::{Outcome, WorstFrame};
 use summary::Summary;
 
 /// Where results go.
@@ -44,7 +44,7 @@ impl<'a> Reporter<'a> {
     pub fn judge_each(
         self,
         subjects: &[PathBuf],
-        judge: impl Fn(&Path) -> Result<(Outcome, Option<Pictures>)>,
+        judge: impl Fn(&Path) -> Result<(Outcome, Option<WorstFrame>)>,
     ) -> Result<Summary> {
         let (mut summary, mut figures) = (Summary::default(), Vec::new());
         let width = subjects.iter().map(|path| path.display().to_string().chars().count()).max().unwrap_or(0);

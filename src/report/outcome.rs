@@ -14,7 +14,6 @@ use super::sources::Sources;
 use crate::compare::flip::Flip;
 use crate::compare::{Comparison, FrameResult, Verdict};
 use crate::diagnose::findings::Findings;
-use crate::replay::pictures::is_blank;
 
 const HOW_TO_GET_LINES: &str = "To see each call's file and line, include envmap.h (see `envmap header`) and use \
     --run. On Linux, building with -g does as well.";
@@ -60,7 +59,7 @@ pub struct Compared {
 }
 
 /// Of the worst frame.
-pub struct Pictures {
+pub struct WorstFrame {
     pub actual: RgbImage,
     /// The reference's, and FLIP's error at each pixel.
     pub expected: Option<(RgbImage, Vec<f32>)>,
@@ -83,8 +82,6 @@ pub struct ReportBuilder {
     /// The kinds of rounding that were allowed for.
     pub tolerated: BTreeSet<&'static str>,
     pub comparison: Comparison,
-    /// The best that the way of comparing allows.
-    pub best_verdict: Verdict,
 }
 
 impl ReportBuilder {
@@ -100,7 +97,7 @@ impl ReportBuilder {
 
     /// That of the worst frame so far. A finding can only make it worse.
     pub fn verdict(&self) -> Verdict {
-        if self.findings.has_errors() { Verdict::Different } else { self.comparison.verdict().max(self.best_verdict) }
+        if self.findings.has_errors() { Verdict::Different } else { self.comparison.verdict() }
     }
 
     /// With no comparison, as for `check`.
@@ -117,7 +114,7 @@ impl ReportBuilder {
         Outcome { verdict, causes, findings, notes, name, folder, renderer, compared: None, is_failure, caveat: "" }
     }
 
-    pub fn finish(mut self) -> Result<(Outcome, Pictures)> {
+    pub fn finish(mut self) -> Result<(Outcome, WorstFrame)> {
         let verdict = self.verdict();
         if verdict == Verdict::Equivalent && !self.tolerated.is_empty() {
             let kinds: Vec<&str> = self.tolerated.iter().copied().collect();
@@ -131,7 +128,7 @@ impl ReportBuilder {
         let (frames, compared_pixels) = (std::mem::take(&mut comparison.frames), comparison.compared_pixels);
         let worst = comparison.worst().with_context(|| format!("{} holds no frame to compare", self.name))?;
         let (worst_frame, actual, expected) = (worst.frame, worst.actual.clone(), worst.fitted_expected());
-        if verdict != Verdict::Different && is_blank(&actual) {
+        if verdict != Verdict::Different && actual.pixels().all(|pixel| *pixel == actual[(0, 0)]) {
             self.note(format!("Both pictures are blank in frame {worst_frame}."));
         }
         let (flip, errors) = worst.flip().clone();
@@ -149,7 +146,7 @@ impl ReportBuilder {
         };
         let (verdict, is_failure) = (verdict.word(), verdict == Verdict::Different);
         let outcome = Outcome { verdict, is_failure, caveat, compared: Some(compared), ..self.into_findings() };
-        Ok((outcome, Pictures { actual, expected: Some((expected, errors)) }))
+        Ok((outcome, WorstFrame { actual, expected: Some((expected, errors)) }))
     }
 }
 

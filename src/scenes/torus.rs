@@ -16,7 +16,7 @@ use crate::book::prog9_3::{
 };
 use crate::book::torus::Torus;
 use crate::book::utils::{Loader, Utils};
-use crate::math::{FRAMES_A_TURN, rot_amt};
+use crate::math::{FRAMES_PER_REVOLUTION, rot_amt};
 use crate::program::{Attribute, Program, ProgramSpec};
 use crate::settings::{Domain, settings};
 
@@ -174,7 +174,7 @@ impl Scene for ChromeTorus {
     }
 
     fn period(settings: &TorusSettings) -> Option<u32> {
-        settings.spin.then_some(FRAMES_A_TURN)
+        settings.spin.then_some(FRAMES_PER_REVOLUTION)
     }
 }
 

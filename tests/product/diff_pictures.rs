@@ -79,7 +79,7 @@ fn what_can_be_told_from_a_picture_is_told() {
         (recoloured(&|[r, g, b]| [b, g, r]), "red and blue channels are swapped"),
         (
             recoloured(&|pixel| pixel.map(|value| ((f32::from(value) / 255.0).powf(1.0 / 2.2) * 255.0).round() as u8)),
-            "gamma: each value is ours to the power 0.45",
+            "gamma: each value is the reference's to the power 0.45",
         ),
         (RgbImage::new(240, 180), "all black"),
         (frame(&sandbox, "--frames 100 --glsl sets/glass"), "sky is right but the torus is wrong"),

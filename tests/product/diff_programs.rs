@@ -46,7 +46,7 @@ fn assert_causes(mistakes: &str, expected: &[&[&str]]) {
 }
 
 #[test]
-fn a_right_program_with_its_own_names_and_layout_is_identical_for_a_turn_and_is_stopped() {
+fn a_right_program_with_its_own_names_and_layout_is_identical_for_a_revolution_and_is_stopped() {
     let report = reader("endless").diff("identical", "--run reader");
     assert!(report.causes.is_empty());
     assert_eq!(report.json["frames"].as_array().unwrap().len(), 629);
@@ -57,7 +57,7 @@ fn a_right_program_with_its_own_names_and_layout_is_identical_for_a_turn_and_is_
 fn style_is_free() {
     for style in ["block,sampler,strips", "framebuffer,world-space,far-sky,driver-mipmaps", "resized,driver-mipmaps"] {
         let said = reader(style).expect(0, &format!("diff {RUN}")).0;
-        assert!(!said.contains("error[") && !said.contains("cannot follow"), "{style}: {said}");
+        assert!(!said.contains("error["), "{style}: {said}");
     }
 }
 
@@ -79,7 +79,7 @@ fn wrong_matrices_are_decoded() {
 fn matrices_are_decoded_in_a_block_and_in_world_space() {
     assert_causes("block,matrix-order", &[&["matrix-order", "`placing` is `mMat * vMat`"]]);
     assert_causes("block,wrong-binding", &[&["uniform-unset", "`lens`", "`placing`", "binding point"]]);
-    assert_causes("world-space,wrong-eye", &[&["matrix-value", "`eye` is (0, 0, -5), and should be (0, 0, 5)"]]);
+    assert_causes("world-space,wrong-eye", &[&["uniform-value", "`eye` is (0, 0, -5), and the book's is (0, 0, 5)"]]);
     assert_causes("rays,from-above,too-near", &[&["matrix-value", "`placing`", "(0, 0, -4)"]]);
     assert_causes("world-space,shader-order", &[&["shader-logic", "projection * view * model *"]]);
 }
@@ -154,30 +154,29 @@ fn one_mistake_hides_no_other() {
 fn rounding_is_explained_before_it_is_excused() {
     let report = reader("driver-mipmaps,other-order,other-sums").diff("equivalent", RUN);
     assert!(report.causes.is_empty());
-    assert_mentions(&report.notes, &["glGenerateMipmap", "another vertex order"]);
+    assert_mentions(&report.notes, &["glGenerateMipmap"]);
 }
 
 #[test]
 fn other_motion_is_one_cause_and_hides_no_mistake() {
     assert_causes("fast", &[&["motion", "rotates by 0.10000 radians a frame", "the images match"]]);
     assert_causes("still", &[&["motion", "does not rotate", "the images match"]]);
-    assert_causes("clock", &[&["motion", "by the clock", "the images match"]]);
-    assert_causes("fast,too-near", &[&["motion", "still differ"], &["matrix-value", "(0, 0, -4)"]]);
+    assert_causes("clock", &[&["motion", "by the clock", "the images match", "envmap header"]]);
+    assert_causes("fast,too-near", &[&["motion", "still differ", "(0, 0, -4)"]]);
     assert_causes("clock,winding", &[&["motion", "still differ"], &["winding"]]);
 }
 
 #[test]
-fn vertices_that_a_program_turns_itself_are_not_called_still_or_misshapen() {
+fn vertices_that_a_program_rotates_itself_are_not_called_still_or_misshapen() {
     assert!(!reader("turns-vertices").expect(0, &format!("diff {RUN}")).0.contains("error["));
     reader("endless,turns-vertices").expect(0, "diff --run reader --cube-map data/skies/probe");
     assert_causes("turns-vertices,not-seamless", &[&["seamless"]]);
-    for mistake in ["too-near", "fast"] {
-        assert_causes(&format!("turns-vertices,{mistake}"), &[&["not-found", "vertices that it moves by itself"]]);
-    }
+    assert_causes("turns-vertices,too-near", &[&["matrix-value", "(0, 0, -4)"]]);
+    assert_causes("turns-vertices,fast", &[&["matrix-value", "should rotate by"]]);
 }
 
 #[test]
-fn a_whole_turn_is_checked() {
+fn a_whole_revolution_is_checked() {
     assert_found(&reader("endless,wraps").diff("different", "--run reader"), &[&["motion", "until frame 360"]]);
     assert_found(&reader("endless,late-wireframe").diff("different", "--run reader"), &[&["state", "frame 333"]]);
 }
@@ -254,10 +253,8 @@ fn any_program_can_be_the_reference() {
     let unit = ["texture-unbound", "bound to unit 2", "`pattern` reads unit 1", "glActiveTexture(GL_TEXTURE1)"];
     assert_found(&against("different", "a+pattern+wrong-unit", "a+pattern"), &[&unit]);
     assert_found(&against("different", "a+pattern+clamped", "a+pattern"), &[&["texture-parameter", "GL_REPEAT"]]);
-    assert_mentions(&against("equivalent", "a+other-clock", "a+clock").notes, &["like angles", "could not be checked"]);
-    assert_found(&against("different", "a+other-clock+thin", "a+clock"), &[&["shape"]]);
-    assert_found(&against("different", "a+still", "a+clock"), &[&["motion", "does not rotate"]]);
-    assert_found(&against("different", "a+endless+clock+stops", "a+endless+clock"), &[&["motion", "stops"]]);
+    sandbox.link(&*READER, "a+clock");
+    sandbox.fails("diff --run a+pattern --against a+clock", &["something else each time", "envmap header"]);
 }
 
 #[test]

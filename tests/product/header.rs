@@ -86,7 +86,7 @@ fn the_header_does_nothing_unless_envmap_runs_the_program() {
 }
 
 #[test]
-fn what_a_redraw_would_leave_out_is_still_different() {
+fn point_sizes_and_samples_are_compared() {
     let sandbox = built(&[
         ("large", "HEADER -DPOINTS=9"),
         ("small", "HEADER -DPOINTS=1"),
@@ -101,9 +101,10 @@ fn what_a_redraw_would_leave_out_is_still_different() {
 fn what_is_drawn_into_the_front_buffer_is_compared() {
     let programs = [("a", "HEADER"), ("front", "HEADER -DFRONT"), ("fast", "HEADER -DFRONT -DSPEED=2")];
     for sandbox in [built(&programs), without_apitrace(built(&programs))] {
-        sandbox.diff("identical", "--run front --against a --frames 1-3");
+        sandbox.diff("identical", "--run front --against front --frames 1-3");
         sandbox.diff("different", "--run fast --against front --frames 1-3");
     }
+    assert_eq!(built(&programs).diff("different", "--run front --against a --frames 1-3").ids(), ["draw-buffer"]);
 }
 
 #[test]
@@ -115,15 +116,8 @@ fn a_program_is_judged_in_the_profile_that_it_got() {
 }
 
 #[test]
-fn a_replay_that_fails_or_is_blank_is_not_the_programs_fault() {
-    let sandbox = built(&[("a", "HEADER"), ("fast", "HEADER -DSPEED=2")]);
-    let apitrace = which::which("apitrace").unwrap();
-    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
-    let sandbox = sandbox.with("PATH", &path);
-    let blank = r"for frame in 1 2 3; do printf 'P6\n150 120\n255\n'; head -c 54000 /dev/zero; done";
-    for (replay, message) in [(blank, "The fault is in the replay"), ("exit 1", "apitrace could not replay")] {
-        let script = format!("if [ \"$1\" = replay ]; then {replay}; else exec {} \"$@\"; fi", apitrace.display());
-        sandbox.write_script("bin/apitrace", &script);
-        sandbox.fails("diff --run fast --against a --frames 1-3", &[message]);
-    }
+fn a_scene_that_is_nothing_like_the_books_is_told_so() {
+    let report = built(&[("a", "HEADER")]).diff("different", "--run a --frames 1-3");
+    assert_eq!(report.ids(), ["other-scene"]);
+    assert_mentions(&report.causes[0], &["envmap check", "--against"]);
 }

@@ -137,7 +137,7 @@ fn each_finding_is_at_the_guilty_call_and_check_finds_those_that_need_no_referen
         ("normal-not-transformed", "shader-logic", "`vNormal` is in model space; the book's is in view space", false),
         ("stray-draw-bad-normals", "attribute-values", "3rd `glBufferData`", false),
         ("stale-normal-matrix", "matrix-normal draw-extra", "2nd `glDrawElements`", true),
-        ("many-edits", "attribute-buffer matrix-value winding shape matrix-value", "7th `glBindBuffer`", true),
+        ("many-edits", "attribute-buffer matrix-value matrix-value winding shape", "7th `glBindBuffer`", true),
     ] {
         let report = sandbox.diff("different", &format!("cases/recordings/{case}.trace --cube-map book/skies/probe"));
         assert_eq!(report.ids().join(" "), ids, "{case}: {:#?}", report.causes);

@@ -1,34 +1,165 @@
-//! `draw-missing`, `draw-extra` and `after-scene`: the frame has other draws than the reference's.
+//! `draw-missing`, `draw-extra`, `draw-order` and `compute`: the frame has other draws than the reference's.
 
-use crate::diagnose::finding::Finding;
-use crate::diagnose::seen::Seen;
-use crate::replay::FrameCapture;
-use crate::replay::history::Calls;
+use std::rc::Rc;
 
-/// `calls` end with the frame.
-pub fn missing(name: String, frame: u32, calls: Calls, capture: &FrameCapture) -> Finding {
-    let last_frame = calls.iter().next_back().map(|played| played.frame);
-    let is_idle = |program| capture.calls.iter().all(|draw| draw.program != program);
-    let idle = calls.last(|it| {
-        it.name() == "glUseProgram" && Some(it.frame) == last_frame && it.program != 0 && is_idle(it.program)
-    });
-    let finding = Finding::error("draw-missing", frame, format!("the {name} is never drawn"));
-    let finding = finding.at(calls.last(|it| it.call.is_draw()), "this is the frame's last draw");
-    let finding = finding
-        .at(idle, "this program is put in use, and nothing is drawn with it")
-        .fix("make its draw call in every frame");
-    Finding { draws: vec![name], ..finding }
+use super::{Fix, Pair, Sides, uniform};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::diagnose::played_draw::{PlayedDraw, name_of};
+use crate::diagnose::words::plural;
+use crate::replay::overrides::{Experiment, Override};
+use crate::replay::slots::Slot;
+use crate::replay::state::{Clear, DrawState};
+
+/// With more unpaired draws than this, they are tried only all together.
+const MOST_TRIED_ALONE: usize = 8;
+
+/// Each by itself, and then all together.
+fn selections<T: Copy>(all: Vec<T>) -> Vec<Vec<T>> {
+    let mut selections: Vec<Vec<T>> = all.iter().take(MOST_TRIED_ALONE).map(|&one| vec![one]).collect();
+    selections.extend((all.len() > 1).then_some(all));
+    selections
 }
 
-pub fn extra(seen: &Seen, whose: &str) -> Finding {
-    let message = format!("a draw of {} vertices shows, and {whose} has none like it", seen.draw.vertices.fetch.count);
-    Finding { draws: Vec::new(), ..seen.error("draw-extra", message) }
+pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
+    let is_paired =
+        |draw: &Rc<DrawState>| sides.paired.iter().any(|(own, other)| Rc::ptr_eq(own, draw) || Rc::ptr_eq(other, draw));
+    let mut fixes = Vec::new();
+    for lacking in selections(sides.expected.draws.iter().filter(|draw| !is_paired(draw)).collect()) {
+        let overrides = lacking.iter().map(|draw| insertion(sides, pairs, draw)).collect();
+        let diagnose = Box::new(move || missing(sides, pairs, &lacking).into());
+        fixes.push(Fix { experiment: Experiment { overrides, order: Vec::new() }, diagnose });
+    }
+    for surplus in selections(sides.draws.iter().filter(|draw| !is_paired(draw)).collect()) {
+        let first = surplus[0];
+        fixes.push(Fix::new(surplus.iter().map(|draw| draw.call), Override::Skip, move || extra(sides, first)));
+    }
+    fixes.extend(reordering(sides, pairs));
+    for (own, expected) in sides.actual.dispatches.iter().zip(&sides.expected.dispatches) {
+        fixes.extend(dispatch_fixes(sides, own, expected));
+    }
+    fixes
 }
 
-/// For a frame whose real picture is not what its draws put into a framebuffer object.
-pub fn after_scene(frame: u32, calls: Calls, capture: &FrameCapture) -> Option<Finding> {
-    let pass = calls.up_to(*capture.passes.last()?).iter().next_back();
-    let finding =
-        Finding::error("after-scene", frame, "the step from the framebuffer object to the window changes the picture");
-    Some(finding.at(pass, "this is that step"))
+/// Beside the program's own draws into the same target: before the one that follows it, or else after the last.
+fn insertion(sides: &Sides, pairs: &[Pair], draw: &Rc<DrawState>) -> (u64, Override) {
+    let neighbours = pairs.iter().filter(|pair| pair.expected.target.framebuffer == draw.target.framebuffer);
+    let next = neighbours.clone().filter(|pair| pair.expected.call > draw.call).map(|pair| pair.draw.state.call).min();
+    let is_like =
+        |clear: &&Clear| (clear.target.is_window, clear.target.size) == (draw.target.is_window, draw.target.size);
+    let last = neighbours.map(|pair| pair.draw.state.call).max().or(sides
+        .actual
+        .clears
+        .iter()
+        .rfind(is_like)
+        .map(|it| it.call));
+    match next {
+        Some(call) => (call, Override::DrawBefore(draw.clone())),
+        None => (last.unwrap_or(sides.actual.end), Override::DrawAfter(draw.clone())),
+    }
+}
+
+fn missing(sides: &Sides, pairs: &[Pair], lacking: &[&Rc<DrawState>]) -> Finding {
+    let (first, calls, frame, whose) = (lacking[0], sides.actual.history.all(), sides.actual.number, sides.whose);
+    let site = sides
+        .expected
+        .history
+        .all()
+        .up_to(first.call)
+        .iter()
+        .next_back()
+        .and_then(|it| it.callers.first().or(it.call.lines.first()));
+    let site = site.map(|it| format!(", at line {} of {whose} program", it.line)).unwrap_or_default();
+    let message = match (name_of(first), lacking.len()) {
+        _ if sides.draws.is_empty() => "nothing is drawn".into(),
+        ("draw", 1) => format!("a draw of {} vertices is missing{site}", first.vertices.call.count()),
+        (name, 1) => format!("the {name} is never drawn"),
+        (_, count) => format!(
+            "{} are missing. The first has {} vertices{site}",
+            plural(count, "draw"),
+            first.vertices.call.count()
+        ),
+    };
+    let (place, after) = insertion(sides, pairs, first);
+    let label = if matches!(after, Override::DrawBefore(_)) {
+        "it belongs before this draw"
+    } else {
+        "it belongs after this call"
+    };
+    let is_idle = |program| program != 0 && sides.draws.iter().all(|draw| draw.program() != program);
+    let idle = calls.last(|it| it.slots == [Slot::ProgramInUse] && it.frame == frame && is_idle(it.program));
+    let finding = Finding::error("draw-missing", frame, message).at(sides.played(place), label);
+    let finding = finding.at(idle, "this program is put in use, and nothing is drawn with it");
+    Finding { draws: vec![name_of(first).into()], ..finding.fix("make its draw call in every frame") }
+}
+
+fn extra(sides: &Sides, draw: &DrawState) -> Finding {
+    let message =
+        format!("a draw of {} vertices shows, and {} has none like it", draw.vertices.call.count(), sides.whose);
+    PlayedDraw::new(draw, &sides.actual.history, sides.actual.number, "draw")
+        .error("draw-extra", message)
+        .spoils(Aspect::Target)
+}
+
+/// The program's draws, in the order of their partners. All else stays before the draws that it was before.
+fn reordering<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Option<Fix<'a>> {
+    let comes_too_late = |pair: &&Pair| {
+        pairs.iter().any(|it| it.draw.state.call < pair.draw.state.call && it.expected.call > pair.expected.call)
+    };
+    let moved = pairs.iter().rfind(comes_too_late)?;
+    let rank = |&call: &u64| match pairs.iter().find(|pair| pair.draw.state.call == call) {
+        Some(pair) => (pair.expected.call, call),
+        None => (
+            pairs
+                .iter()
+                .filter(|pair| pair.draw.state.call > call)
+                .map(|pair| pair.expected.call)
+                .min()
+                .unwrap_or(u64::MAX),
+            call,
+        ),
+    };
+    let actual = sides.actual;
+    let draws = actual.draws.iter().chain(&actual.dispatches).map(|draw| draw.call);
+    let mut order: Vec<u64> =
+        draws.chain(actual.clears.iter().map(|it| it.call)).chain(actual.blits.iter().map(|it| it.number)).collect();
+    order.sort_by_cached_key(rank);
+    order.dedup();
+    let diagnose = move || {
+        let draw = &moved.draw;
+        let finding = match draw.name {
+            "skybox" => draw.error("draw-order", "the skybox is drawn after the rest, and covers it").fix(
+                "draw it first, with `GL_DEPTH_TEST` disabled. Or keep it last, with `gl_Position` set to `.xyww` and `GL_LEQUAL`",
+            ),
+            _ => {
+                let earlier = pairs.iter().rfind(|it| it.draw.state.call < draw.state.call && it.expected.call > moved.expected.call);
+                let finding = draw.error("draw-order", format!("the draws are made in another order than {}, and that shows", sides.whose));
+                finding.related(earlier.map(|it| it.draw.call()), "this one must come after it")
+            }
+        };
+        pairs
+            .iter()
+            .fold(finding, |finding, pair| finding.about(Subject::Draw(pair.draw.call().place, Aspect::Target)))
+            .into()
+    };
+    Some(Fix { experiment: Experiment { overrides: Vec::new(), order }, diagnose: Box::new(diagnose) })
+}
+
+/// A compute shader paints nothing by itself, so its values are tried on the whole frame.
+fn dispatch_fixes<'a>(sides: &'a Sides, own: &'a DrawState, expected: &'a Rc<DrawState>) -> Vec<Fix<'a>> {
+    let draw = PlayedDraw::new(own, &sides.actual.history, sides.actual.number, "compute shader");
+    let mut fixes = Vec::new();
+    for uniform in &own.uniforms {
+        let Some(proper) = expected.uniform(&uniform.name).filter(|it| it.numbers != uniform.numbers) else { continue };
+        let finding =
+            uniform::other_value(&draw, uniform, proper, sides.whose).at(draw.sender(uniform), "it is sent here");
+        fixes.push(Fix::new([own.call], uniform::with_value(proper.clone()), move || finding.clone()));
+    }
+    let finding = draw
+        .error("compute", format!("the compute shader, or what it reads, gives other results than {}", sides.whose));
+    fixes.push(Fix::new([own.call], Override::replacement(expected.clone()), move || finding.clone()));
+    if let Some(call) = sides.expected.history.all().up_to(expected.call).iter().next_back().map(|it| &it.call) {
+        let finding = draw.error("compute", format!("this is `{}`, and {} is `{call}`", draw.call().call, sides.whose));
+        fixes.push(Fix::new([own.call], Override::Call(call.clone()), move || finding.clone()));
+    }
+    fixes
 }

@@ -1,15 +1,23 @@
 //! `matrix-projection`, `matrix-order`, `matrix-transposed`, `matrix-normal` and `matrix-value`: reads a wrong matrix
 //! back into what the listing gave, such as the field of view, a position or an angle.
 
-use nalgebra_glm::{self as glm, Mat4, Vec3};
+use nalgebra_glm::{self as glm, DMat4, Mat4, Vec3};
 
-use super::Pair;
-use crate::diagnose::finding::{Finding, Sign};
+use super::counterparts::{self, bias, moves_its_vertices};
+use super::{Pair, motion};
+use crate::book::prog9_3::ROT_STEP;
+use crate::diagnose::finding::{Aspect, Finding, Subject};
 use crate::diagnose::meanings::Meaning::{self, *};
-use crate::diagnose::meanings::{self, Basis, MATRICES, is_affine, is_near, is_perspective};
-use crate::diagnose::motion::axis_angle;
+use crate::diagnose::meanings::{
+    self, Basis, MATRICES, candidates, inverse_transpose, is_affine, is_near, is_normal_matrix, is_normal_matrix_of,
+    is_perspective,
+};
+use crate::diagnose::motion::{Motion, axis_angle};
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::{self, number, vector};
-use crate::replay::uniforms::Uniform;
+use crate::replay::state::uniforms::Uniform;
+
+const AS_ROWS: &str = "has the rows";
 
 /// What follows the uniform's name in the message, and the fix if there is a sure one.
 #[derive(Debug)]
@@ -25,69 +33,95 @@ impl Flaw {
     }
 }
 
-/// `source` is the uniform that a normal matrix should be made from.
-pub fn finding(
-    Pair { seen, basis, .. }: &Pair,
-    uniform: &Uniform,
-    meaning: Meaning,
-    source: Option<&Uniform>,
-) -> Finding {
-    let was_asked_to_transpose = seen.sender(uniform).is_some_and(|it| it.call.first("transpose") != 0);
-    let Flaw { id, what, fix } = match source {
-        _ if was_asked_to_transpose && is_transposed(uniform, meaning, basis) => {
-            Flaw::new("matrix-transposed", "is transposed", "pass `GL_FALSE` for `transpose`")
+/// `proper` is the same uniform with the value that gave the reference's pixels.
+pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
+    let (Pair { draw, basis, .. }, [value, expected]) =
+        (pair, [uniform, proper].map(|it| it.matrix().unwrap_or_default()));
+    let meaning = candidates(uniform).iter().chain(MATRICES).copied().find(|&meaning| basis.fits(proper, meaning));
+    // One whose name tells nothing is for normals if it should be the inverse transpose of another.
+    let is_source = |other: &&Uniform| {
+        let rotation = |it: Mat4| glm::mat3_to_mat4(&glm::mat4_to_mat3(&it));
+        let fits = |source: Mat4| {
+            is_near(&rotation(expected), &rotation(inverse_transpose(&source)))
+                && meanings::relation(uniform, &source).is_some()
+        };
+        other.is_matrix()
+            && other.name != uniform.name
+            && candidates(uniform) == MATRICES
+            && other.matrix().is_some_and(fits)
+    };
+    let source = draw.state.uniforms.iter().find(is_source);
+    let is_for_normals = is_normal_matrix(uniform) || matches!(meaning, Some(Normal | WorldNormal)) || source.is_some();
+    let pose = source.or(motion::pose_of(draw.state)).filter(|pose| is_for_normals && pose.name != uniform.name);
+    let is_made_from = |pose: &Uniform| pose.matrix().is_some_and(|pose| is_normal_matrix_of(uniform, &pose));
+    let Flaw { id, what, fix } = match pose {
+        _ if meanings::is_roughly(uniform, &uniform.holding(&expected.transpose())) => {
+            let was_asked = draw.sender(uniform).is_some_and(|it| it.call.first("transpose") != 0);
+            Flaw::new(
+                "matrix-transposed",
+                "is transposed",
+                if was_asked { "pass `GL_FALSE` for `transpose`" } else { "lay it out column by column" },
+            )
         }
-        Some(source) => normal_flaw(uniform, source),
-        None => flaw(uniform, meaning, basis),
+        Some(pose) if !is_made_from(pose) => normal_flaw(uniform, pose),
+        _ => meaning
+            .and_then(|meaning| mix_up(uniform, meaning, basis))
+            .unwrap_or_else(|| flaw(&value, &expected, &basis.projection)),
     };
-    let mut finding = Finding {
-        fix,
-        is_mistake: source.is_some(),
-        ..seen.error(id, format!("the {}'s `{}` {what}", seen.name, uniform.name))
-    };
-    finding
-        .signs
-        .extend(factors(uniform, meaning, basis).into_iter().map(|(of, value)| Sign::Factor(of, value.into())));
-    match id {
-        "matrix-transposed" => finding.sign("transposed"),
-        _ if what.starts_with("holds") && source.is_none() => finding.sign(format!("mixed up {}", seen.draw.program)),
-        _ => finding,
+    let mut finding = Finding { fix, ..draw.error(id, format!("the {}'s `{}` {what}", draw.name, uniform.name)) };
+    let is_the_pose = motion::pose_of(draw.state) == Some(uniform) && draw.name == "torus" && !moves_its_vertices(pair);
+    let has_like_normals =
+        draw.state.uniforms.iter().filter(|it| is_normal_matrix(it)).all(|it| is_normal_matrix_of(it, &value));
+    // A camera that is tilted about the torus's own axis only seems like another angle.
+    let motion = pair.sides.motion.filter(|motion| !matches!(motion, Motion::Shifted { .. }) || is_alone_wrong(pair));
+    if let Some(motion) = motion.filter(|_| is_the_pose && has_like_normals && id == "matrix-value") {
+        let Finding { id, message, fix, .. } = motion::finding(motion, Some(ROT_STEP), draw.name, pair.whose);
+        let is_also_moved = (value.column(3) - expected.column(3)).amax() > 1e-3;
+        finding = Finding {
+            id,
+            notes: is_also_moved.then_some(finding.message).into_iter().collect(),
+            message,
+            fix,
+            ..finding
+        };
+    }
+    // Another matrix with the same mistake may tell more than sixteen numbers do.
+    finding.is_tentative = what.starts_with(AS_ROWS);
+    finding = finding.spoils(Aspect::Uniform(uniform.name.clone()));
+    match pose.filter(|pose| is_made_from(pose)) {
+        // One that is rightly made from a wrong matrix is no second mistake.
+        Some(pose) => finding.spoils(Aspect::Uniform(pose.name.clone())),
+        None if is_for_normals => finding,
+        None => factors(&value, &expected, meaning, basis).into_iter().fold(finding, Finding::about),
     }
 }
 
-/// Each way for one of the three factors alone to be the wrong one. Matrices that share one are one mistake.
-fn factors(uniform: &Uniform, meaning: Meaning, &Basis { projection, view, model }: &Basis) -> Vec<(Meaning, Mat4)> {
-    let (value, inverse) = (uniform.matrix().unwrap_or_default(), |matrix: Mat4| glm::inverse(&matrix));
-    let rotation = |matrix: Mat4| glm::mat3_to_mat4(&glm::mat4_to_mat3(&matrix));
-    let value = if (InverseView..Eye).contains(&meaning) { inverse(value) } else { value };
-    let unprojected = inverse(projection) * value;
-    let mut guesses = match meaning {
-        // Where the reference's camera does not rotate, a sky's whole matrix passes for a projection.
-        Projection | InverseProjection => vec![(Projection, value), (ViewRotation, unprojected)],
-        View | InverseView => vec![(View, value)],
-        ViewRotation => vec![(ViewRotation, value)],
-        Model => vec![(Model, value)],
-        ModelView => vec![(View, value * inverse(model)), (Model, inverse(view) * value)],
-        ViewProjection | InverseViewProjection => vec![(Projection, value * inverse(view)), (View, unprojected)],
-        SkyProjection | InverseSkyProjection => {
-            vec![(Projection, value * inverse(rotation(view))), (ViewRotation, unprojected)]
-        }
-        Whole => vec![
-            (Projection, value * inverse(view * model)),
-            (View, unprojected * inverse(model)),
-            (Model, inverse(view) * unprojected),
-        ],
-        Eye => vec![(View, rotation(view) * inverse(value))],
-        Normal | WorldNormal => Vec::new(),
-    };
-    guesses.retain(|(of, guess)| if *of == Projection { is_perspective(guess) } else { is_affine(guess) });
-    let views = guesses.iter().filter(|(of, guess)| *of == View && !is_near(&rotation(*guess), &rotation(view)));
-    let rotations: Vec<_> = views.map(|&(_, guess)| (ViewRotation, rotation(guess))).collect();
-    [guesses, rotations].concat()
+/// Whether the matrices of all the other draws are right.
+fn is_alone_wrong(pair @ Pair { sides, .. }: &Pair) -> bool {
+    sides.paired.iter().filter(|(own, _)| own.call != pair.draw.state.call).all(|&(own, expected)| {
+        let draw = PlayedDraw::new(own, &sides.actual.history, sides.actual.number, "draw");
+        let other = Pair { draw, expected, basis: Basis::of(&sides.expected.draws, expected, None), ..*pair };
+        let is_right =
+            |it: &Uniform| counterparts::of(&other, it).likely.is_none_or(|proper| meanings::is_roughly(it, &proper));
+        own.uniforms.iter().filter(|it| it.is_matrix()).all(is_right)
+    })
 }
 
-fn is_transposed(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> bool {
-    meanings::is_roughly(uniform, &uniform.holding(&basis.value(meaning).transpose()))
+/// What the right matrix has been multiplied by. Those that are made from one wrong camera share a factor on the left,
+/// and those that are made from one wrong model matrix share one on the right.
+fn factors(value: &Mat4, expected: &Mat4, meaning: Option<Meaning>, basis: &Basis) -> Vec<Subject> {
+    let inverse = |matrix: DMat4| matrix.try_inverse().unwrap_or_default();
+    let is_inverted = meaning.is_some_and(|meaning| (InverseView..Eye).contains(&meaning));
+    let [value, expected] = [value, expected].map(|it| if is_inverted { inverse(it.cast()) } else { it.cast() });
+    let (left, projection) = (value * inverse(expected), basis.projection.cast());
+    let of_the_view = if is_affine(&expected.cast()) { left } else { inverse(projection) * left * projection };
+    // A skybox's view has only the camera's rotation.
+    let rotation = glm::mat3_to_mat4(&glm::mat4_to_mat3(&of_the_view));
+    let lefts = [left, of_the_view, rotation].into_iter().filter(|factor| (factor - DMat4::identity()).amax() > 1e-3);
+    lefts
+        .map(|factor| Subject::LeftFactor(factor.into()))
+        .chain([Subject::RightFactor((inverse(expected) * value).into())])
+        .collect()
 }
 
 fn normal_flaw(normal: &Uniform, source: &Uniform) -> Flaw {
@@ -99,15 +133,12 @@ fn normal_flaw(normal: &Uniform, source: &Uniform) -> Flaw {
     )
 }
 
-fn flaw(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Flaw {
+/// A matrix that is one of the scene's others, or their product in another order.
+fn mix_up(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Option<Flaw> {
     let as_held = |matrix: Mat4| uniform.holding(&matrix).matrix().unwrap_or(matrix);
-    let (value, expected) = (uniform.matrix().unwrap_or_default(), as_held(basis.value(meaning)));
-    let Basis { projection, view, model } = *basis;
+    let value = uniform.matrix().filter(|_| is_perspective(&basis.projection))?;
+    let Basis { projection, view, model, is_guessed } = *basis;
     let send = format!("send {}", formula(meaning));
-    if meaning == Eye {
-        let [value, expected] = [value, expected].map(|matrix| vector(&matrix.column(3).xyz()));
-        return Flaw::new("matrix-value", format!("is {value}, and should be {expected}"), send);
-    }
     let orders = [
         (ModelView, model * view, "mMat * vMat"),
         (Whole, model * view * projection, "mMat * vMat * pMat"),
@@ -120,50 +151,63 @@ fn flaw(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Flaw {
         is_near(&value, &as_held(product))
             || (product.m44 == 0.0 && value.m44 == 0.0 && (value - product).columns(0, 2).amax() < 1e-3)
     };
-    if is_transposed(uniform, meaning, basis) {
-        return Flaw::new("matrix-transposed", "is transposed", "lay it out column by column");
-    }
     if let Some((.., order)) = orders.into_iter().find(|&(of, product, _)| of == meaning && is_product(product)) {
-        return Flaw::new(
+        return Some(Flaw::new(
             "matrix-order",
             format!("is `{order}`, which is the wrong order"),
             format!("{send}. The factor on the right acts first"),
-        );
+        ));
     }
     if meaning == ViewRotation && basis.fits(uniform, View) {
         let fix = "use `mat4(mat3(...))` of it, in the vertex shader or before it is sent";
-        return Flaw::new("matrix-value", "keeps the camera's translation, and nothing takes that out", fix);
+        return Some(Flaw::new("matrix-value", "keeps the camera's translation, and nothing takes that out", fix));
     }
-    if let Some(&other) =
-        MATRICES.iter().find(|&&other| !is_near(&value, &Mat4::identity()) && basis.fits(uniform, other))
-    {
-        // A camera or an object that is left out gives the same matrix as one that was never multiplied in.
-        let check = if meaning == ModelView && matches!(other, View | Model) {
-            ", and check how each of the two is made"
-        } else {
-            ""
-        };
-        return Flaw::new(
-            "matrix-value",
-            format!("holds {}, and should hold {}", formula(other), formula(meaning)),
-            send + check,
-        );
-    }
-    // A product is taken apart on the guess that one factor is right.
-    let [forward, expected_forward] =
-        [value, expected].map(|it| if meaning >= InverseView { glm::inverse(&it) } else { it });
-    let rest = glm::inverse(&projection) * expected_forward;
-    let (projected, placed) = (forward * glm::inverse(&rest), glm::inverse(&projection) * forward);
-    let decoded = if is_affine(&expected) {
-        placement(&value, &expected)
-    } else if is_perspective(&projected) {
-        perspective(&projected, &projection)
+    let mut known = MATRICES.iter().filter(|&&other| !is_guessed || other == Projection);
+    let other = *known.find(|&&other| !is_near(&value, &Mat4::identity()) && basis.fits(uniform, other))?;
+    // A camera or an object that is left out gives the same matrix as one that was never multiplied in.
+    let check = if meaning == ModelView && matches!(other, View | Model) {
+        ", and check how each of the two is made"
     } else {
-        placement(&placed, &rest).filter(|_| meaning != Projection)
+        ""
     };
-    let id = if matches!(meaning, Normal | WorldNormal) { "matrix-normal" } else { "matrix-value" };
-    let [value, expected] = [value, expected].map(|matrix| words::matrix(&matrix));
-    decoded.unwrap_or_else(|| Flaw::new(id, format!("has the rows {value}, and should have {expected}"), send))
+    Some(Flaw::new(
+        "matrix-value",
+        format!("holds {}, and should hold {}", formula(other), formula(meaning)),
+        send + check,
+    ))
+}
+
+/// A product is taken apart on the guess that one factor is right.
+fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
+    let rest = glm::inverse(projection) * expected;
+    let (projected, placed) = (value * glm::inverse(&rest), glm::inverse(projection) * value);
+    let decoded = if is_near(&(bias() * value), expected) {
+        let what = "lacks the bias matrix, which takes coordinates from -1..1 to a shadow map's 0..1";
+        Some(Flaw::new(
+            "matrix-value",
+            what,
+            "multiply it on the left by the matrix that scales by 0.5 and moves by 0.5",
+        ))
+    } else if is_affine(expected) {
+        placement(value, expected)
+    } else if is_affine(&rest) && is_perspective(&projected) {
+        perspective(&projected, projection)
+    } else if is_affine(&rest) {
+        placement(&placed, &rest)
+    } else {
+        // In the object's own space, the right matrix changes nothing.
+        let relative = (expected.cast::<f64>().try_inverse().unwrap_or_default() * value.cast()).cast();
+        let moved = placement(&relative, &Mat4::identity());
+        moved.map(|flaw| {
+            Flaw::new(
+                "matrix-value",
+                format!("places the object otherwise. Beside the right matrix, it {}", flaw.what),
+                "",
+            )
+        })
+    };
+    let [value, expected] = [value, expected].map(words::matrix);
+    decoded.unwrap_or_else(|| Flaw::new("matrix-value", format!("{AS_ROWS} {value}, and should have {expected}"), ""))
 }
 
 fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
@@ -173,10 +217,13 @@ fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
     };
     let (actual, expected) = (arguments(value), arguments(expected));
     let names = ["a field of view, in degrees,", "an aspect ratio", "a near plane", "a far plane"];
-    // The planes seldom matter, so they are named only where they cut into the scene.
     let is_other = |index: usize| (actual[index] / expected[index] - 1.0).abs() > 1e-4;
-    let is_wrong = [is_other(0), is_other(1), actual[2] <= 0.0 || actual[2] >= 1.0, actual[3] < 7.0];
-    let tidy = |value: f32| number((value * 1e3).round() / 1e3);
+    // The planes seldom matter, and a tiny near one leaves nothing of the far one in the matrix.
+    let is_shape = is_other(0) || is_other(1);
+    let is_wrong = [is_other(0), is_other(1), !is_shape && is_other(2), !is_shape && !is_other(2)];
+    let tidy = |value: f32| {
+        if value.abs() < 1e-3 && value != 0.0 { format!("{value:.7}") } else { number((value * 1e3).round() / 1e3) }
+    };
     let describe = |index: usize| {
         format!("{} of {}, and should have {}", names[index], tidy(actual[index]), tidy(expected[index]))
     };
@@ -213,12 +260,13 @@ fn placement(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
     ];
     let differs = |index: usize| (actual[index] - expected[index]).amax() > 2e-4;
     let wrong: Vec<&str> = (0..3).filter(|&index| differs(index)).map(|index| differences[index].as_str()).collect();
-    let fix = if differs(0) {
+    let behind = if actual[0].z > 0.0 && expected[0].z < 0.0 { ". That is behind the camera" } else { "" };
+    let fix = if differs(0) && expected[0].z < 0.0 {
         "check where the camera and the object are put. The view moves by minus the camera's position"
     } else {
         ""
     };
-    (is_affine(value) && !wrong.is_empty()).then(|| Flaw::new("matrix-value", wrong.join("; it "), fix))
+    (is_affine(value) && !wrong.is_empty()).then(|| Flaw::new("matrix-value", wrong.join("; it ") + behind, fix))
 }
 
 fn formula(meaning: Meaning) -> &'static str {
@@ -244,29 +292,39 @@ fn formula(meaning: Meaning) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replay::uniforms::Place;
+    use crate::replay::state::uniforms::Place;
 
     fn basis() -> Basis {
         let (view, model) = (glm::translation(&glm::vec3(0.0, 0.0, -5.0)), glm::rotation(0.3, &Vec3::x()));
-        Basis { projection: glm::perspective(1.25, 1.0, 0.1, 1000.0), view, model }
+        Basis { projection: glm::perspective(1.25, 1.0, 0.1, 1000.0), view, model, is_guessed: false }
     }
 
     fn holding(matrix: Mat4) -> Uniform {
-        let numbers = vec![0.0; 16];
-        Uniform { name: "m".into(), gl_type: gl::FLOAT_MAT4, numbers, place: Place::Location(0) }.holding(&matrix)
+        Uniform {
+            name: "m".into(),
+            gl_type: gl::FLOAT_MAT4,
+            numbers: vec![0.0; 16],
+            program: 0,
+            place: Place::Location(0),
+        }
+        .holding(&matrix)
     }
 
     #[test]
     fn each_slip_is_recognised() {
-        let Basis { projection, view, model } = basis();
+        let Basis { projection, view, model, .. } = basis();
         for (matrix, meaning, words) in [
             (model * view, ModelView, "is `mMat * vMat`"),
-            ((view * model).transpose(), ModelView, "is transposed"),
+            (glm::perspective(1.25, 1.0, 1e-6, 1000.0), Projection, "has a near plane of 0.000001"),
+            (glm::inverse(&view), View, "the inverse of the view"),
+            (glm::inverse(&view) * model, ModelView, "behind the camera"),
             (projection, ModelView, "holds the projection"),
             (glm::perspective(1.25, 45.0, 0.1, 1000.0) * view * model, Whole, "45 was passed in degrees"),
             (projection * glm::translation(&Vec3::z()) * view * model, Whole, "puts the origin at (0, 0, -4)"),
         ] {
-            let found = format!("{:?}", flaw(&holding(matrix), meaning, &basis()));
+            let found = mix_up(&holding(matrix), meaning, &basis())
+                .unwrap_or_else(|| flaw(&matrix, &basis().value(meaning), &projection));
+            let found = format!("{found:?}");
             assert!(found.contains(words), "{found}");
         }
     }
@@ -274,12 +332,12 @@ mod tests {
     #[test]
     fn matrices_that_are_made_from_one_wrong_view_share_a_factor() {
         let wrong = Basis { view: basis().view * glm::rotation(0.4, &Vec3::y()), ..basis() };
-        let of = |meaning: Meaning| factors(&holding(wrong.value(meaning)), meaning, &basis());
+        let finding = |meaning: Meaning| {
+            let subjects = factors(&wrong.value(meaning), &basis().value(meaning), Some(meaning), &basis());
+            Finding { subjects, ..Finding::error("", 1, "") }
+        };
         for meaning in [View, Whole, InverseSkyProjection] {
-            assert!(
-                of(meaning).iter().any(|a| of(ModelView).iter().any(|b| a.0 == b.0 && is_near(&a.1, &b.1))),
-                "{meaning:?}"
-            );
+            assert!(crate::diagnose::findings::are_one(&finding(meaning), &finding(ModelView)), "{meaning:?}");
         }
     }
 }

@@ -12,8 +12,8 @@ use crate::program::Attribute;
 
 /// `surface` is the reference's, and `points` are the program's positions.
 pub fn finding(pair: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
-    let seen = &pair.seen;
-    let array = seen.draw.vertices.fetch.arrays.get(&Attribute::Position)?;
+    let draw = &pair.draw;
+    let array = draw.state.vertices.array(Attribute::Position)?;
     if let Some(ids) = surface
         .ids_of(points)
         .filter(|_| torus_arguments(points).is_none_or(|it| Some(it) == torus_arguments(&surface.points)))
@@ -22,36 +22,36 @@ pub fn finding(pair: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Findin
     }
     let finding = other_torus(pair, surface, points).or_else(|| other_scale(pair, surface, points));
     let finding = finding.unwrap_or_else(|| other_points(pair, surface, points));
-    Some(finding.at(seen.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location)))
+    Some(finding.at(draw.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location)))
 }
 
 pub fn winding(pair: &Pair) -> Finding {
-    let message = format!("the {}'s triangles are wound the other way from {}", pair.seen.name, pair.whose);
-    let finding = pair.seen.error("winding", message).note("so culling removes the side that should show");
+    let message = format!("the {}'s triangles are wound the other way from {}", pair.draw.name, pair.whose);
+    let finding = pair.draw.error("winding", message).note("so culling removes the side that should show");
     at_the_indices(pair, finding).fix("swap two corners of each triangle, or change `glFrontFace` to suit")
 }
 
 /// Without indices, the order of the positions makes the triangles.
-fn at_the_indices(Pair { seen, .. }: &Pair, finding: Finding) -> Finding {
-    let fetch = &seen.draw.vertices.fetch;
-    match (fetch.indices, fetch.arrays.get(&Attribute::Position)) {
+fn at_the_indices(Pair { draw, .. }: &Pair, finding: Finding) -> Finding {
+    let vertices = &draw.state.vertices;
+    match (vertices.call.index_type, vertices.array(Attribute::Position)) {
         (None, Some(array)) => {
-            finding.at(seen.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location))
+            finding.at(draw.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location))
         }
-        _ => finding.at(seen.filler(fetch.element_buffer), "this gave its indices").spoils(Aspect::Primitives),
+        _ => finding.at(draw.filler(vertices.element_buffer), "this gave its indices").spoils(Aspect::Primitives),
     }
 }
 
-fn other_torus(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+fn other_torus(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
     let tori = torus_arguments(points)
         .zip(torus_arguments(&surface.points))
         .filter(|(actual, expected)| actual != expected)?;
     let [actual, expected] =
         [tori.0, tori.1].map(|(inner, outer, prec)| format!("`Torus({inner:.2}, {outer:.2}, {prec})`"));
-    Some(seen.error("shape", format!("the torus has the vertices of {actual}, and {whose} has those of {expected}")))
+    Some(draw.error("shape", format!("the torus has the vertices of {actual}, and {whose} has those of {expected}")))
 }
 
-fn other_scale(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+fn other_scale(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
     let middle_and_size = |points: &[Vec3]| {
         let (low, high) = (
             points.iter().copied().reduce(|a, b| glm::min2(&a, &b))?,
@@ -64,21 +64,21 @@ fn other_scale(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec
     let fitted: Vec<Vec3> =
         points.iter().map(|point| (point - middle) * (expected_size / size) + expected_middle).collect();
     let scale = size / expected_size;
-    let mut message = format!("the {} is {whose} model at {} times its size", seen.name, number(scale));
+    let mut message = format!("the {} is {whose} model at {} times its size", draw.name, number(scale));
     if (middle - expected_middle * scale).amax() > 1e-3 * size {
         message += &format!(", with its middle at {}", vector(&middle));
     }
     let note = "only the model's scale and place differ. envmap fits a `--model` to the view, unless you give `--set fitModel=false`";
-    surface.is_made_by(&fitted).then(|| seen.error("shape", message).note(note))
+    surface.is_made_by(&fitted).then(|| draw.error("shape", message).note(note))
 }
 
-fn other_points(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Finding {
-    let ids = &seen.draw.vertices.fetch.ids;
+fn other_points(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Finding {
+    let ids = &draw.state.vertices.ids();
     let is_stray = |index: &usize| surface.find(points[*index]).is_none();
     let strays: HashSet<usize> =
         (0..points.len()).filter(is_stray).filter_map(|index| ids.get(index).copied()).collect();
     let finding =
-        seen.error("shape", format!("the {} has {} that {whose} has not", seen.name, plural(strays.len(), "position")));
+        draw.error("shape", format!("the {} has {} that {whose} lacks", draw.name, plural(strays.len(), "position")));
     let Some(index) = (0..points.len()).find(is_stray) else { return finding };
     let first = format!("vertex {} is at {}", ids.get(index).unwrap_or(&index), vector(&points[index]));
     finding.note(match points.len() == surface.points.len() {
@@ -91,7 +91,7 @@ fn other_points(Pair { seen, whose, .. }: &Pair, surface: &Surface, points: &[Ve
 
 /// `ids` are the program's vertices, as points of the reference's surface.
 fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
-    let Pair { seen, whose, .. } = pair;
+    let Pair { draw, whose, .. } = pair;
     let [actual, expected] = [ids, &surface.ids].map(|ids| ids.as_chunks::<3>().0);
     let sorted = |mut corners: [usize; 3]| {
         corners.sort_unstable();
@@ -101,14 +101,14 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
     let strays: Vec<usize> = (0..actual.len()).filter(|&index| !known.contains(&sorted(actual[index]))).collect();
     let Some(&index) = strays.first() else {
         let own: HashSet<[usize; 3]> = actual.iter().copied().map(sorted).collect();
-        return seen.error(
+        return draw.error(
             "shape",
             match known.len().saturating_sub(own.len()) {
                 0 => format!(
                     "some of the {}'s triangles are wound the other way from {whose}, or are there twice",
-                    seen.name
+                    draw.name
                 ),
-                lacking => format!("the {} lacks {lacking} of {whose} {} triangles", seen.name, known.len()),
+                lacking => format!("the {} lacks {lacking} of {whose} {} triangles", draw.name, known.len()),
             },
         );
     };
@@ -122,12 +122,12 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
     let message = format!(
         "{} of the {}'s {} triangles join other vertices than {whose} do",
         strays.len(),
-        seen.name,
+        draw.name,
         actual.len()
     );
-    seen.error("shape", message).note(format!(
+    draw.error("shape", message).note(format!(
         "the first is triangle {index}. Yours, and then the nearest of {whose}:\n    {}\n    {}",
-        show(&seen.draw.vertices.fetch.ids, actual, index),
-        show(&pair.expected.vertices.fetch.ids, expected, nearest)
+        show(&draw.state.vertices.ids(), actual, index),
+        show(&pair.expected.vertices.ids(), expected, nearest)
     ))
 }

@@ -6,35 +6,40 @@ use image::RgbImage;
 use super::texture;
 use crate::assets::sky::{FACE_NAMES, seams};
 use crate::diagnose::faces::{self, FaceFlaw};
-use crate::diagnose::finding::Finding;
-use crate::diagnose::seen::Seen;
-use crate::replay::samplers::Sampler;
+use crate::diagnose::finding::{Finding, Subject};
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::replay::state::samplers::Sampler;
 
-/// It has the sign of faces that are wrong in the same way, which are then the files' fault and not the loader's.
+/// Faces that are wrong in the same way are then the files' fault and not the loader's.
 pub fn misnamed_files(folder: &str, flaws: &[FaceFlaw]) -> Finding {
     let message = format!(
         "the files in `{folder}` do not meet at their edges as they are named: {}",
         faces::describe(flaws, &FACE_NAMES)
     );
-    Finding::error("face-files", 1, message).fix("rename or rotate those files").sign(format!("faces {flaws:?}"))
+    Finding::error("face-files", 1, message).fix("rename or rotate those files").about(Subject::Faces(flaws.to_vec()))
 }
 
 /// `loaded` are the faces that `sampler` reads, and `arranged` the same with their edges made to meet.
-pub fn flaw_of_its_own(seen: &Seen, sampler: &Sampler, loaded: &[RgbImage], arranged: &[RgbImage]) -> Option<Finding> {
+pub fn flaw_of_its_own(
+    draw: &PlayedDraw,
+    sampler: &Sampler,
+    loaded: &[RgbImage],
+    arranged: &[RgbImage],
+) -> Option<Finding> {
     if let Some((face, scrambling)) =
         loaded.iter().enumerate().find_map(|(face, image)| Some((face, faces::scrambling(image)?)))
     {
-        return Some(texture::scrambled(seen, sampler, face, scrambling));
+        return Some(texture::scrambled(draw, sampler, face, scrambling));
     }
     let (first, second) = (0..6).flat_map(|a| (0..a).map(move |b| (b, a))).find(|&(a, b)| loaded[a] == loaded[b])?;
     // A plain gradient has four equal sides, and they meet.
     (seams::are_nearly_closed(arranged) && !seams::are_closed(arranged)).then(|| {
         let names = format!("{} and {}", FACE_NAMES[first], FACE_NAMES[second]);
-        seen.error(
+        draw.error(
             "texture-images",
             format!("the cube map's {names} faces hold the same image, and it does not meet its neighbours"),
         )
-        .at(texture::upload(seen, sampler, second), "it is uploaded again here")
+        .at(texture::upload(draw, sampler, second), "it is uploaded again here")
         .fix("load each of xp, xn, yp, yn, zp, zn once")
     })
 }

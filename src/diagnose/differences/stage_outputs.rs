@@ -1,19 +1,27 @@
 //! `shader-logic`: compares what each side's vertex shader puts out for the same vertices, to find the line at fault.
 
+use std::rc::Rc;
+
 use nalgebra_glm::{Mat4, Vec3, Vec4};
 
-use super::Pair;
+use super::{Pair, shader_logic};
 use crate::assets::shader::ShaderStage::{Fragment, Vertex};
 use crate::assets::shader::glsl::{Shader, Storage};
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::meanings::{Basis, Meaning, assigned};
+use crate::diagnose::meanings::Meaning;
 use crate::diagnose::surface;
-use crate::diagnose::words::vector;
 use crate::program::Attribute;
-use crate::replay::redraw::Redrawer;
-use crate::replay::{Draw, Vertices};
+use crate::replay::overrides::{Override, Step};
+use crate::replay::state::DrawState;
+use crate::replay::state::programs::Shaders;
 
-const VERTICES_TRIED: usize = 24;
+const VERTICES_TRIED: usize = 300;
+
+pub enum VertexOutputs {
+    Wrong(Box<Finding>),
+    /// So the mistake is in the fragment shader.
+    Right,
+}
 
 struct Output {
     name: String,
@@ -22,26 +30,22 @@ struct Output {
     quantity: Option<(Attribute, &'static str)>,
 }
 
-/// The finding, and the line that it blames.
-pub type Blame = (Finding, usize);
-
 fn is_near(a: Vec3, b: Vec3) -> bool {
     (a - b).amax() <= 1e-3 * b.amax().max(1.0)
 }
 
-fn quantity(values: &[Vec4], vertices: &Vertices, basis: &Basis) -> Option<(Attribute, &'static str)> {
+fn quantity(Pair { basis, expected, .. }: &Pair, values: &[Vec4]) -> Option<(Attribute, &'static str)> {
     let direction = |vector: Vec3| vector.try_normalize(1e-9).unwrap_or(vector);
     let spaces = [
-        (Attribute::Position, "model", Mat4::identity()),
-        (Attribute::Position, "world", basis.model),
         (Attribute::Position, "view", basis.value(Meaning::ModelView)),
-        (Attribute::Position, "clip", basis.value(Meaning::Whole)),
-        (Attribute::Normal, "model", Mat4::identity()),
-        (Attribute::Normal, "world", basis.value(Meaning::WorldNormal)),
+        (Attribute::Position, "world", basis.model),
+        (Attribute::Position, "model", Mat4::identity()),
         (Attribute::Normal, "view", basis.value(Meaning::Normal)),
+        (Attribute::Normal, "world", basis.value(Meaning::WorldNormal)),
+        (Attribute::Normal, "model", Mat4::identity()),
     ];
     let fits = |(attribute, _, matrix): &(Attribute, &str, Mat4)| {
-        let inputs = surface::values(vertices, *attribute);
+        let inputs = surface::values(&expected.vertices, *attribute);
         let agrees = |(input, value): (&Vec3, &Vec4)| match attribute {
             Attribute::Position => is_near(value.xyz(), (matrix * input.push(1.0)).xyz()),
             _ => is_near(direction(value.xyz()), direction((matrix * input.push(0.0)).xyz())),
@@ -51,104 +55,64 @@ fn quantity(values: &[Vec4], vertices: &Vertices, basis: &Basis) -> Option<(Attr
     spaces.into_iter().find(fits).map(|(attribute, space, _)| (attribute, space))
 }
 
-/// With `gl_Position` first.
-fn outputs(redrawer: &mut Redrawer, draw: &Draw, vertices: &Vertices, basis: &Basis) -> Option<Vec<Output>> {
-    let shader = Shader::parse(draw.shaders.source(Vertex)?).ok()?;
+/// Those of the vertex shader of `side`, with `gl_Position` first. `feeding` gives it its data.
+fn outputs(step: &Step, pair: &Pair, side: &DrawState, feeding: &[Override]) -> Option<Vec<Output>> {
+    let text = side.shaders.source(Vertex)?;
+    let shader = Shader::parse(text).ok()?;
     let declared = shader.globals_with(Storage::Out).filter_map(|it| Some((it.name.clone(), it.ty.numeric()?.count())));
+    let count = pair.expected.vertices.call.count().min(VERTICES_TRIED);
     let run = |(name, components): (String, usize)| {
-        let values = redrawer.vertex_output(draw, vertices, &name, components)?;
-        Some(Output { quantity: quantity(&values, vertices, basis), name, values })
+        let capturing =
+            shader_logic::with_shaders(pair, Rc::new(Shaders::build(&[(Vertex, text.into())], Some(&name))?));
+        let floats = step.feedback(&[feeding, &[capturing]].concat(), count * components);
+        let values: Vec<Vec4> = floats
+            .chunks(components)
+            .map(|it| Vec4::from_fn(|index, _| it.get(index).copied().unwrap_or(0.0)))
+            .collect();
+        Some(Output { quantity: quantity(pair, &values), name, values })
     };
     Some([("gl_Position".to_owned(), 4)].into_iter().chain(declared.filter(|it| it.1 <= 4)).filter_map(run).collect())
 }
 
-/// What both sides' vertex shaders put out for a sample of the reference's vertices.
-pub struct StageOutputs {
-    vertices: Vertices,
-    own: Vec<Output>,
-    proper: Vec<Output>,
-}
-
-impl StageOutputs {
-    pub fn new(redrawer: &mut Redrawer, pair: &Pair, actual: &Draw, meanings: &[Option<Meaning>]) -> Option<Self> {
-        let expected = pair.expected;
-        // With everything moved and rotated, no two spaces are the same.
-        let basis = pair.basis.varied(true).varied(false);
-        let basis = if pair.is_backdrop { Basis { model: pair.basis.model, ..basis } } else { basis };
-        let stride = (expected.vertices.count / VERTICES_TRIED).max(1) | 1;
-        let values =
-            expected.vertices.values.iter().map(|(kind, all)| (*kind, all.iter().step_by(stride).copied().collect()));
-        let vertices = Vertices {
-            count: expected.vertices.count.div_ceil(stride),
-            values: values.collect(),
-            ..Vertices::default()
-        };
-        let posed = Draw { uniforms: assigned(&actual.uniforms, meanings, &basis), ..actual.clone() };
-        let mut own = outputs(redrawer, &posed, &vertices, &basis)?;
-        let fragment = pair.seen.parsed(Fragment)?;
-        let is_read = |name: &str| name == "gl_Position" || fragment.global(name).is_some_and(|it| it.is_used);
-        own.retain(|output| actual.shaders.sources.len() > 2 || is_read(&output.name));
-        let proper = outputs(redrawer, &pair.basis.carry(expected, &basis), &vertices, &basis)?;
-        Some(Self { vertices, own, proper })
-    }
-
-    /// Whether both put out the same things in the same spaces, under whatever names.
-    pub fn agree(&self) -> bool {
-        let are_among = |some: &[Output], others: &[Output]| {
-            some.iter().all(|it| it.quantity.is_some() && others.iter().any(|other| other.quantity == it.quantity))
-        };
-        are_among(&self.own, &self.proper) && are_among(&self.proper, &self.own)
-    }
-}
-
-/// With `is_at_fault`, the vertex shader is known to be the wrong stage. Otherwise it may only work in another space,
-/// on purpose.
-pub fn compare(pair: &Pair, StageOutputs { vertices, own, proper }: &StageOutputs, is_at_fault: bool) -> Option<Blame> {
-    let Pair { seen, whose, .. } = pair;
-    let transforms_later = seen
-        .parsed(Fragment)?
-        .globals_with(Storage::Uniform)
-        .any(|it| it.is_used && it.ty.to_string().starts_with("mat"));
-    let message = own.iter().find_map(|output| {
-        let is_position = output.name == "gl_Position";
-        let of_its_kind = |other: &&Output| {
-            other.name != "gl_Position" && other.quantity.zip(output.quantity).is_some_and(|(a, b)| a.0 == b.0)
-        };
-        let partner = proper.iter().find(|other| other.name == output.name).or(proper.iter().find(of_its_kind))?;
+/// `feeding` gives the draw the reference's data. An output in another space may be meant, unless it is in the model's.
+pub fn compare(step: &Step, pair @ Pair { draw, whose, .. }: &Pair, feeding: &[Override]) -> Option<VertexOutputs> {
+    let fragment = draw.parsed(Fragment).filter(|_| draw.state.shaders.sources.len() == 2)?;
+    let own = outputs(step, pair, draw.state, feeding)?;
+    let proper = outputs(step, pair, pair.expected, &[Override::replacement(pair.expected.clone())])?;
+    let wrong = own.iter().find_map(|output| {
+        let (name, is_position) = (&output.name, output.name == "gl_Position");
+        let of_its_kind = |other: &&Output| other.quantity.zip(output.quantity).is_some_and(|(a, b)| a.0 == b.0);
+        let partner = proper.iter().find(|other| other.name == *name).or(proper.iter().find(of_its_kind))?;
         // A backdrop may lie at any depth.
         let place = |value: &Vec4| if is_position { Vec3::new(value.x, value.y, value.w) } else { value.xyz() };
-        let index = output.values.iter().zip(&partner.values).position(|(a, b)| !is_near(place(a), place(b)))?;
-        let name = &output.name;
+        let differs = output.values.iter().zip(&partner.values).any(|(a, b)| !is_near(place(a), place(b)));
+        let is_read = is_position || fragment.global(name).is_some_and(|input| input.is_used);
         let message = match (output.quantity, partner.quantity) {
-            (Some(a), Some(b)) if a == b => return None,
-            (Some((kind, space)), Some((other_kind, proper_space))) if kind == other_kind => {
-                let may_be_meant = !is_position && !is_at_fault && (space != "model" || transforms_later);
-                (!may_be_meant).then(|| format!("`{name}` is in {space} space; {whose} is in {proper_space} space"))?
+            (Some((_, "model")), Some((_, space)))
+                if partner.name == *name || output.quantity?.0 == Attribute::Normal =>
+            {
+                format!("`{name}` is in model space; {whose} is in {space} space")
             }
-            _ if !is_position && !is_at_fault => return None,
-            (_, Some((kind, space))) => format!("`{name}` is not the {} in {space} space, as {whose} is", kind.noun()),
-            _ => format!("`{name}` is not what {whose} is"),
+            (None, Some((kind, space))) => {
+                format!("`{name}` is not the {} in {space} space, as {whose} is", kind.noun())
+            }
+            (None, None) => format!("`{name}` is not what {whose} is"),
+            _ => return None,
         };
-        let [input, value, expected] = [
-            surface::positions(vertices).get(index).copied()?,
-            output.values[index].xyz(),
-            partner.values[index].xyz(),
-        ]
-        .map(|it| vector(&it));
-        Some((
-            name,
-            message,
-            format!("for the vertex at {input}, in a test pose, it is {value}, and {whose} is {expected}"),
-        ))
+        (differs && is_read).then_some((name, message))
     });
-    let (name, message, example) = message?;
-    let line = seen.parsed(Vertex)?.assignments.iter().rfind(|it| it.variable == *name)?.line;
-    let finding = seen.error("shader-logic", format!("the {}'s {message}", seen.name));
-    Some((
-        finding
-            .at_line(seen.shader_line(Vertex, line, None), "it is written here")
-            .note(example)
-            .spoils(Aspect::Shaders),
-        line,
-    ))
+    let Some((name, message)) = wrong else {
+        let is_theirs = |output: &Output| {
+            proper.iter().any(|it| it.values.iter().zip(&output.values).all(|(a, b)| is_near(a.xyz(), b.xyz())))
+        };
+        return own
+            .iter()
+            .skip(1)
+            .all(|output| output.quantity.is_some() || is_theirs(output))
+            .then_some(VertexOutputs::Right);
+    };
+    let line = draw.parsed(Vertex)?.assignments.iter().rfind(|it| it.variable == *name)?.line;
+    let finding = draw.error("shader-logic", format!("the {}'s {message}", draw.name));
+    let finding = finding.at_line(draw.shader_line(Vertex, line, None), "it is written here");
+    Some(VertexOutputs::Wrong(finding.spoils(Aspect::Shaders).into()))
 }

@@ -1,191 +1,275 @@
-//! `texture-images`, `texture-format`, `texture-alignment`, `texture-mipmaps` and `texture-parameter`: a sampler reads
+//! `texture-binding`, `texture-images`, `texture-format`, `texture-alignment`, `texture-mipmaps` and `texture-parameter`: a sampler reads
 //! other texels than the reference's, or filters them in another way.
 
 use std::rc::Rc;
 
-use gl::types::GLenum;
+use gl::types::{GLenum, GLuint};
 use image::RgbaImage;
 
-use super::Pair;
+use super::{Candidates, Diagnosis, Likeness, Pair, partners};
 use crate::assets::sky::TARGETS;
-use crate::diagnose::experiments::search::Fix;
-use crate::diagnose::faces::{self, FaceFlaw, Scrambling};
-use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::seen::Seen;
-use crate::diagnose::words::{constant, number};
-use crate::replay::Draw;
+use crate::diagnose::faces::{self, FaceFlaw, Scrambling, without_alpha};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::diagnose::words::{constant, numbers};
 use crate::replay::history::Played;
-use crate::replay::samplers::Sampler;
+use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
-use crate::replay::textures::Binding;
+use crate::replay::state::samplers::Sampler;
+use crate::replay::state::texels;
 
-/// For each of the actual samplers, the reference's that does the same job: that of its name, or else of its kind.
-pub fn partners<'a>(actual: &Draw, expected: &'a Draw) -> Vec<(usize, &'a Binding)> {
-    let (mut unpaired, mut pairs): (Vec<&Binding>, _) = (expected.textures.iter().collect(), Vec::new());
-    for by_name in [true, false] {
-        for (index, Binding { sampler, .. }) in actual.textures.iter().enumerate() {
-            let fits = |other: &&Binding| {
-                other.sampler.target == sampler.target && (!by_name || other.sampler.name == sampler.name)
-            };
-            if let Some(found) =
-                unpaired.iter().position(fits).filter(|_| pairs.iter().all(|&(paired, _)| paired != index))
-            {
-                pairs.push((index, unpaired.remove(found)));
-            }
-        }
-    }
-    pairs
+/// Each of the draw's samplers with the reference's that does the same job: that of its name, or else of its kind.
+pub fn samplers_of<'a>(pair: &Pair<'a>) -> Vec<(&'a Sampler, &'a Sampler)> {
+    let by_name = |own: &Sampler, other: &Sampler| (own.target, &own.name) == (other.target, &other.name);
+    let by_size =
+        |own: &Sampler, other: &Sampler| (own.gl_type, own.sizes[0].first()) == (other.gl_type, other.sizes[0].first());
+    let tests: [Likeness<Sampler>; 4] =
+        [&by_name, &by_size, &|own, other| own.gl_type == other.gl_type, &|own, other| own.target == other.target];
+    partners(&pair.draw.state.samplers, &pair.expected.samplers, &tests)
 }
 
-pub fn fixes<'a>(pair: &'a Pair) -> Vec<Fix<'a, Draw>> {
-    let mut fixes = Vec::new();
-    for (index, expected) in partners(&pair.actual, pair.expected) {
-        let Binding { sampler, images } = &pair.actual.textures[index];
+fn changing(sampler: &Sampler, change: impl Fn(&mut Sampler) + 'static) -> Override {
+    let name = sampler.name.clone();
+    Override::of_draw(move |draw| draw.samplers.iter_mut().filter(|it| it.name == name).for_each(&change))
+}
+
+/// The reference's texture is borrowed as it is, whatever its kind.
+pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
+    for (own, expected) in samplers_of(pair) {
         // With no texture there, or one that was left half made, its parameters tell nothing.
-        let has_default_filter = sampler.min_filter() == gl::NEAREST_MIPMAP_LINEAR;
-        let is_unfinished = sampler.sizes.iter().all(Vec::is_empty) || (has_default_filter && !sampler.has_mipmaps());
-        if !Rc::ptr_eq(images, &expected.images) {
-            fixes.push(Fix::new(
-                texel_findings(pair, &pair.actual.textures[index], expected),
-                move |draw: &mut Draw| {
-                    draw.textures[index].images = expected.images.clone();
-                    if is_unfinished {
-                        draw.textures[index].sampler.sampling.clone_from(&expected.sampler.sampling);
-                    }
-                },
-            ));
+        let is_unfinished =
+            !own.is_complete() && (own.sizes[0].is_empty() || own.min_filter() == gl::NEAREST_MIPMAP_LINEAR);
+        let differing =
+            expected.sampling.iter().filter(|(name, value)| !is_unfinished && own.sampling[name] != **value);
+        for (&name, &value) in differing {
+            let change = changing(own, move |it| _ = it.sampling.insert(name, value));
+            candidates.likely.push(pair.fix(change, move || parameter(pair, own, expected, name)));
         }
-        for (&name, &value) in &expected.sampler.sampling {
-            if !is_unfinished && sampler.sampling[&name] != value {
-                let change = move |draw: &mut Draw| _ = draw.textures[index].sampler.sampling.insert(name, value);
-                fixes.push(Fix::new([parameter(pair, sampler, &expected.sampler, name)], change));
-            }
+        let (donor, texture) = (expected.clone(), expected.texture);
+        let borrow = changing(own, move |it| it.texture = texture);
+        let with_sampling =
+            changing(own, move |it| (it.texture, it.sampling) = (donor.texture, donor.sampling.clone()));
+        candidates.likely.push(
+            pair.fix(if is_unfinished { with_sampling.clone() } else { borrow }, || diagnose(pair, own, expected)),
+        );
+        // The wrong texture comes with its own parameters.
+        if own.sampling != expected.sampling && own.object == 0 && holder_of(pair, own, expected).is_some() {
+            candidates.likely.insert(0, pair.fix(with_sampling, || diagnose(pair, own, expected)));
         }
     }
-    fixes
+}
+
+/// Another of the program's textures, that has the texels of the reference's.
+fn holder_of(pair: &Pair, own: &Sampler, expected: &Sampler) -> Option<GLuint> {
+    let others: Vec<GLuint> =
+        pair.draw.calls.objects("texture").iter().map(|it| it.1).filter(|&it| it != own.texture).collect();
+    let right = others.first().and_then(|_| texels::read(expected.texture, 0))?;
+    let holds_them = |&texture: &GLuint| texels::read(texture, 0).as_ref() == Some(&right);
+    others.into_iter().find(holds_them).filter(|_| !holds_them(&own.texture))
+}
+
+fn diagnose(pair: &Pair, own: &Sampler, expected: &Sampler) -> Diagnosis {
+    if let Some(holder) = holder_of(pair, own, expected) {
+        return wrong_binding(pair, own, holder).spoils(Aspect::Texture(own.name.clone())).into();
+    }
+    let spoilt =
+        |finding: Finding| finding.spoils(Aspect::Texels(own.name.clone())).concerns(Slot::TextureImage(own.texture));
+    if pair.sides.expected.history.all().writer(Slot::Painted(expected.texture)).is_some() {
+        return Diagnosis { is_downstream: true, ..spoilt(painted_otherwise(pair, own, expected)).into() };
+    }
+    let images = texels::read(own.texture, 0).zip(texels::read(expected.texture, 0)).filter(|_| own.is_complete());
+    let Some((images, right)) = images else {
+        // The rules say why.
+        return spoilt(pair.draw.error("texture-missing", format!("the {} is incomplete", own.noun()))).into();
+    };
+    let rounding = if images == right {
+        "mipmaps that are rounded otherwise, as `glGenerateMipmap`'s are"
+    } else if images[0].width() != right[0].width() {
+        "faces that are not enlarged to a power of two, as SOIL2's are"
+    } else {
+        "texels that differ by a few steps, as another JPEG decoder's do"
+    };
+    let finding =
+        other_texels(pair, own, &images, &right).or_else(|| other_format(pair, own, expected, &images, &right));
+    Diagnosis::or_rounding(finding.or_else(|| other_mipmaps(pair, own, expected)).map(spoilt), rounding)
+}
+
+fn wrong_binding(Pair { draw, .. }: &Pair, own: &Sampler, holder: GLuint) -> Finding {
+    let (name, unit, [read, right]) =
+        (&own.name, own.unit, [own.texture, holder].map(|it| draw.calls.name_of("texture", it)));
+    let finding = draw
+        .error("texture-binding", format!("`{name}` reads {read} on unit {unit}, and the right image is in {right}"));
+    let binding = draw.calls.last_attempt(Slot::TextureBinding(unit, own.target));
+    let finding = draw.at_setting(finding.concerns(Slot::TextureBinding(unit, own.target)), binding, false);
+    let finding = finding.related(draw.calls.writer(Slot::Uniform(own.program, own.location)), "this chose the unit");
+    // The texture that it reads may be the one that another sampler lacks.
+    let bare = draw.state.samplers.iter().filter(|it| it.texture == 0 && it.target == own.target);
+    let finding = bare.fold(finding, |finding, it| finding.spoils(Aspect::Texture(it.name.clone())));
+    draw.with_declaration(finding, name).fix(format!("bind {right} to the unit that `{name}` reads, before the draw"))
+}
+
+/// For a texture that the reference draws into. It follows from any error in the program's own draws into it.
+fn painted_otherwise(Pair { draw, sides, whose, .. }: &Pair, own: &Sampler, expected: &Sampler) -> Finding {
+    let describe = |it: &Sampler| {
+        it.sizes[0].first().map_or("no image".into(), |(width, height)| {
+            format!("{width}x{height} texels of `{}`", constant(it.format))
+        })
+    };
+    let (painter, name) = (draw.calls.writer(Slot::Painted(own.texture)), &own.name);
+    let finding = if painter.is_none() {
+        let finding = draw.error(
+            "texture-images",
+            format!("nothing is drawn into the texture that `{name}` reads, and {whose} is drawn into"),
+        );
+        finding.at(draw.calls.writer(Slot::TextureBinding(own.unit, own.target)), "it is bound here")
+    } else if describe(own) != describe(expected) {
+        let message =
+            format!("the texture that `{name}` reads has {}, and {whose} has {}", describe(own), describe(expected));
+        draw.error("texture-format", message).at(upload(draw, own, 0), "it is made here")
+    } else {
+        let finding =
+            draw.error("texture-images", format!("the texture that `{name}` reads is drawn otherwise than {whose}"));
+        finding.at(painter, "this is the last call that paints it")
+    };
+    let painters = sides.paired.iter().filter(|(_, other)| other.target.textures.contains(&expected.texture));
+    let places = painters.map(|(own, _)| sides.actual.end - own.call).chain(painter.map(|it| it.place));
+    places.fold(finding, |finding, place| finding.about(Subject::Draw(place, Aspect::Everything)))
 }
 
 /// The call that uploaded a face's largest level.
-pub fn upload<'a>(seen: &Seen<'a>, sampler: &Sampler, face: usize) -> Option<&'a Rc<Played>> {
-    let uploads = || seen.calls.attempts(Slot::TextureImage(sampler.texture)).filter(|it| it.call.first("level") == 0);
+pub fn upload<'a>(draw: &PlayedDraw<'a>, sampler: &Sampler, face: usize) -> Option<&'a Rc<Played>> {
+    let uploads = || draw.calls.attempts(Slot::TextureImage(sampler.texture)).filter(|it| it.call.first("level") == 0);
     let is_for_it = |it: &&Rc<Played>| it.call.first("target") == gl::TEXTURE_CUBE_MAP_POSITIVE_X + face as GLenum;
     uploads().rfind(is_for_it).or(uploads().next_back())
 }
 
-/// Nothing if the images are the reference's, to within rounding. Only mipmaps that the filter uses are asked for.
-pub fn texel_findings(pair: &Pair, actual: &Binding, expected: &Binding) -> Vec<Finding> {
-    let (Pair { seen, whose, .. }, sampler) = (pair, &actual.sampler);
-    let (noun, mut findings) = (sampler.noun(), Vec::new());
-    let Some(expected_faces) = expected.images.bases() else { return findings };
-    let is_complete = (!sampler.uses_mipmaps() || sampler.has_mipmaps())
-        && sampler.sizes.iter().all(|it| it.first() == sampler.sizes[0].first());
-    let Some(actual_faces) = actual.images.bases().filter(|_| is_complete) else {
-        // The rules say why.
-        return vec![
-            seen.error("texture-missing", format!("the {noun} is incomplete"))
-                .spoils(Aspect::Texels(sampler.name.clone())),
-        ];
-    };
-    let flaws = faces::face_flaws(actual_faces, expected_faces);
-    if let Some((face, scrambling)) =
-        flaws.iter().find_map(|flaw| Some((flaw.face, faces::scrambling(&actual_faces[flaw.face])?)))
-    {
-        findings.push(scrambled(seen, sampler, face, scrambling));
-    } else if !flaws.is_empty() {
-        findings.push(other_images(pair, sampler, &flaws));
-    }
-    if actual.images.is_srgb != expected.images.is_srgb {
-        let (not, format) = if actual.images.is_srgb { ("", "GL_RGB8") } else { ("not ", "GL_SRGB8") };
-        let allocation = seen
-            .calls
-            .attempts(Slot::TextureImage(sampler.texture))
-            .find(|it| it.call.position_of("internalformat").is_some());
-        let finding = seen.error(
-            "texture-format",
-            format!("the {noun} is {not}stored as sRGB, which darkens it by a gamma, unlike {whose}"),
-        );
-        findings.push(
-            finding.at(allocation, "its format is chosen here").fix(format!("give `{format}` as its internal format")),
+fn other_texels(
+    pair @ Pair { draw, whose, .. }: &Pair,
+    own: &Sampler,
+    images: &[RgbaImage],
+    right: &[RgbaImage],
+) -> Option<Finding> {
+    let ((width, height), noun) = (images[0].dimensions(), own.noun());
+    if width != height && (height, width) == right[0].dimensions() {
+        let finding =
+            draw.error("texture-images", format!("the {noun} is {width}x{height}, and {whose} is {height}x{width}"));
+        return Some(
+            finding.at(upload(draw, own, 0), "the width and the height are exchanged here").fix("give the width first"),
         );
     }
-    if findings.is_empty() && sampler.uses_mipmaps() && has_other_mipmaps(actual, expected) {
-        let finding = seen.error("texture-mipmaps", format!("the {noun}'s mipmaps are not made from its images"));
-        let generator = seen.calls.writer(Slot::Mipmaps(sampler.texture));
-        findings.push(finding.at(generator, "they are made here").fix("generate them after the last image is loaded"));
+    let [opaque, right] = [images, right].map(|faces| faces.iter().map(without_alpha).collect::<Vec<_>>());
+    let flaws = faces::face_flaws(&opaque, &right);
+    match flaws.iter().find_map(|flaw| Some((flaw.face, faces::scrambling(&opaque[flaw.face])?))) {
+        Some((face, scrambling)) => Some(scrambled(draw, own, face, scrambling)),
+        None => (!flaws.is_empty()).then(|| other_images(pair, own, &flaws)),
     }
-    if let Some(first) = findings.first_mut() {
-        *first = first.clone().spoils(Aspect::Texels(sampler.name.clone()));
-    }
-    findings
 }
 
-fn has_other_mipmaps(actual: &Binding, expected: &Binding) -> bool {
+fn other_format(
+    Pair { draw, whose, .. }: &Pair,
+    own: &Sampler,
+    expected: &Sampler,
+    images: &[RgbaImage],
+    right: &[RgbaImage],
+) -> Option<Finding> {
+    let is_srgb = |it: &Sampler| matches!(it.format, gl::SRGB | gl::SRGB8 | gl::SRGB_ALPHA | gl::SRGB8_ALPHA8);
+    let has_other_alpha = images[0].dimensions() == right[0].dimensions()
+        && images[0].pixels().zip(right[0].pixels()).any(|(a, b)| a[3] != b[3]);
+    let effect =
+        if is_srgb(own) != is_srgb(expected) { "a gamma" } else { has_other_alpha.then_some("their alpha")? };
+    let [format, proper] = [own.format, expected.format].map(constant);
+    let finding =
+        draw.error("texture-format", format!("the {} is stored as `{format}`, and {whose} as `{proper}`", own.noun()));
+    let allocation =
+        draw.calls.attempts(Slot::TextureImage(own.texture)).find(|it| it.call.position_of("internalformat").is_some());
+    Some(finding.at(allocation, "its format is chosen here").note(format!("so the texels differ by {effect}")))
+}
+
+fn other_mipmaps(Pair { draw, .. }: &Pair, own: &Sampler, expected: &Sampler) -> Option<Finding> {
     let differs = |(a, b): (&RgbaImage, &RgbaImage)| {
-        let of_run = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
-        let total: u64 = a.chunks(4096).zip(b.chunks(4096)).map(of_run).map(u64::from).sum();
+        let total: u64 = a.iter().zip(b.iter()).map(|(a, b)| u64::from(a.abs_diff(*b))).sum();
         a.dimensions() == b.dimensions() && total > 4 * a.len() as u64
     };
-    let faces = actual.images.faces.iter().zip(&expected.images.faces).filter(|(a, b)| a[0].width() == b[0].width());
-    faces.flat_map(|(a, b)| a.iter().zip(b).skip(1)).any(differs)
+    let mut levels =
+        (1..).map_while(|level| texels::read(own.texture, level).zip(texels::read(expected.texture, level)));
+    (own.uses_mipmaps() && levels.any(|(own, right)| own.iter().zip(&right).any(differs))).then(|| {
+        let finding =
+            draw.error("texture-mipmaps", format!("the {}'s mipmaps are not made from its images", own.noun()));
+        let generator = draw.calls.writer(Slot::Mipmaps(own.texture));
+        finding.at(generator, "they are made here").fix("generate them after the last image is loaded")
+    })
 }
 
-pub fn scrambled(seen: &Seen, sampler: &Sampler, face: usize, scrambling: Scrambling) -> Finding {
+pub fn scrambled(draw: &PlayedDraw, sampler: &Sampler, face: usize, scrambling: Scrambling) -> Finding {
     let noun = sampler.noun();
     let finding = match scrambling {
-        Scrambling::FourChannelsAsThree => seen
+        Scrambling::FourChannelsAsThree => draw
             .error("texture-format", format!("the {noun}'s data has four channels, and is uploaded as `GL_RGB`"))
             .fix("pass `GL_RGBA` as the format, or ask the image loader for 3 channels"),
-        Scrambling::Alignment { width } => seen
+        Scrambling::Alignment { width } => draw
             .error(
                 "texture-alignment",
                 format!("the {noun}'s rows of {width} RGB texels are read as if they were padded to 4 bytes"),
             )
             .fix("call `glPixelStorei(GL_UNPACK_ALIGNMENT, 1)` before uploading"),
     };
-    finding.at(upload(seen, sampler, face), "so this scrambles its texels")
+    finding.at(upload(draw, sampler, face), "so this scrambles its texels")
 }
 
-fn other_images(Pair { seen, whose, .. }: &Pair, sampler: &Sampler, flaws: &[FaceFlaw]) -> Finding {
+fn other_images(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, flaws: &[FaceFlaw]) -> Finding {
     let noun = sampler.noun();
     let finding = if flaws.iter().all(|flaw| flaw.holds.is_none()) && flaws.len() == sampler.sizes.len() {
-        seen.error("texture-images", format!("the {noun} holds other images than {whose}"))
+        draw.error("texture-images", format!("the {noun} holds other images than {whose}"))
             .fix("check that both load the same files, with the right format for their channels")
     } else if sampler.target != gl::TEXTURE_CUBE_MAP {
-        seen.error(
+        draw.error(
             "texture-images",
             format!("the {noun} holds {whose} image{}", flaws[0].holds.map_or("", |(_, change)| change)),
         )
     } else {
-        seen.error(
+        draw.error(
             "texture-images",
             format!("the cube map's faces are swapped or changed: {}", faces::describe(flaws, &TARGETS)),
         )
         .fix("load xp, xn, yp, yn, zp, zn to +X, -X, +Y, -Y, +Z, -Z, as RGB and not flipped")
-        .sign(format!("faces {flaws:?}"))
+        .about(Subject::Faces(flaws.to_vec()))
     };
-    finding.at(upload(seen, sampler, flaws[0].face), "it is uploaded here")
+    finding.at(upload(draw, sampler, flaws[0].face), "it is uploaded here")
 }
 
-fn parameter(Pair { seen, whose, .. }: &Pair, sampler: &Sampler, expected: &Sampler, name: GLenum) -> Finding {
-    let [value, proper] = [sampler, expected]
-        .map(|it| it.sampling[&name])
-        .map(|it| if it.abs() > 1000.0 { constant(it as GLenum) } else { number(it) });
-    let setter = seen.calls.last_attempt(Slot::SamplerParameter(sampler.object, name)).filter(|_| sampler.object != 0);
+fn parameter(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, expected: &Sampler, name: GLenum) -> Finding {
+    let show = |value: [f32; 4]| match name {
+        gl::TEXTURE_BORDER_COLOR => numbers(&value.map(f64::from)),
+        gl::TEXTURE_SWIZZLE_RGBA => value.map(|it| constant(it as GLenum)).join(", "),
+        gl::TEXTURE_COMPARE_MODE
+        | gl::TEXTURE_COMPARE_FUNC
+        | gl::TEXTURE_MAG_FILTER..=gl::TEXTURE_WRAP_T
+        | gl::TEXTURE_WRAP_R => constant(value[0] as GLenum),
+        _ => numbers(&[value[0].into()]),
+    };
+    let [value, proper] = [sampler, expected].map(|it| show(it.sampling[&name]));
+    let setter = draw.calls.last_attempt(Slot::SamplerParameter(sampler.object, name)).filter(|_| sampler.object != 0);
     let setter = setter
-        .or(seen.calls.last_attempt(Slot::TextureParameter(sampler.texture, name)).filter(|_| sampler.object == 0));
+        .or(draw.calls.last_attempt(Slot::TextureParameter(sampler.texture, name)).filter(|_| sampler.object == 0));
     let needs_mipmaps = name == gl::TEXTURE_MIN_FILTER && expected.uses_mipmaps() && !sampler.has_mipmaps();
     let mipmaps = if needs_mipmaps {
         format!(", and call `glGenerateMipmap({})`", constant(sampler.target))
     } else {
         String::new()
     };
-    let finding = seen
+    let finding = draw
         .error(
             "texture-parameter",
             format!("the {}'s `{}` is `{value}`, and {whose} is `{proper}`", sampler.noun(), constant(name)),
         )
-        .at(upload(seen, sampler, 5), "it is never set for the texture that this uploads")
+        .at(upload(draw, sampler, 5), "it is never set for the texture that this uploads")
         .fix(format!("set it to `{proper}`{mipmaps}"))
-        .spoils(Aspect::Filtering(sampler.name.clone(), name));
-    seen.at_setting(finding, setter, false)
+        .spoils(Aspect::Filtering(sampler.name.clone(), name))
+        .concerns(Slot::TextureParameter(sampler.texture, name));
+    let finding = if name == gl::TEXTURE_COMPARE_MODE && value == "GL_NONE" {
+        finding.note("a shadow sampler needs it")
+    } else {
+        finding
+    };
+    draw.at_setting(finding, setter, false)
 }

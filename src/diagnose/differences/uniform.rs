@@ -1,69 +1,116 @@
-//! `uniform-value`: a uniform holds another value than the reference's. `matrix` has more to say of matrices.
+//! `uniform-value` and `buffer-values`: a uniform or a storage buffer holds another value than the reference's.
+//! `matrix` has more to say of matrices.
 
-use std::rc::Rc;
+use nalgebra_glm::{Mat4, Vec4};
 
-use super::{Pair, matrix};
-use crate::diagnose::experiments::search::Fix;
-use crate::diagnose::finding::Aspect;
-use crate::diagnose::meanings::{Meaning, assigned, is_normal_matrix_of};
+use super::counterparts::{self, Counterparts};
+use super::{Candidates, Diagnosis, Pair, matrix};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::diagnose::meanings::{is_normal_matrix, is_roughly};
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::numbers;
-use crate::replay::Draw;
-use crate::replay::uniforms::Uniform;
+use crate::replay::overrides::Override;
+use crate::replay::slots::Slot;
+use crate::replay::state::DrawState;
+use crate::replay::state::uniforms::Uniform;
 
-/// The reference's uniform of the same name, for one that is no matrix of the scene's.
-pub fn namesake<'a>(pair: &Pair<'a>, uniform: &Uniform) -> Option<&'a Uniform> {
-    let same = pair.expected.uniform(&uniform.name).filter(|it| it.gl_type == uniform.gl_type);
-    same.filter(|it| pair.basis.meaning_of(it).is_none())
+/// Gives the uniform of this name this value.
+pub fn with_value(value: Uniform) -> Override {
+    Override::of_draw(move |draw| {
+        draw.uniforms
+            .iter_mut()
+            .filter(|it| it.name == value.name)
+            .for_each(|it| it.numbers.clone_from(&value.numbers));
+    })
 }
 
-/// `meanings` are those of the actual uniforms.
-pub fn fixes<'a>(pair: &'a Pair, meanings: &[Option<Meaning>]) -> Vec<Fix<'a, Draw>> {
-    let (Pair { seen, whose, basis, .. }, actual) = (pair, &pair.actual.uniforms);
-    let with_meaning =
-        |wanted: Meaning| actual.iter().zip(meanings).find(|(_, it)| **it == Some(wanted)).map(|it| it.0);
-    let mut fixes = Vec::new();
-    for ((uniform, &meaning), expected) in actual.iter().zip(meanings).zip(assigned(actual, meanings, basis)) {
-        let expected = namesake(pair, uniform).filter(|_| meaning.is_none()).cloned().unwrap_or(expected);
-        if expected.numbers == uniform.numbers {
-            continue;
-        }
-        let is_normal = matches!(meaning, Some(Meaning::Normal | Meaning::WorldNormal));
-        let source = with_meaning(Meaning::ModelView).or(with_meaning(Meaning::Model)).filter(|_| is_normal);
-        let finding = match meaning {
-            // One that is rightly made from a wrong matrix is no second mistake.
-            _ if source.and_then(Uniform::matrix).is_some_and(|source| is_normal_matrix_of(uniform, &source)) => None,
-            Some(meaning) => Some(matrix::finding(pair, uniform, meaning, source)),
-            None => {
-                let [value, proper] = [uniform, &expected].map(|it| numbers(&it.numbers));
-                Some(seen.error(
-                    "uniform-value",
-                    format!("the {}'s `{}` is {value}, and {whose} is {proper}", seen.name, uniform.name),
-                ))
-            }
-        };
-        let sender = seen.sender(uniform).or_else(|| {
-            seen.calls
-                .last(|it| it.call.first("target") == gl::UNIFORM_BUFFER)
-                .filter(|_| seen.slot_of(uniform).is_none())
-        });
-        let finding = finding.map(|finding| {
-            let finding = match sender {
-                Some(sender) if sender.is_refused() => {
-                    finding.at(Some(sender), "this failed, so it keeps an older value")
-                }
-                sender => finding.at(sender, "it is sent here"),
-            };
-            finding.spoils(Aspect::Uniform(uniform.name.clone()))
-        });
-        // The reference's shaders may have taken the place of the actual ones, with another name for it.
-        let other_name = pair.expected.uniforms.iter().find(|it| meaning.is_some() && basis.meaning_of(it) == meaning);
-        fixes.push(Fix::new(finding, move |draw: &mut Draw| {
-            let expected =
-                other_name.filter(|_| Rc::ptr_eq(&draw.shaders, &pair.expected.shaders)).unwrap_or(&expected);
-            for target in draw.uniforms.iter_mut().filter(|target| target.name == expected.name) {
-                target.numbers.clone_from(&expected.numbers);
-            }
-        }));
+pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
+    let mut uniforms: Vec<&Uniform> = pair.draw.state.uniforms.iter().collect();
+    // Normals and lights are worked out from the matrices that place things, and go wrong with them.
+    uniforms.sort_by_key(|uniform| (!uniform.is_matrix(), is_normal_matrix(uniform)));
+    for uniform in uniforms {
+        let Counterparts { likely, others } = counterparts::of(pair, uniform);
+        let fix = |proper: Uniform| pair.fix(with_value(proper.clone()), move || diagnose(pair, uniform, &proper));
+        candidates.likely.extend(likely.map(fix));
+        candidates.others.extend(others.into_iter().map(fix));
     }
-    fixes
+    for (index, (own, expected)) in pair.draw.state.storage.iter().zip(&pair.expected.storage).enumerate() {
+        let bytes = expected.bytes.clone();
+        let diagnose = || {
+            let message =
+                format!("the storage buffer at binding {} holds other values than {}", own.binding, pair.whose);
+            let finding = pair.draw.error("buffer-values", message).at(pair.draw.filler(own.buffer), "this filled it");
+            finding.concerns(Slot::BufferData(own.buffer))
+        };
+        let change = Override::of_draw(move |draw| {
+            draw.storage.iter_mut().skip(index).take(1).for_each(|it| it.bytes = bytes.clone())
+        });
+        candidates.likely.extend((own.bytes != expected.bytes).then(|| pair.fix(change, diagnose)));
+    }
+}
+
+fn diagnose(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Diagnosis {
+    let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= 2e-4 * b.abs().max(1.0);
+    if uniform.numbers.iter().zip(&proper.numbers).all(is_near) {
+        return Diagnosis::or_rounding([], "uniforms that agree to within 0.0002");
+    }
+    let (Pair { draw, whose, .. }, name) = (pair, &uniform.name);
+    let finding = if uniform.is_matrix() {
+        matrix::finding(pair, uniform, proper)
+    } else {
+        carriers_of(pair, uniform, proper)
+            .into_iter()
+            .fold(other_value(draw, uniform, proper, whose), |finding, name| {
+                finding.spoils(Aspect::Uniform(name.clone()))
+            })
+    };
+    let finding =
+        finding.about(Subject::Value(Aspect::Uniform(name.clone()), uniform.numbers.clone(), proper.numbers.clone()));
+    let Some(sender) = draw.sender(uniform) else {
+        let declaration = draw.declaration(name).filter(|(_, global)| !global.initialiser.is_empty());
+        let line = declaration.map(|(stage, global)| draw.shader_line(stage, global.line, Some(&global.name)));
+        return line
+            .into_iter()
+            .fold(finding, |finding, line| finding.at_line(line, "it has this value from the start"))
+            .into();
+    };
+    let was_right = |own: &_, other: &_| {
+        DrawState::uniform(own, name) == Some(uniform)
+            && DrawState::uniform(other, name).is_some_and(|it| is_roughly(uniform, it))
+    };
+    if sender.is_refused() {
+        finding.at(Some(sender), "this failed, so it keeps an older value").into()
+    } else if pair.is_right_within(sender.call.number..draw.state.call, was_right) {
+        let message = format!("`{name}` is not sent again for this draw, so it is drawn with an earlier draw's");
+        let finding = Finding { message, notes: vec![finding.message.clone()], ..finding }
+            .about(Subject::NotSentAgain(draw.call().place));
+        finding.related(Some(sender), "it still holds this").fix(format!("send `{name}` before this draw")).into()
+    } else {
+        finding.at(Some(sender), "it is sent here").into()
+    }
+}
+
+pub fn other_value(draw: &PlayedDraw, uniform: &Uniform, proper: &Uniform, whose: &str) -> Finding {
+    let (name, [value, right]) = (&uniform.name, [uniform, proper].map(|it| numbers(&it.numbers)));
+    let finding =
+        draw.error("uniform-value", format!("the {}'s `{name}` is {value}, and {whose} is {right}", draw.name));
+    finding.spoils(Aspect::Uniform(name.clone()))
+}
+
+/// The wrong matrices of the draw that take a point along with them, as a wrong view does a light's position.
+fn carriers_of<'a>(pair: &'a Pair, uniform: &Uniform, proper: &Uniform) -> Vec<&'a String> {
+    let Some((point, right)) = uniform.matrix().zip(proper.matrix()) else { return Vec::new() };
+    let agree = |own: Mat4, expected: Mat4, w: f32| {
+        let carried = |matrix: Mat4, point: Mat4| -> Vec4 { matrix * point.column(3).xyz().push(w) };
+        (carried(own, point) - carried(expected, right)).amax() < 1e-2 && (own - expected).amax() > 1e-3
+    };
+    let carries = |matrix: &&Uniform| {
+        let (own, Counterparts { likely, others }) =
+            (matrix.matrix().unwrap_or_default(), counterparts::of(pair, matrix));
+        likely.iter().chain(&others).filter_map(Uniform::matrix).any(|expected| {
+            let ways = [Some((own, expected)), own.try_inverse().zip(expected.try_inverse())];
+            ways.into_iter().flatten().any(|(own, expected)| agree(own, expected, 1.0) || agree(own, expected, 0.0))
+        })
+    };
+    pair.draw.state.uniforms.iter().filter(|it| it.is_matrix()).filter(carries).map(|it| &it.name).collect()
 }

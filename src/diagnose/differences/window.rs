@@ -1,6 +1,7 @@
-//! `window-size`, `samples`, and `viewport` in a screenshot: the window is not like the reference's.
+//! `window-size`, `samples`, `draw-buffer`, and `viewport` in a screenshot: the window is not like the reference's.
 
 use crate::diagnose::finding::Finding;
+use crate::replay::history::Calls;
 
 pub fn size(actual: (u32, u32), expected: (u32, u32), whose: &str, frame: u32) -> Finding {
     let message = format!("the window is {}x{}, and {whose} is {}x{}", actual.0, actual.1, expected.0, expected.1);
@@ -10,11 +11,21 @@ pub fn size(actual: (u32, u32), expected: (u32, u32), whose: &str, frame: u32) -
 pub fn samples(actual: u32, expected: u32, whose: &str) -> Option<Finding> {
     let message =
         format!("the scene is drawn with {actual} samples a pixel, and {whose} with {expected}, so edges differ");
-    let finding = Finding::error("samples", 1, message).sign("samples");
+    let finding = Finding::error("samples", 1, message);
     (actual != expected).then(|| match expected {
         1 => finding.fix("leave out `glfwWindowHint(GLFW_SAMPLES, ...)`, or call `glDisable(GL_MULTISAMPLE)`"),
         _ => finding.fix(format!("ask for {expected} samples")),
     })
+}
+
+pub fn front_buffer(calls: Calls, whose: &str) -> Finding {
+    let chooser = calls.last(|played| {
+        played.name() == "glDrawBuffer" && [gl::FRONT, gl::FRONT_LEFT].contains(&played.call.arguments[0].int())
+    });
+    Finding::error("draw-buffer", 1, format!("the scene is drawn into the front buffer, and {whose} into the back one"))
+        .at(chooser, "it is chosen here")
+        .note("`glfwSwapBuffers` then shows the back buffer, so on Mesa the window is black, and elsewhere it may flicker")
+        .fix("use `GL_BACK`")
 }
 
 pub fn in_a_corner(scene: (u32, u32), area: (u32, u32)) -> Finding {

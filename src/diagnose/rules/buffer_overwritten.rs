@@ -6,8 +6,8 @@ use std::rc::Rc;
 use gl::types::GLuint;
 
 use super::Frame;
-use crate::diagnose::finding::{Finding, Sign};
-use crate::diagnose::seen::Seen;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::history::Played;
 use crate::replay::slots::Slot;
 
@@ -31,18 +31,21 @@ pub fn check(frame: &Frame) -> Vec<Finding> {
 }
 
 /// Each buffer that a draw reads, and what it takes it for.
-fn reads(seen: &Seen) -> Vec<(GLuint, String)> {
-    let fetch = &seen.draw.vertices.fetch;
-    let arrays =
-        fetch.arrays.values().filter(|array| array.is_enabled).map(|array| (array.buffer, format!("`{}`", array.name)));
-    arrays.chain(fetch.indices.map(|_| (fetch.element_buffer, "the indices".into()))).collect()
+fn reads(draw: &PlayedDraw) -> Vec<(GLuint, String)> {
+    let vertices = &draw.state.vertices;
+    let arrays = vertices
+        .arrays
+        .iter()
+        .filter(|array| array.is_enabled)
+        .map(|array| (array.buffer, format!("`{}`", array.name)));
+    arrays.chain(vertices.call.index_type.map(|_| (vertices.element_buffer, "the indices".into()))).collect()
 }
 
 fn describe(frame: &Frame, buffer: GLuint, first: &Rc<Played>, second: &Rc<Played>) -> Option<Finding> {
-    let all_reads = || frame.draws.iter().flat_map(|seen| reads(seen).into_iter().map(move |read| (seen, read)));
-    let (seen, (_, victim)) = all_reads().find(|(_, read)| read.0 == buffer)?;
-    let unfilled = all_reads().find(|(seen, read)| read.0 != 0 && seen.filler(read.0).is_none()).map(|(_, read)| read);
-    let shared = reads(seen).into_iter().filter(|read| read.0 == buffer).nth(1);
+    let all_reads = || frame.draws.iter().flat_map(|draw| reads(draw).into_iter().map(move |read| (draw, read)));
+    let (draw, (_, victim)) = all_reads().find(|(_, read)| read.0 == buffer)?;
+    let unfilled = all_reads().find(|(draw, read)| read.0 != 0 && draw.filler(read.0).is_none()).map(|(_, read)| read);
+    let shared = reads(draw).into_iter().filter(|read| read.0 == buffer).nth(1);
     let name = frame.calls.name_of("buffer", buffer);
     let never = unfilled
         .as_ref()
@@ -51,15 +54,15 @@ fn describe(frame: &Frame, buffer: GLuint, first: &Rc<Played>, second: &Rc<Playe
     let between = frame.calls.before(second).after(first).named("glBindBuffer");
     let finding = match between {
         Some(binding) if binding.call.get("target") == second.call.get("target") => {
-            // Buffers are usually filled in the order of their names, which tells which of the two bindings is astray.
+            // Buffers are usually filled in the order of their names, which tells which of the two bindings is wrong.
             let earlier = frame.calls.before(first).named("glBindBuffer");
-            let is_first_astray = unfilled.as_ref().is_some_and(|read| read.0 < buffer);
-            let (astray, proper) = if is_first_astray { (earlier, between) } else { (between, earlier) };
-            seen.error(
+            let is_first_wrong = unfilled.as_ref().is_some_and(|read| read.0 < buffer);
+            let (wrong, proper) = if is_first_wrong { (earlier, between) } else { (between, earlier) };
+            draw.error(
                 "buffer-overwritten",
                 format!("two arrays are put into {name}, and the second replaces the first"),
             )
-            .at(astray, format!("this binds {name}{never}"))
+            .at(wrong, format!("this binds {name}{never}"))
             .related(proper, format!("this binds {name} too"))
             .fix("bind a buffer of its own for each array")
         }
@@ -69,7 +72,7 @@ fn describe(frame: &Frame, buffer: GLuint, first: &Rc<Played>, second: &Rc<Playe
                 .or(shared.as_ref())
                 .filter(|(_, what)| *what != victim)
                 .map_or("other data".into(), |(_, what)| format!("the data for {what}"));
-            seen.error(
+            draw.error(
                 "buffer-overwritten",
                 format!("the data for {victim} was replaced by {intruder} before any draw read it"),
             )
@@ -84,9 +87,8 @@ fn describe(frame: &Frame, buffer: GLuint, first: &Rc<Played>, second: &Rc<Playe
     };
     let mut finding = finding.error_if(unfilled.is_some() || shared.is_some());
     let is_spoilt = |read: &(GLuint, String)| read.0 == buffer || unfilled.as_ref().is_some_and(|it| it.0 == read.0);
-    for seen in frame.draws.iter().filter(|seen| reads(seen).iter().any(is_spoilt)) {
-        let signs: Vec<Sign> = seen.spoiling_all_vertices(seen.error("", "")).signs;
-        finding.signs.extend(signs);
+    for draw in frame.draws.iter().filter(|draw| reads(draw).iter().any(is_spoilt)) {
+        finding.subjects.extend(draw.spoiling_all_vertices(draw.error("", "")).subjects);
     }
     Some(finding)
 }

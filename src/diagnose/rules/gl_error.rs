@@ -2,7 +2,7 @@
 
 use super::Frame;
 use crate::book::utils::error_name;
-use crate::diagnose::finding::{Aspect, Finding, Sign};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
 use crate::replay::history::Played;
 use crate::replay::slots::Slot;
 
@@ -79,9 +79,9 @@ pub fn check(frame: &Frame) -> Vec<Finding> {
     let refused = frame.calls.iter().filter(|it| it.is_refused() && !it.call.is_fake && it.frame == frame.number);
     let findings = refused.map(|played| {
         let error = played.error.as_ref().map(|error| error_name(error.code)).unwrap_or_default();
-        let next_draw = frame.draws.iter().find(|seen| seen.draw.call >= played.call.number);
-        if let Some(seen) = next_draw.filter(|seen| seen.draw.call == played.call.number) {
-            let finding = seen
+        let next_draw = frame.draws.iter().find(|draw| draw.state.call >= played.call.number);
+        if let Some(draw) = next_draw.filter(|draw| draw.state.call == played.call.number) {
+            let finding = draw
                 .error("draw-refused", format!("`{}` fails with `{error}`, so nothing of it appears", played.name()));
             return finding.spoils(Aspect::Everything);
         }
@@ -89,9 +89,9 @@ pub fn check(frame: &Frame) -> Vec<Finding> {
         // No draw can do without what these were meant to give it.
         let is_needed = matches!(played.slots[..], [Slot::BufferData(_)]) && frame.draws.is_empty();
         let mut finding = finding.at(Some(played), "this call does nothing").error_if(is_needed);
-        finding.signs.extend(causes(played).map(Sign::Named));
+        finding.subjects.extend(causes(played).map(Subject::State));
         if is_about_a_program(played) {
-            finding.signs.extend(next_draw.map(|seen| Sign::Spoils(seen.call().place, Aspect::Shaders)));
+            finding.subjects.extend(next_draw.map(|draw| Subject::Draw(draw.call().place, Aspect::Shaders)));
         }
         finding
     });
@@ -102,15 +102,15 @@ fn is_about_a_program(played: &Played) -> bool {
     played.call.sets_a_uniform() || played.call.position_of("program").is_some()
 }
 
-/// The signs of the mistakes that this error may follow from.
-fn causes(played: &Played) -> impl Iterator<Item = String> {
+/// The state whose mistakes this error may follow from.
+fn causes(played: &Played) -> impl Iterator<Item = Slot> {
     let of_slot = |slot: &Slot| match *slot {
-        Slot::TextureImage(texture) | Slot::Mipmaps(texture) => Some(format!("texture {texture}")),
-        Slot::AttributeFormat(0, _) | Slot::AttributeEnabled(0, _) => Some("vertex array".into()),
-        Slot::BufferData(buffer) => Some(format!("buffer {buffer}")),
+        Slot::TextureImage(texture) | Slot::Mipmaps(texture) => Some(Slot::TextureImage(texture)),
+        Slot::AttributeFormat(0, _) | Slot::AttributeEnabled(0, _) => Some(Slot::VertexArrayBinding),
+        Slot::BufferData(_) | Slot::Attachments(_) => Some(*slot),
         _ => None,
     };
     let is_unlinked = played.program == 0 || !played.call.sets_a_uniform();
-    let program = (is_about_a_program(played) && is_unlinked).then(|| format!("program {}", played.program));
+    let program = (is_about_a_program(played) && is_unlinked).then_some(Slot::Link(played.program));
     played.slots.iter().filter_map(of_slot).chain(program)
 }

@@ -2,67 +2,73 @@
 
 use super::Frame;
 use crate::diagnose::finding::Finding;
-use crate::diagnose::seen::Seen;
-use crate::replay::Indices;
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::slots::Slot;
+use crate::replay::state::vertices::little_endian;
 
-pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
-    let fetch = &seen.draw.vertices.fetch;
-    let is_in_memory = !seen.call().call.get("indices").bytes().is_empty();
-    let Some(indices) = fetch.indices.filter(|_| fetch.count > 0 && !is_in_memory) else { return Vec::new() };
-    let finding = wrong_type(seen, indices).or_else(|| too_few(seen, indices));
-    finding.into_iter().map(|finding| seen.spoiling_all_vertices(finding)).collect()
+pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let vertices = &draw.state.vertices;
+    let is_in_memory = !draw.call().call.get("indices").bytes().is_empty();
+    if vertices.call.index_type.is_none() || vertices.call.count() == 0 || is_in_memory {
+        return Vec::new();
+    }
+    let finding = wrong_type(draw).or_else(|| too_few(draw));
+    finding.into_iter().map(|finding| draw.spoiling_all_vertices(finding)).collect()
 }
 
-fn wrong_type(seen: &Seen, Indices { size, held, .. }: Indices) -> Option<Finding> {
-    let fetch = &seen.draw.vertices.fetch;
+fn wrong_type(draw: &PlayedDraw) -> Option<Finding> {
+    let vertices = &draw.state.vertices;
+    let (size, held) = (vertices.call.index_size(), vertices.indices.len());
     let (real_size, constant) = [(4, "GL_UNSIGNED_INT"), (2, "GL_UNSIGNED_SHORT")]
         .into_iter()
-        .find(|it| it.0 != size && it.0 * fetch.count == held)?;
+        .find(|it| it.0 != size && it.0 * vertices.call.count() == held)?;
     // Read at their real size, they are all vertices that the buffers hold.
-    let array = fetch.arrays.values().find(|array| !array.is_per_instance)?;
-    let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | usize::from(byte));
-    let highest = seen.contents(fetch.element_buffer)?.chunks(real_size).map(value).max()?;
-    (array.bytes_up_to(highest) <= array.buffer_bytes).then(|| {
-        seen.error(
+    let array = vertices.arrays.iter().find(|array| array.divisor == 0)?;
+    let highest = vertices.indices.chunks(real_size).map(little_endian).max()? as usize;
+    (array.bytes_up_to(highest) <= array.bytes.len()).then(|| {
+        draw.error(
             "index-type",
             format!("the indices are read as {} bits each, and they are {}", size * 8, real_size * 8),
         )
-        .related(seen.filler(fetch.element_buffer), format!("this gave {held} bytes for {} indices", fetch.count))
+        .related(
+            draw.filler(vertices.element_buffer),
+            format!("this gave {held} bytes for {} indices", vertices.call.count()),
+        )
         .fix(format!("use `{constant}`"))
     })
 }
 
-fn too_few(seen: &Seen, Indices { size, offset, held }: Indices) -> Option<Finding> {
-    let fetch = &seen.draw.vertices.fetch;
-    let (buffer, count) = (fetch.element_buffer, fetch.count);
-    if count.saturating_mul(size).saturating_add(offset) <= held {
+fn too_few(draw: &PlayedDraw) -> Option<Finding> {
+    let vertices = &draw.state.vertices;
+    let (size, offset, held) = (vertices.call.index_size(), vertices.call.start(), vertices.indices.len());
+    let (buffer, count) = (vertices.element_buffer, vertices.call.count());
+    if vertices.call.ranges.len() > 1 || count.saturating_mul(size).saturating_add(offset) <= held {
         return None;
     }
-    let binding = seen.calls.writer(Slot::BufferBinding(gl::ELEMENT_ARRAY_BUFFER));
-    let failed = seen.calls.last(|it| {
+    let binding = draw.calls.writer(Slot::ElementBuffer(vertices.vertex_array));
+    let failed = draw.calls.last(|it| {
         it.is_refused() && it.name() == "glBufferData" && it.call.first("target") == gl::ELEMENT_ARRAY_BUFFER
     });
-    let finding = seen.error(
+    let finding = draw.error(
         "index-buffer",
         format!("a draw asks for {count} indices, and its element buffer holds {}", held / size),
     );
-    Some(match seen.filler(buffer) {
+    Some(match draw.filler(buffer) {
         _ if held == 0 && failed.is_some() => finding
             .at(failed, "this failed, so the indices are in no buffer")
-            .sign("buffer 0")
+            .concerns(Slot::BufferData(0))
             .fix("bind their buffer to `GL_ELEMENT_ARRAY_BUFFER` before this call"),
         _ if buffer == 0 => {
             finding.fix("bind the indices' buffer to `GL_ELEMENT_ARRAY_BUFFER` while this vertex array is bound")
         }
         None => finding
-            .at(binding, format!("nothing has filled {}", seen.calls.name_of("buffer", buffer)))
+            .at(binding, format!("nothing has filled {}", draw.calls.name_of("buffer", buffer)))
             .fix("fill it with `glBufferData`, or bind the buffer that has the indices"),
         Some(filler) if held == count => finding
             .at(Some(filler), format!("this gave {held} bytes, which is the number of indices"))
             .fix(format!("give the size in bytes: {count} * {size}")),
         Some(filler)
-            if filler.call.first("target") == gl::ARRAY_BUFFER && fetch.arrays.values().all(|it| it.is_enabled) =>
+            if filler.call.first("target") == gl::ARRAY_BUFFER && vertices.arrays.iter().all(|it| it.is_enabled) =>
         {
             finding
                 .at(binding, "this chose it")

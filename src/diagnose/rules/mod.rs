@@ -5,6 +5,7 @@ mod attribute_binding;
 mod attribute_data;
 mod attribute_range;
 mod buffer_overwritten;
+mod framebuffer_incomplete;
 pub mod gl_error;
 mod indices;
 mod normal_matrix;
@@ -21,31 +22,30 @@ mod vertex_array;
 mod wrong_buffer;
 mod wrong_program;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, ensure};
-use image::RgbImage;
+use anyhow::Result;
 
-use super::finding::{Finding, Severity, Sign};
+use super::finding::{Finding, Severity, Subject};
 use super::findings::Findings;
-use super::seen::{Seen, name_of};
+use super::played_draw::{PlayedDraw, name_of};
 use crate::compare::Verdict;
 use crate::record::recording::Recording;
-use crate::replay::FrameCapture;
-use crate::replay::change::Change;
-use crate::replay::history::{Calls, History};
-use crate::replay::observe::Detail;
-use crate::replay::player::Player;
+use crate::replay::history::Calls;
+use crate::replay::observer::Detail;
+use crate::replay::overrides::{Experiment, Override};
+use crate::replay::replayer::Replayer;
 
 /// How many frames that make calls unlike those before are looked at.
 const MOST_PATTERNS: usize = 10;
-/// Each plays the recording again.
-const MOST_EXPERIMENTS: usize = 40;
 
-type Rule = fn(&Frame, &Seen) -> Vec<Finding>;
+/// By program and by what was changed: whether the picture changed, and in which frame that was tried.
+type Tried = RefCell<HashMap<(u32, String), (bool, u32)>>;
+type Rule = fn(&Frame, &PlayedDraw) -> Vec<Finding>;
 
-const RULES: [Rule; 15] = [
+const RULES: [Rule; 16] = [
+    framebuffer_incomplete::check,
     wrong_program::check,
     shader_build::check,
     shader_output::check,
@@ -66,51 +66,36 @@ const RULES: [Rule; 15] = [
 /// One frame that is being checked.
 pub struct Frame<'a> {
     pub number: u32,
-    pub draws: Vec<Seen<'a>>,
+    pub draws: Vec<PlayedDraw<'a>>,
     /// Up to its end.
     pub calls: Calls<'a>,
     recording: &'a Recording,
-    picture: OnceCell<Option<RgbImage>>,
-    /// By what was changed and in which frame: whether the picture changed.
-    experiments: &'a RefCell<HashMap<(String, u32), bool>>,
+    changes_picture: &'a dyn Fn(Experiment) -> bool,
+    experiments: &'a Tried,
 }
 
 impl Frame<'_> {
-    /// Whether the picture is another with this change. `what` names it, so that it is not tried over and over.
-    pub fn depends_on(&self, seen: &Seen, what: &str, change: Change) -> bool {
-        let (what, mut known) = (format!("{} {what}", seen.draw.program), self.experiments.borrow_mut());
-        if known.iter().any(|((other, _), &changed)| changed && *other == what) {
-            return true;
+    /// Whether the picture is another with this override. `what` names it, so that it is not tried over and over.
+    pub fn depends_on(&self, draw: &PlayedDraw, what: &str, change: Override) -> bool {
+        let (key, mut known) = ((draw.state.program(), what.to_owned()), self.experiments.borrow_mut());
+        if let Some(&(changed, _)) = known.get(&key).filter(|&&(changed, frame)| changed || frame == self.number) {
+            return changed;
         }
-        if known.len() == MOST_EXPERIMENTS {
-            return false;
-        }
-        *known.entry((what, self.number)).or_insert_with(|| {
-            let draw = |change| Player::picture_with(self.recording, self.number, change).ok();
-            let pictures = self.picture.get_or_init(|| draw(None)).as_ref().zip(draw(Some((seen.draw.call, change))));
-            pictures.is_some_and(|(plain, changed)| Verdict::of_pictures(&changed, plain) == Verdict::Different)
-        })
+        let changed =
+            (self.changes_picture)(Experiment { overrides: vec![(draw.state.call, change)], order: Vec::new() });
+        known.insert(key, (changed, self.number));
+        changed
     }
 }
 
-#[derive(Default)]
 pub struct Checked {
     pub findings: Findings,
     /// What any other finding may explain, and so must be added after all of them.
     pub effects: Vec<Finding>,
-    /// The frames that were looked at closely. Every other makes the same calls as one of these.
-    pub frames: Vec<Examined>,
-}
-
-pub struct Examined {
-    pub number: u32,
-    pub capture: FrameCapture,
-    /// Up to the frame's end.
-    pub history: History,
 }
 
 /// The first two of `frames`, each that makes calls unlike those before, the middle one and the last.
-fn frames_to_examine(recording: &Recording, frames: &[u32]) -> Vec<u32> {
+pub fn frames_to_examine(recording: &Recording, frames: &[u32]) -> Vec<u32> {
     let mut patterns = HashSet::new();
     let is_new = |&frame: &u32| {
         recording.survey.frames.get(frame as usize - 1).is_none_or(|it| patterns.insert(it.digest.pattern))
@@ -124,72 +109,51 @@ fn frames_to_examine(recording: &Recording, frames: &[u32]) -> Vec<u32> {
     chosen
 }
 
-/// `frames` are in order. The one after the recording's last holds what the program did before it stopped.
-pub fn check(recording: &Recording, frames: &[u32]) -> Result<Checked> {
-    Ok(Checker::new(recording, Detail::NoTexels)?.look_at(frames)?.finish())
-}
-
-/// For when only the first frames are known to be wanted yet.
-pub struct Checker<'a> {
-    recording: &'a Recording,
-    player: Player<'a>,
-    detail: Detail,
-    experiments: RefCell<HashMap<(String, u32), bool>>,
+#[derive(Default)]
+pub struct Checker {
+    experiments: Tried,
     unseen: nothing_shows::Unseen,
-    checked: Checked,
+    findings: Findings,
+    effects: Vec<Finding>,
+    whole_frames: u32,
 }
 
 fn as_mistake(finding: Finding) -> Finding {
     Finding { is_mistake: true, ..finding }
 }
 
-impl<'a> Checker<'a> {
-    /// The rules need no texels, but experiments on the same captures do.
-    pub fn new(recording: &'a Recording, detail: Detail) -> Result<Self> {
-        let (experiments, unseen, checked) = Default::default();
-        Ok(Self { recording, player: Player::new(recording)?, detail, experiments, unseen, checked })
-    }
-
-    /// It goes on after the last frame that it has looked at.
-    pub fn look_at(mut self, frames: &[u32]) -> Result<Self> {
-        for number in frames_to_examine(self.recording, frames) {
-            if self.checked.frames.last().is_none_or(|last| number > last.number) {
-                self.examine(number)?;
-            }
-        }
-        Ok(self)
-    }
-
-    fn examine(&mut self, number: u32) -> Result<()> {
-        let Self { recording, player, detail, experiments, unseen, checked } = self;
-        let capture = player.capture(number, *detail)?;
-        let unknown: Vec<&str> = player.unknown.iter().map(String::as_str).collect();
-        ensure!(unknown.is_empty(), "the program calls {}, which envmap cannot follow", unknown.join(", "));
-        let history = &player.history;
-        let draws = capture.calls.iter().map(|draw| Seen::new(draw, history, number, name_of(draw).into())).collect();
-        let frame = Frame { number, draws, calls: history.all(), recording, picture: OnceCell::new(), experiments };
-        checked.findings.extend(buffer_overwritten::check(&frame).into_iter().map(as_mistake));
+impl Checker {
+    /// Frames come in order. The one after the recording's last holds what the program did before it stopped.
+    pub fn examine(&mut self, replayer: &mut Replayer, number: u32) -> Result<()> {
+        let (state, recording) = (replayer.observe(number, Detail::State)?, replayer.recording);
+        let replayer = RefCell::new(replayer);
+        let changes_picture = |experiment: Experiment| {
+            let picture = replayer.borrow_mut().experiment(&experiment);
+            picture.is_ok_and(|picture| Verdict::of_pictures(&picture, &state.picture) == Verdict::Different)
+        };
+        let draws =
+            state.draws.iter().map(|draw| PlayedDraw::new(draw, &state.history, number, name_of(draw))).collect();
+        let (calls, experiments) = (state.history.all(), &self.experiments);
+        let frame = Frame { number, draws, calls, recording, changes_picture: &changes_picture, experiments };
+        self.findings.extend(buffer_overwritten::check(&frame).into_iter().map(as_mistake));
         for rule in RULES {
-            checked.findings.extend(frame.draws.iter().flat_map(|seen| rule(&frame, seen)).map(as_mistake));
+            self.findings.extend(frame.draws.iter().flat_map(|draw| rule(&frame, draw)).map(as_mistake));
         }
-        checked.effects.extend(gl_error::check(&frame).into_iter().map(as_mistake));
-        unseen.look(&frame);
-        checked.frames.push(Examined { number, history: history.clone(), capture });
+        self.effects.extend(gl_error::check(&frame).into_iter().map(as_mistake));
+        self.unseen.look(&frame);
+        self.whole_frames += u32::from(number <= recording.survey.frame_count());
         Ok(())
     }
 
     pub fn finish(self) -> Checked {
-        let mut checked = self.checked;
-        checked.effects.extend(self.unseen.in_every_frame().map(as_mistake));
-        if checked.frames.len() > 1 {
-            for finding in checked.findings.iter_mut().filter(|finding| finding.frames == (1, 1)) {
-                let is_about_a_draw = finding.signs.iter().any(|sign| matches!(sign, Sign::Spoils(..)));
-                if is_about_a_draw && checked.frames[1].number <= self.recording.survey.frame_count() {
-                    finding.severity = Severity::Warning;
-                    finding.notes.push("this is so only in the first frame".into());
-                }
+        let Self { mut findings, mut effects, unseen, whole_frames, .. } = self;
+        effects.extend(unseen.in_every_frame().map(as_mistake));
+        for finding in findings.iter_mut().filter(|finding| whole_frames > 1 && finding.frames == (1, 1)) {
+            if finding.subjects.iter().any(|subject| matches!(subject, Subject::Draw(..))) {
+                finding.severity = Severity::Warning;
+                finding.notes.push("this is so only in the first frame".into());
             }
         }
-        checked
+        Checked { findings, effects }
     }
 }

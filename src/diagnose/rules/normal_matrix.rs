@@ -3,58 +3,58 @@
 use nalgebra_glm::{self as glm, Mat3, Mat4};
 
 use super::Frame;
+use crate::diagnose::differences::uniform::with_value;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::{
     self, Meaning, candidates, inverse_transpose, is_affine, is_normal_matrix, is_normal_matrix_of,
 };
-use crate::diagnose::seen::Seen;
-use crate::replay::change::Change;
-use crate::replay::uniforms::Uniform;
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::replay::state::uniforms::Uniform;
 
-pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
-    let normals = seen.draw.uniforms.iter().filter(|uniform| is_normal_matrix(uniform));
-    normals.filter_map(|normal| mismatch(frame, seen, normal)).collect()
+pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let normals = draw.state.uniforms.iter().filter(|uniform| is_normal_matrix(uniform));
+    normals.filter_map(|normal| mismatch(frame, draw, normal)).collect()
 }
 
 /// The matrices of a draw that may be for this, by their names and their values.
-fn matrices_for<'a>(seen: &'a Seen, meaning: Meaning) -> impl Iterator<Item = (&'a Uniform, Mat4)> {
-    let may_be =
-        move |it: &&Uniform| it.is_matrix() && (candidates(it)[0] == meaning || candidates(it) == meanings::MATRICES);
+fn matrices_for<'a>(draw: &'a PlayedDraw, meaning: Meaning) -> impl Iterator<Item = (&'a Uniform, Mat4)> {
+    let may_be = move |it: &&Uniform| {
+        it.is_matrix() && (candidates(it).first() == Some(&meaning) || candidates(it) == meanings::MATRICES)
+    };
     let usable = |it: &'a Uniform| Some((it, it.matrix().filter(|it| is_affine(it) && it.is_invertible())?));
-    seen.draw.uniforms.iter().filter(may_be).filter_map(usable)
+    draw.state.uniforms.iter().filter(may_be).filter_map(usable)
 }
 
-fn mismatch(frame: &Frame, seen: &Seen, normal: &Uniform) -> Option<Finding> {
+fn mismatch(frame: &Frame, draw: &PlayedDraw, normal: &Uniform) -> Option<Finding> {
     let value = normal.matrix().filter(|it| it.iter().all(|number| number.is_finite()) && *it != Mat4::zeros())?;
-    let (source, placing) = matrices_for(seen, Meaning::ModelView).chain(matrices_for(seen, Meaning::Model)).next()?;
+    let (source, placing) = matrices_for(draw, Meaning::ModelView).chain(matrices_for(draw, Meaning::Model)).next()?;
     // It may be for view space or for world space.
     let mut views: Vec<Mat4> =
         frame.draws.iter().flat_map(|it| matrices_for(it, Meaning::View)).map(|it| it.1).collect();
     views.dedup();
-    let own = seen.draw.uniforms.iter().filter(|it| it.name != normal.name).filter_map(Uniform::matrix);
+    let own = draw.state.uniforms.iter().filter(|it| it.name != normal.name).filter_map(Uniform::matrix);
     let mut sources = own.chain(views.iter().flat_map(|view| [view * placing, glm::inverse(view) * placing]));
     if sources.any(|source| is_normal_matrix_of(normal, &source)) {
         return None;
     }
     let proper = normal.holding(&inverse_transpose(&placing));
-    let patched =
-        seen.draw.uniforms.iter().map(|it| if it.name == normal.name { &proper } else { it }).cloned().collect();
-    if !frame.depends_on(seen, &format!("{} {}", normal.name, seen.call().place), Change::Uniforms(patched)) {
+    // One line in a loop may make thousands of draws.
+    let site =
+        draw.call().callers.first().or(draw.call().call.lines.first()).map_or(draw.call().place, |it| it.line.into());
+    if !frame.depends_on(draw, &format!("{} {site}", normal.name), with_value(proper)) {
         return None;
     }
 
-    let (name, of, sender) = (&normal.name, &source.name, seen.sender(normal));
+    let (name, of, sender) = (&normal.name, &source.name, draw.sender(normal));
     let is_told_to_transpose = sender.is_some_and(|it| it.call.first("transpose") != 0);
     if is_told_to_transpose && is_normal_matrix_of(&normal.holding(&value.transpose()), &placing) {
-        let finding = seen
+        let finding = draw
             .error("matrix-transposed", format!("`{name}` is transposed once too often"))
             .at(sender, "it is sent here");
-        return Some(
-            finding.spoils(Aspect::Uniform(name.clone())).sign("transposed").fix("pass `GL_FALSE` for `transpose`"),
-        );
+        return Some(finding.spoils(Aspect::Uniform(name.clone())).fix("pass `GL_FALSE` for `transpose`"));
     }
     let relation = meanings::relation(normal, &placing);
-    let finding = seen
+    let finding = draw
         .error(
             "matrix-normal",
             format!(
@@ -64,20 +64,20 @@ fn mismatch(frame: &Frame, seen: &Seen, normal: &Uniform) -> Option<Finding> {
         )
         .spoils(Aspect::Uniform(name.clone()))
         .fix(format!("send `transpose(inverse(...))` of the matrix that goes to `{of}`"));
-    let is_stale = sender.is_some_and(|it| !seen.preparation().contains(it))
-        && seen.sender(source).is_some_and(|it| seen.preparation().contains(it));
+    let is_stale = sender.is_some_and(|it| !draw.preparation().contains(it))
+        && draw.sender(source).is_some_and(|it| draw.preparation().contains(it));
     let was_right = frame.draws.iter().any(|earlier| {
-        earlier.draw.uniform(of).and_then(Uniform::matrix).is_some_and(|it| is_normal_matrix_of(normal, &it))
+        earlier.state.uniform(of).and_then(Uniform::matrix).is_some_and(|it| is_normal_matrix_of(normal, &it))
     });
     if is_stale && was_right {
-        let finding = finding.at(Some(seen.call()), format!("`{name}` is not sent again for this draw"));
+        let finding = finding.at(Some(draw.call()), format!("`{name}` is not sent again for this draw"));
         return Some(
             finding
-                .related(seen.sender(source), format!("`{of}` is sent anew here"))
+                .related(draw.sender(source), format!("`{of}` is sent anew here"))
                 .related(sender, "it still holds this, which is another object's"),
         );
     }
-    let finding = finding.at(sender, "it is sent here").related(seen.sender(source), format!("this sends `{of}`"));
+    let finding = finding.at(sender, "it is sent here").related(draw.sender(source), format!("this sends `{of}`"));
     if relation.is_some() {
         return Some(finding);
     }

@@ -2,11 +2,11 @@
 
 use super::Frame;
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::seen::Seen;
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::slots::Slot;
 
-pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
-    let samplers = &seen.draw.samplers;
+pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let samplers = &draw.state.samplers;
     let pairs = samplers.iter().flat_map(|a| samplers.iter().map(move |b| (a, b)));
     let mut clashes = pairs.filter(|(a, b)| a.unit == b.unit && a.gl_type != b.gl_type);
     // The one to move is the one that finds no texture there.
@@ -22,14 +22,14 @@ pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
         owner.name,
         owner.noun()
     );
-    let finding = seen.error("sampler-clash", message).spoils(Aspect::Texture(name.clone()));
+    let finding = draw.error("sampler-clash", message).spoils(Aspect::Texture(name.clone()));
     let finding = finding.at(
-        seen.calls.writer(Slot::Uniform(seen.draw.program, intruder.location)),
+        draw.calls.writer(Slot::Uniform(intruder.program, intruder.location)),
         format!("this gives `{name}` that unit"),
     );
-    let finding = seen.with_declaration(finding, name);
+    let finding = draw.with_declaration(finding, name);
     let finding = finding.fix(format!("give `{name}` unit {free}, and bind its texture there"));
-    vec![match seen.draw.was_refused {
+    vec![match draw.state.was_refused {
         true => {
             finding.note("samplers of two types may not share a unit, so GL draws nothing").spoils(Aspect::Everything)
         }

@@ -4,30 +4,31 @@ use super::Frame;
 use crate::assets::shader::ShaderStage::{self, Fragment, Vertex};
 use crate::assets::shader::glsl::{Shader, Storage};
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::seen::Seen;
+use crate::diagnose::played_draw::PlayedDraw;
 
-pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
-    let Some((stage, name, line)) = never_written(seen).filter(|_| seen.draw.shaders.failure.is_none()) else {
+pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let Some((stage, name, line)) = never_written(draw).filter(|_| draw.state.shaders.failure.is_none()) else {
         return Vec::new();
     };
-    let finding = seen.error("shader-output", format!("the {} shader never writes `{name}`", stage.name()));
+    let finding = draw.error("shader-output", format!("the {} shader never writes `{name}`", stage.name()));
     vec![
         finding
-            .at_line(seen.shader_line(stage, line, Some(&name)), "so its value is undefined")
+            .at_line(draw.shader_line(stage, line, Some(&name)), "so its value is undefined")
             .spoils(Aspect::Shaders),
     ]
 }
 
-fn never_written(seen: &Seen) -> Option<(ShaderStage, String, usize)> {
-    let (vertex, fragment) = seen.parsed(Vertex).zip(seen.parsed(Fragment))?;
+fn never_written(draw: &PlayedDraw) -> Option<(ShaderStage, String, usize)> {
+    let (vertex, fragment) = draw.parsed(Vertex).zip(draw.parsed(Fragment))?;
     let is_written = |shader: &Shader, name: &str| shader.assignments.iter().any(|it| it.variable == name);
     let mut colours = fragment.globals_with(Storage::Out);
-    if let Some(colour) = colours.next().filter(|it| !is_written(&fragment, &it.name) && !seen.draw.state.is_offscreen)
+    if let Some(colour) =
+        colours.next().filter(|it| !is_written(&fragment, &it.name) && !draw.state.target.is_offscreen())
     {
         return colours.next().is_none().then(|| (Fragment, colour.name.clone(), colour.line));
     }
     // A stage in between takes over what the vertex shader would do.
-    if seen.draw.shaders.sources.len() > 2 {
+    if draw.state.shaders.sources.len() > 2 {
         return None;
     }
     let is_read = |name: &str| fragment.global(name).is_some_and(|input| input.is_used);

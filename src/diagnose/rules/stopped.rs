@@ -6,8 +6,8 @@ use crate::diagnose::finding::Finding;
 use crate::diagnose::findings::Findings;
 use crate::record::recorder::Trouble;
 use crate::record::recording::Recording;
-use crate::replay::observe::Detail;
-use crate::replay::player::Player;
+use crate::replay::observer::Detail;
+use crate::replay::replayer::{Painting, Replayer};
 
 const LAST_CALL: &str = "this is the last GL call that it made";
 
@@ -26,10 +26,10 @@ pub fn add_to(findings: &mut Findings, recording: &Recording, Trouble { what, pr
 }
 
 fn with_last_call(recording: &Recording, frame: u32, finding: Finding) -> Result<Finding> {
-    let mut player = Player::new(recording)?;
-    player.capture(frame, Detail::Placement)?;
-    let unsourced = player.attributes_with_no_buffer();
-    let last = player.history.all().last(|played| !played.call.is_fake);
+    let mut replayer = Replayer::new(recording, Painting::Nothing, None)?;
+    let state = replayer.observe(frame, Detail::Values)?;
+    let unsourced = replayer.attributes_with_no_buffer();
+    let last = state.history.all().last(|played| !played.call.is_fake);
     let finding = finding.at(last, LAST_CALL);
     Ok(match unsourced.first() {
         Some(location) => finding

@@ -5,70 +5,78 @@ use gl::types::GLenum;
 use super::Frame;
 use crate::assets::sky::{FACE_NAMES, TARGETS};
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::seen::Seen;
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::constant;
-use crate::replay::change::Change;
-use crate::replay::samplers::Sampler;
+use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
+use crate::replay::state::samplers::Sampler;
+use crate::replay::state::texels::bright_texture;
 
 const BLACK: &str = "a texture that is incomplete samples as black";
 
-pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
-    let findings = seen.draw.samplers.iter().filter_map(|sampler| {
-        let Sampler { name, unit, target, texture, .. } = sampler;
-        let finding = unbound(seen, sampler).or_else(|| {
+pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let findings = draw.state.samplers.iter().filter_map(|sampler| {
+        let Sampler { name, texture, .. } = sampler;
+        let finding = unbound(draw, sampler).or_else(|| {
             let finding =
-                missing(seen, sampler).or_else(|| unequal(seen, sampler)).or_else(|| no_mipmaps(seen, sampler))?;
-            Some(finding.note(BLACK).sign(format!("texture {texture}")))
+                missing(draw, sampler).or_else(|| unequal(draw, sampler)).or_else(|| no_mipmaps(draw, sampler))?;
+            Some(finding.note(BLACK).concerns(Slot::TextureImage(*texture)))
         })?;
         // With the draw gone for another reason, nothing can be told, and it is unlikely to be meant.
-        let is_felt =
-            seen.draw.shows_nothing() || frame.depends_on(seen, name, Change::Texture { unit: *unit, target: *target });
-        Some(finding.spoils(Aspect::Texture(name.clone())).error_if(is_felt))
+        let affects_picture = draw.state.shows_nothing() || frame.depends_on(draw, name, not_black(sampler));
+        Some(finding.spoils(Aspect::Texture(name.clone())).error_if(affects_picture))
     });
     findings.collect()
 }
 
-fn unbound(seen: &Seen, sampler: &Sampler) -> Option<Finding> {
+/// Gives a sampler a complete texture of one bright colour.
+fn not_black(sampler: &Sampler) -> Override {
+    let (name, texture) = (sampler.name.clone(), bright_texture(sampler.target));
+    Override::of_draw(move |draw| {
+        draw.samplers.iter_mut().filter(|it| it.name == name).for_each(|it| it.texture = texture.id());
+    })
+}
+
+fn unbound(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
     let Sampler { name, unit, target, .. } = sampler;
     let is_empty = sampler.sizes.iter().all(Vec::is_empty);
-    let has_been_tried = seen.calls.last_attempt(Slot::TextureImage(sampler.texture)).is_some();
+    let has_been_tried = draw.calls.last_attempt(Slot::TextureImage(sampler.texture)).is_some();
     if !is_empty || (sampler.texture != 0 && (sampler.idle_units.is_empty() || has_been_tried)) {
         return None;
     }
     let (noun, target_name) = (sampler.noun(), constant(*target));
     let message = format!("`{name}` reads unit {unit}, where there is no loaded {noun}, so it samples as black");
-    let finding = seen.error("texture-unbound", message).sign(format!("unbound {target} {unit}"));
-    let binding = seen.calls.last_attempt(Slot::TextureBinding(*unit, *target));
+    let finding = draw.error("texture-unbound", message).concerns(Slot::TextureBinding(*unit, *target));
+    let binding = draw.calls.last_attempt(Slot::TextureBinding(*unit, *target));
     let failed =
-        seen.preparation().last(|it| it.is_refused() && ["glBindTexture", "glActiveTexture"].contains(&it.name()));
+        draw.preparation().last(|it| it.is_refused() && ["glBindTexture", "glActiveTexture"].contains(&it.name()));
     let elsewhere = sampler
         .idle_units
         .iter()
-        .filter_map(|&other| Some((other, seen.calls.writer(Slot::TextureBinding(other, *target))?)));
+        .filter_map(|&other| Some((other, draw.calls.writer(Slot::TextureBinding(other, *target))?)));
     Some(match (failed, elsewhere.max_by_key(|(_, binding)| binding.call.number), binding) {
         (Some(failed), ..) => {
             finding.at(Some(failed), "this failed").fix(format!("bind the {noun} to `{target_name}` on unit {unit}"))
         }
         (_, Some((other, binding)), _) => {
-            let chooser = seen
+            let chooser = draw
                 .calls
                 .before(binding)
                 .named("glActiveTexture")
-                .filter(|it| binding.name() == "glBindTexture" && seen.preparation().contains(it));
+                .filter(|it| binding.name() == "glBindTexture" && draw.preparation().contains(it));
             let finding = match chooser {
                 Some(chooser) => finding
                     .at(Some(chooser), format!("this chose unit {other}"))
                     .related(Some(binding), format!("so the {noun} is bound to unit {other}")),
                 None => finding.at(Some(binding), format!("the {noun} is bound to unit {other}")),
             };
-            seen.with_declaration(finding, name)
+            draw.with_declaration(finding, name)
                 .fix(format!("call `glActiveTexture(GL_TEXTURE{unit})` before it is bound"))
         }
         (.., Some(binding)) if binding.call.first("texture") == 0 => finding
             .at(Some(binding), "this binds 0, which is no texture")
             .fix("check that the loader is called, finds its files, and returns a texture"),
-        _ => seen
+        _ => draw
             .with_declaration(finding, name)
             .fix(format!("bind the {noun} to `{target_name}` on unit {unit} before the draw")),
     })
@@ -78,36 +86,36 @@ fn face_name(face: usize) -> String {
     format!("{} ({})", TARGETS[face], FACE_NAMES[face])
 }
 
-fn missing(seen: &Seen, sampler: &Sampler) -> Option<Finding> {
+fn missing(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
     let absent: Vec<usize> = (0..sampler.sizes.len()).filter(|&face| sampler.sizes[face].is_empty()).collect();
     let (finding, fix) = match absent.len() {
         0 => return None,
         count if count == sampler.sizes.len() => (
-            seen.error("texture-missing", format!("the {} was given no image", sampler.noun())),
+            draw.error("texture-missing", format!("the {} was given no image", sampler.noun())),
             "check that its files are found, and uploaded while it is bound",
         ),
         _ => {
             let names: Vec<String> = absent.into_iter().map(face_name).collect();
             (
-                seen.error("texture-missing", format!("the cube map has no {} face", names.join(", "))),
+                draw.error("texture-missing", format!("the cube map has no {} face", names.join(", "))),
                 "load each of the six faces to its own target",
             )
         }
     };
-    let uploads = || seen.calls.attempts(Slot::TextureImage(sampler.texture));
+    let uploads = || draw.calls.attempts(Slot::TextureImage(sampler.texture));
     Some(match uploads().find(|it| it.is_refused()) {
         Some(failed) if failed.name() == "glTexStorage2D" && sampler.target == gl::TEXTURE_CUBE_MAP => finding
             .at(Some(failed), "this failed")
             .fix("call `glTexStorage2D` once, with `GL_TEXTURE_CUBE_MAP`. It makes all six faces"),
         Some(failed) => finding.at(Some(failed), "this failed"),
         None => finding
-            .at(seen.calls.writer(Slot::TextureBinding(sampler.unit, sampler.target)), "it is bound here")
+            .at(draw.calls.writer(Slot::TextureBinding(sampler.unit, sampler.target)), "it is bound here")
             .at(uploads().next_back(), "this is the last upload to it")
             .fix(fix),
     })
 }
 
-fn unequal(seen: &Seen, sampler: &Sampler) -> Option<Finding> {
+fn unequal(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
     let sizes: Vec<(u32, u32)> = sampler.sizes.iter().map(|levels| levels[0]).collect();
     let usual = *sizes.iter().max_by_key(|size| sizes.iter().filter(|other| other == size).count())?;
     let face = sizes.iter().position(|&size| size != usual)?;
@@ -118,32 +126,32 @@ fn unequal(seen: &Seen, sampler: &Sampler) -> Option<Finding> {
         usual.0,
         usual.1
     );
-    let mut uploads = seen.calls.attempts(Slot::TextureImage(sampler.texture));
+    let mut uploads = draw.calls.attempts(Slot::TextureImage(sampler.texture));
     let upload = uploads.rfind(|it| (it.call.first("target"), it.call.first("level")) == (target, 0));
     Some(
-        seen.error("texture-face-size", message)
+        draw.error("texture-face-size", message)
             .at(upload, "it is uploaded here")
             .fix("make all six faces square, and of one size"),
     )
 }
 
-fn no_mipmaps(seen: &Seen, sampler: &Sampler) -> Option<Finding> {
+fn no_mipmaps(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
     if !sampler.uses_mipmaps() || sampler.has_mipmaps() {
         return None;
     }
     let (noun, filter, target) = (sampler.noun(), constant(sampler.min_filter()), constant(sampler.target));
     let finding =
-        seen.error("texture-mipmaps", format!("the {noun} has no mipmaps, and its filter `{filter}` needs them"));
-    let upload = seen.calls.writer(Slot::TextureImage(sampler.texture))?;
-    let first_upload = seen.calls.attempts(Slot::TextureImage(sampler.texture)).next()?;
+        draw.error("texture-mipmaps", format!("the {noun} has no mipmaps, and its filter `{filter}` needs them"));
+    let upload = draw.calls.writer(Slot::TextureImage(sampler.texture))?;
+    let first_upload = draw.calls.attempts(Slot::TextureImage(sampler.texture)).next()?;
     // One that comes before any other texture's upload was meant for this one.
-    let mut for_it = seen
+    let mut for_it = draw
         .calls
         .after(first_upload)
         .iter()
         .take_while(|it| !matches!(it.slots[..], [Slot::TextureImage(other)] if other != sampler.texture));
     let generator = for_it.find(|it| matches!(it.slots[..], [Slot::Mipmaps(_)]));
-    let chooser = seen.calls.last_attempt(match sampler.object {
+    let chooser = draw.calls.last_attempt(match sampler.object {
         0 => Slot::TextureParameter(sampler.texture, gl::TEXTURE_MIN_FILTER),
         object => Slot::SamplerParameter(object, gl::TEXTURE_MIN_FILTER),
     });

@@ -4,30 +4,32 @@ use super::Frame;
 use crate::assets::shader::glsl::Layout;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::fits_its_name;
-use crate::diagnose::seen::Seen;
-use crate::replay::uniforms::Uniform;
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::replay::slots::Slot;
+use crate::replay::state::uniforms::Uniform;
 
-pub fn check(_: &Frame, seen: &Seen) -> Vec<Finding> {
-    seen.draw.uniforms.iter().filter_map(|uniform| guessed(seen, uniform)).collect()
+pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    draw.state.uniforms.iter().filter_map(|uniform| guessed(draw, uniform)).collect()
 }
 
-fn guessed(seen: &Seen, uniform: &Uniform) -> Option<Finding> {
-    let (name, sender) = (&uniform.name, seen.sender(uniform).filter(|it| !it.is_refused())?);
+fn guessed(draw: &PlayedDraw, uniform: &Uniform) -> Option<Finding> {
+    let (name, sender) =
+        (&uniform.name, draw.sender(uniform).filter(|it| it.call.sets_a_uniform() && !it.is_refused())?);
     // An array's later elements follow its first.
     let array = name.split('[').next()?;
-    let is_asked = seen.calls.iter().any(|it| {
+    let is_asked = draw.calls.iter().any(|it| {
         it.call.finds_a_uniform()
-            && it.program == seen.draw.program
+            && it.program == draw.state.program()
             && it.call.get("name").text().split('[').next() == Some(array)
     });
-    if is_asked || seen.declaration(name).is_none_or(|(_, declared)| declared.location != Layout::Absent) {
+    if is_asked || draw.declaration(name).is_none_or(|(_, declared)| declared.location != Layout::Absent) {
         return None;
     }
     let location = sender.call.get("location");
-    let finding = seen
+    let finding = draw
         .error("uniform-location", format!("`{name}` is set through location {location}, which was never asked for"))
         .fix("get each location from `glGetUniformLocation`, for this program")
-        .sign(format!("guessed locations {}", seen.draw.program));
+        .concerns(Slot::Uniform(draw.state.program(), -1));
     Some(if fits_its_name(uniform) {
         finding.at(Some(sender), "this works by luck: each driver chooses its own locations").error_if(false)
     } else {

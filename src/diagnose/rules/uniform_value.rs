@@ -3,47 +3,65 @@
 use nalgebra_glm::Mat4;
 
 use super::Frame;
-use crate::diagnose::finding::{Aspect, Finding};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
 use crate::diagnose::meanings::is_normal_matrix;
-use crate::diagnose::seen::Seen;
-use crate::replay::change::Change;
-use crate::replay::uniforms::Uniform;
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::replay::overrides::Override;
+use crate::replay::state::uniforms::Uniform;
 
 /// Whether the picture would be another if these uniforms held ordinary values.
-pub fn is_felt(frame: &Frame, seen: &Seen, uniforms: &[&Uniform]) -> bool {
+pub fn affects_picture(frame: &Frame, draw: &PlayedDraw, uniforms: &[&Uniform]) -> bool {
     // A draw that is gone may need more than one of its matrices to come back.
-    if seen.draw.shows_nothing() && uniforms.iter().any(|uniform| uniform.is_matrix()) {
+    if draw.state.shows_nothing() && uniforms.iter().any(|uniform| uniform.is_matrix()) {
         return true;
     }
-    let ordinary = |uniform: &Uniform| match uniforms.iter().any(|it| it.name == uniform.name) {
-        true if uniform.is_matrix() => uniform.holding(&Mat4::identity()),
-        true => Uniform { numbers: vec![1.0; uniform.numbers.len()], ..uniform.clone() },
-        false => uniform.clone(),
-    };
-    frame.depends_on(seen, &uniforms[0].name, Change::Uniforms(seen.draw.uniforms.iter().map(ordinary).collect()))
+    let names: Vec<String> = uniforms.iter().map(|uniform| uniform.name.clone()).collect();
+    let make_ordinary = Override::of_draw(move |draw| {
+        for uniform in draw.uniforms.iter_mut().filter(|uniform| names.contains(&uniform.name)) {
+            match uniform.is_matrix() {
+                true => *uniform = uniform.holding(&Mat4::identity()),
+                false => uniform.numbers.fill(1.0),
+            }
+        }
+    });
+    frame.depends_on(draw, &uniforms[0].name, make_ordinary)
 }
 
-pub fn check(frame: &Frame, seen: &Seen) -> Vec<Finding> {
-    let mut uniforms: Vec<&Uniform> = seen.draw.uniforms.iter().collect();
+/// NaN spreads to all that is worked out from it, and so does a matrix of zeros.
+fn spreading(frame: &Frame, mut finding: Finding) -> Finding {
+    for draw in &frame.draws {
+        let is_zero = |it: &Uniform| {
+            it.is_matrix() && it.numbers.iter().all(|&number| number == 0.0) && draw.sender(it).is_some()
+        };
+        for uniform in
+            draw.state.uniforms.iter().filter(|it| is_zero(it) || it.numbers.iter().any(|it| !it.is_finite()))
+        {
+            finding = finding.about(Subject::Draw(draw.call().place, Aspect::Uniform(uniform.name.clone())));
+        }
+    }
+    finding
+}
+
+pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
+    let mut uniforms: Vec<&Uniform> = draw.state.uniforms.iter().collect();
     // A normal matrix is made from another, and goes wrong with it.
     uniforms.sort_by_key(|uniform| is_normal_matrix(uniform));
     let findings = uniforms.into_iter().filter_map(|uniform| {
-        let (name, sender) = (&uniform.name, seen.sender(uniform));
+        let (name, sender) = (&uniform.name, draw.sender(uniform));
         let finding = if !uniform.numbers.iter().all(|number| number.is_finite()) {
-            seen.error("uniform-value", format!("`{name}` holds NaN or infinity"))
+            draw.error("uniform-value", format!("`{name}` holds NaN or infinity"))
                 .fix("look for a division by zero, as in an aspect ratio, a zero axis, or the inverse of a matrix that has none")
-                .sign("NaN")
-        } else if uniform.is_matrix() && uniform.numbers.iter().all(|&number| number == 0.0) && sender.is_some() {
-            seen.error("uniform-value", format!("`{name}` is sent as all zeros"))
+
+        } else if uniform.is_matrix() && uniform.numbers.iter().all(|&number| number == 0.0) && sender.is_some_and(|it| it.call.sets_a_uniform()) {
+            draw.error("uniform-value", format!("`{name}` is sent as all zeros"))
                 .fix("work it out before it is sent. A matrix starts from `glm::mat4(1.0f)`")
-                .sign("zero matrix")
+
         } else {
             return None;
         };
         let finding = finding.at(sender, "it is sent here").spoils(Aspect::Uniform(name.clone()));
-        let normal = seen.draw.uniforms.iter().filter(|it| is_normal_matrix(it) && it.numbers.iter().any(|it| !it.is_finite()));
-        let finding = normal.fold(finding, |finding, normal| finding.spoils(Aspect::Uniform(normal.name.clone())));
-        Some(finding.error_if(is_felt(frame, seen, &[uniform])))
+        let finding = spreading(frame, finding);
+        Some(finding.error_if(affects_picture(frame, draw, &[uniform])))
     });
     findings.collect()
 }

@@ -10,7 +10,7 @@ use super::search::{Fit, halving};
 use super::treatment::Shot;
 use crate::compare::pixels::Difference;
 use crate::diff::reference::Reference;
-use crate::math::{FRAMES_A_TURN, rot_amt};
+use crate::math::{FRAMES_PER_REVOLUTION, rot_amt};
 
 /// Half a turn brings a torus back to its shape, but not a model.
 const COARSE_STEPS: usize = 160;
@@ -118,7 +118,7 @@ impl AngleFinder {
     pub fn frame_or_angle(&self, reference: &mut Reference, shot: &Shot) -> Result<Found> {
         let mut angle = self.rough_angle(reference, shot)?;
         reference.hold_angle(None);
-        let early = best_of(reference, shot, &nearest_frames(angle.candidate, FRAMES_A_TURN, 4))?;
+        let early = best_of(reference, shot, &nearest_frames(angle.candidate, FRAMES_PER_REVOLUTION, 4))?;
         if early.error == 0.0 {
             return Ok(Found { frame: early.candidate, angle: None });
         }

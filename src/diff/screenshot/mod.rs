@@ -136,7 +136,7 @@ fn choose_frame(
         None if angle::best_of(reference, shot, &[guess])?.error == 0.0 => (guess, None),
         None if !reference.may_choose_angle() => {
             let mut frames = vec![guess];
-            frames.extend(1..=reference.renderer().and_then(|renderer| renderer.instance.scene.period()).unwrap_or(0));
+            frames.extend(1..=reference.frame_count().unwrap_or(0));
             (angle::best_of(reference, shot, &frames)?.candidate, None)
         }
         None => {
@@ -176,6 +176,21 @@ fn find_treatment<'a>(
     Ok(if scaling.is_some() { Shot { rect: inner, scaling, ..shot } } else { shot })
 }
 
+/// The size that a recorded reference has. The port can be drawn at any.
+fn window_of(reference: &Reference) -> Option<(u32, u32)> {
+    Some(reference.recording()?.survey.frames.last()?.size)
+}
+
+fn check_window(path: &Path, size: (u32, u32), reference: &Reference) -> Result<()> {
+    let (width, height) = window_of(reference).unwrap_or(size);
+    ensure!(
+        (width, height) == size,
+        "the reference's window is {width}x{height}, and {} holds no scene of that size. Take the picture at that size",
+        path.display()
+    );
+    Ok(())
+}
+
 pub fn compare_image(
     path: &Path,
     reference: &mut Reference,
@@ -185,7 +200,10 @@ pub fn compare_image(
 ) -> Result<()> {
     let whole = open(path)?;
     let guess = frames.map_or_else(|| number_in_name(path).unwrap_or(1).max(1), |frames| frames[0]);
-    let scene = borders::find_scene(&whole, size, guess, reference)?.unwrap_or(Rect::all_of(&whole));
+    let guess =
+        guess.min(reference.recording().filter(|_| frames.is_none()).map_or(guess, |it| it.survey.frame_count()));
+    let scene =
+        borders::find_scene(&whole, size.or(window_of(reference)), guess, reference)?.unwrap_or(Rect::all_of(&whole));
     let Rect { x, y, width, height } = scene;
     if let Some(size) = size {
         ensure!(
@@ -196,6 +214,7 @@ pub fn compare_image(
             size.1
         );
     }
+    check_window(path, (width, height), reference)?;
     let has_backdrop = reference.renderer().is_none_or(|renderer| renderer.info().has_backdrop);
     let black_area = borders::black_area_around(&whole, scene).filter(|_| has_backdrop);
     if black_area.is_none() && scene != Rect::all_of(&whole) {
@@ -292,6 +311,7 @@ pub fn compare_folder(
             "{} is not of that --size; leave it out, since the picture gives it",
             path.display()
         );
+        check_window(path, actual.dimensions(), reference)?;
         let shot = frame_shot(&actual, path);
         if let Some(finder) = &mut finder {
             let angle = finder.angle(reference, &shot)?;

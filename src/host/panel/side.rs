@@ -11,7 +11,7 @@ use crate::assets::shader::built_in_sets;
 use crate::host::controller::{CommandForm, Controller};
 use crate::host::frames::LAST_FRAME;
 use crate::host::supply;
-use crate::math::FRAMES_A_TURN;
+use crate::math::FRAMES_PER_REVOLUTION;
 use crate::scenes::SCENES;
 use crate::settings::Value;
 
@@ -195,7 +195,7 @@ fn transport(ui: &mut Ui, controller: &mut Controller, frame_time: Duration) {
     ui.horizontal(|ui| {
         let mut frame = controller.frame;
         // The slider spans the period that is under way; any frame can be typed beside it.
-        let period = controller.renderer.instance.scene.period().unwrap_or(FRAMES_A_TURN).clamp(1, LAST_FRAME);
+        let period = controller.renderer.instance.scene.period().unwrap_or(FRAMES_PER_REVOLUTION).clamp(1, LAST_FRAME);
         let first = (frame - 1) / period * period + 1;
         ui.spacing_mut().slider_width = 200.0;
         let scrubbed =

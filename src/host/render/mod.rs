@@ -16,7 +16,7 @@ use super::renderer::{Assets, Renderer, read_picture};
 use super::shown::LoopPolicy;
 use super::{Request, visibility};
 use crate::assets::sky;
-use crate::math::FRAMES_A_TURN;
+use crate::math::FRAMES_PER_REVOLUTION;
 use crate::system::context::Offscreen;
 use crate::system::interrupt;
 use crate::system::output::Draft;
@@ -26,7 +26,7 @@ use destination::Target;
 
 /// Every other frame of a turn. The turn's last frame is left out: it all but repeats the first.
 fn a_turn() -> Vec<u32> {
-    (1..FRAMES_A_TURN).step_by(2).collect()
+    (1..FRAMES_PER_REVOLUTION).step_by(2).collect()
 }
 
 fn refuse_to_replace_inputs(replaced: &[PathBuf], request: &Request, renderer: &Renderer) -> Result<()> {

@@ -39,7 +39,7 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
 /// The window is still hidden. The renderer must be dropped before it.
 fn open_renderer(request: &Request, sizing: Sizing) -> Result<(GlWindow, Renderer)> {
     memory::check_room_for(request.size(), request.samples)?;
-    let open = || GlWindow::open(request.size(), sizing, request.samples, &[]);
+    let open = || GlWindow::open(request.size(), sizing, request.samples);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
     let renderer = Renderer::new(request, assets)?;
     gl_window.window.set_all_polling(true);

@@ -21,7 +21,7 @@ use crate::system::interrupt;
 use family::Family;
 
 pub const POLL: Duration = Duration::from_millis(10);
-/// A replay may draw this many pictures while we are busy with an earlier one.
+/// A program may draw this many pictures while we are busy with an earlier one.
 const PARTS_AHEAD: usize = 4;
 const MOST_MEMORY: u64 = 3 << 30;
 
@@ -32,8 +32,8 @@ pub fn can_record() -> bool {
 
 pub fn apitrace() -> Result<PathBuf> {
     which::which("apitrace").ok().context(
-        "recordings need apitrace, which is not installed. On Debian or Ubuntu: sudo apt install apitrace. \
-         Elsewhere, see https://apitrace.github.io. An image or a folder of frames needs nothing",
+        "this needs apitrace, which is not installed. On Debian or Ubuntu: sudo apt install apitrace. \
+         Elsewhere, see https://apitrace.github.io",
     )
 }
 

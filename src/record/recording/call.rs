@@ -84,6 +84,20 @@ pub struct Call {
 }
 
 impl Call {
+    /// One that no recording holds.
+    pub fn new(name: &str, arguments: &[(&str, f64)]) -> Self {
+        let signature = Signature { name: name.into(), parameters: arguments.iter().map(|it| it.0.into()).collect() };
+        let arguments = arguments.iter().map(|it| Argument::Number(it.1)).collect();
+        Self {
+            number: 0,
+            signature: signature.into(),
+            arguments,
+            result: Argument::Null,
+            is_fake: true,
+            lines: Vec::new(),
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.signature.name
     }
@@ -122,7 +136,11 @@ impl Call {
 
     /// Questions, waits and labels cannot.
     pub fn can_change_a_picture(&self) -> bool {
-        const IDLE: [&str; 14] = [
+        const IDLE: [&str; 18] = [
+            "glAre",
+            "glObjectPtrLabel",
+            "glStringMarker",
+            "glFrameTerminator",
             "glGet",
             "glIs",
             "glCheck",
@@ -147,13 +165,34 @@ impl Call {
 
     pub fn is_draw(&self) -> bool {
         let name = self.name();
-        name == "glBegin" || (name.contains("Draw") && (name.contains("Arrays") || name.contains("Elements")))
+        name == "glBegin"
+            || (name.contains("Draw") && ["Arrays", "Elements", "TransformFeedback"].iter().any(|it| name.contains(it)))
     }
 
     /// Whether all that it does is change pixels, so that a frame which nobody looks at can do without it.
     pub fn only_paints(&self) -> bool {
         let name = self.name();
-        (self.is_draw() && name != "glBegin") || name == "glClear" || name.starts_with("glBlit")
+        (self.is_draw() && name != "glBegin") || self.is_clear() || name.starts_with("glBlit")
+    }
+
+    /// Whether it clears a framebuffer, as `glClear` and `glClearBufferfv` do.
+    pub fn is_clear(&self) -> bool {
+        self.name() == "glClear" || (self.name().starts_with("glClear") && self.position_of("drawbuffer").is_some())
+    }
+
+    /// For a clear: `GL_COLOR_BUFFER_BIT` and its like.
+    pub fn cleared_bits(&self) -> u32 {
+        match self.first("buffer") {
+            gl::COLOR => gl::COLOR_BUFFER_BIT,
+            gl::DEPTH => gl::DEPTH_BUFFER_BIT,
+            gl::STENCIL => gl::STENCIL_BUFFER_BIT,
+            gl::DEPTH_STENCIL => gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT,
+            _ => self.first("mask"),
+        }
+    }
+
+    pub fn is_dispatch(&self) -> bool {
+        self.name().starts_with("glDispatchCompute")
     }
 }
 

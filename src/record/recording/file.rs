@@ -18,11 +18,9 @@ const MOST_RESERVED: u64 = 1 << 24;
 struct Blocks {
     file: Box<dyn BufRead>,
     block: Cursor<Vec<u8>>,
-    /// The unpacked length of the blocks before this one.
-    passed: u64,
 }
 
-pub fn read_block(file: &mut impl Read) -> io::Result<Vec<u8>> {
+fn read_block(file: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 4];
     file.read_exact(&mut length)?;
     let compressed = read_bytes(file, u32::from_le_bytes(length).into())?;
@@ -39,8 +37,7 @@ impl Blocks {
 
     #[cold]
     fn next_block(&mut self) -> io::Result<()> {
-        let next = read_block(&mut self.file)?;
-        self.passed += std::mem::replace(&mut self.block, Cursor::new(next)).position();
+        self.block = Cursor::new(read_block(&mut self.file)?);
         Ok(())
     }
 }
@@ -90,8 +87,6 @@ pub struct CallReader {
     calls_seen: u64,
     /// Known at the end: whether the file stops in the middle of a call.
     pub is_cut_short: bool,
-    /// Where the length of the latest list stood, among the unpacked bytes.
-    pub last_list_at: u64,
 }
 
 impl CallReader {
@@ -103,7 +98,7 @@ impl CallReader {
     pub fn new(mut file: Box<dyn BufRead>) -> Result<Self> {
         ensure!(read_bytes(&mut file, 2)? == b"at", "it does not begin as one");
         let mut reader = Self {
-            input: Blocks { file, block: Cursor::default(), passed: 0 },
+            input: Blocks { file, block: Cursor::default() },
             functions: HashMap::new(),
             enums: HashMap::new(),
             bitmasks: HashMap::new(),
@@ -113,7 +108,6 @@ impl CallReader {
             entered: HashMap::new(),
             calls_seen: 0,
             is_cut_short: false,
-            last_list_at: 0,
         };
         let version = reader.uint()?;
         ensure!((4..=6).contains(&version), "its format is version {version}, and envmap reads 4 to 6");
@@ -217,8 +211,8 @@ impl CallReader {
                 match self.byte()? {
                     0 => break,
                     1 => _ = self.bytes()?,
-                    2 => frame.function = self.name()?,
-                    3 => frame.file = self.name()?,
+                    2 => frame.function = self.name()?.as_ref().into(),
+                    3 => frame.file = self.name()?.as_ref().into(),
                     4 => frame.line = self.uint()? as u32,
                     _ => _ = self.uint()?,
                 }
@@ -269,10 +263,7 @@ impl CallReader {
                 let names: Vec<&str> = set.map(|(name, _)| &**name).collect();
                 Argument::Named(bits as f64, if bits == 0 { "0".into() } else { names.join(" | ").into() })
             }
-            11 => {
-                self.last_list_at = self.input.passed + self.input.block.position();
-                Argument::List((0..self.uint()?).map(|_| self.value(depth + 1)).collect::<Result<_>>()?)
-            }
+            11 => Argument::List((0..self.uint()?).map(|_| self.value(depth + 1)).collect::<Result<_>>()?),
             12 => {
                 let id = self.uint()?;
                 if !self.struct_sizes.contains_key(&id) {

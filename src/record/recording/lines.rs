@@ -1,8 +1,8 @@
 //! The line of the reader's own code that each call comes from: by apitrace's backtraces, or by `envmap.h`'s marks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::call::Call;
 
@@ -13,14 +13,14 @@ const LIBRARIES: [&str; 3] = ["SOIL_", "glfw", "glewInit"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     pub line: u32,
 }
 
 #[derive(Clone, Default)]
 pub struct StackFrame {
-    pub function: Rc<str>,
-    pub file: Rc<str>,
+    pub function: Arc<str>,
+    pub file: Arc<str>,
     pub line: u32,
 }
 
@@ -44,6 +44,30 @@ pub fn readers_lines(stack: &[&StackFrame]) -> Vec<Location> {
         .filter(is_readers)
         .map(|frame| Location { file: frame.file.clone(), line: frame.line })
         .collect()
+}
+
+/// The lines that a program reaches from more than one place. Such a line alone does not tell which object a call is for.
+#[derive(Default)]
+pub struct Helpers {
+    first_callers: HashMap<Location, Location>,
+    shared: HashSet<Location>,
+}
+
+impl Helpers {
+    pub fn note(&mut self, call: &Call) {
+        for [line, caller] in call.lines.array_windows() {
+            if self.first_callers.entry(line.clone()).or_insert_with(|| caller.clone()) != caller {
+                self.shared.insert(line.clone());
+            }
+        }
+    }
+
+    /// The callers that tell something, innermost first: those up to the outermost helper, or to another file.
+    pub fn callers_of(&self, call: &Call) -> Vec<Location> {
+        let tells = |[line, caller]: &[Location; 2]| self.shared.contains(line) || line.file != caller.file;
+        let count = call.lines.array_windows().rposition(tells).map_or(0, |index| index + 1);
+        call.lines.iter().skip(1).take(count).cloned().collect()
+    }
 }
 
 #[derive(Default)]

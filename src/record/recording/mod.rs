@@ -1,13 +1,12 @@
-//! apitrace recordings: reading their calls, and having apitrace replay their pictures.
+//! apitrace recordings: reading their calls.
 
 pub mod call;
 mod digest;
 pub mod file;
 pub mod follower;
 pub mod lines;
-mod profile;
-pub mod replay;
 pub mod survey;
+pub mod window;
 
 use std::fs::File;
 use std::io::Read;

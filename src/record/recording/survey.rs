@@ -1,6 +1,6 @@
 //! What one quick pass over a recording finds: its frames, and the window and context that they were drawn in.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,20 +8,21 @@ use anyhow::Result;
 use super::call::{Argument, Call};
 use super::digest::{Digest, Digester};
 use super::file::CallReader;
+use super::lines::Helpers;
+use super::window::WindowSurvey;
 
-const GLX_SAMPLES: u32 = 100_001;
-const WGL_SAMPLES: u32 = 0x2042;
-/// GLX and WGL number these alike.
-const MAJOR_VERSION: u32 = 0x2091;
-const MINOR_VERSION: u32 = 0x2092;
+/// A program that calls any of these draws without shaders, at least in part.
+const FIXED_FUNCTION: [&str; 6] =
+    ["glBegin", "glMatrixMode", "glVertexPointer", "glCallList", "glDrawPixels", "glRectf"];
 
 pub struct RecordedFrame {
     /// The number of the call that ends it.
     pub swap: u64,
     /// The window's.
     pub size: (u32, u32),
-    /// The calls that only change pixels.
-    pub painting: Vec<u64>,
+    pub draws: usize,
+    /// Whether it clears all that it draws into, so that nothing piles up from frame to frame.
+    pub clears_its_targets: bool,
     pub digest: Digest,
 }
 
@@ -30,30 +31,32 @@ pub struct Survey {
     /// Swaps before the first draw are no frames, unless nothing is ever drawn.
     pub frames: Vec<RecordedFrame>,
     pub draws: usize,
-    /// Those that the window has in each pixel, if more than one.
-    pub samples: u32,
-    /// The profile that the program really got.
-    pub is_core: bool,
-    /// Where the file lists the attributes of a context whose profile was left to the driver.
-    pub open_profile_at: Option<u64>,
+    pub window: WindowSurvey,
+    pub helpers: Helpers,
     pub has_context: bool,
     pub has_header: bool,
     pub wants_cube_map: bool,
     pub has_cube_map: bool,
     /// Whether the program asks for anything that was drawn or computed.
     pub reads_back: bool,
+    pub uses_fixed_function: bool,
+    /// Whether a draw may leave more than pixels, so that none can be left out.
+    pub has_draws_that_compute: bool,
     /// The book's shadow programs draw into the front buffer, and leave the back one blank.
     pub draws_to_front: bool,
+    /// All that it ever gives to `glEnable`.
+    pub enabled: HashSet<u32>,
     pub is_cut_short: bool,
     pub digester: Digester,
 
-    window: (u32, u32),
+    size: (u32, u32),
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
     is_viewport_from_between_frames: bool,
-    samples_of_format: HashMap<u64, u32>,
-    painting: Vec<u64>,
-    is_offscreen: bool,
+    framebuffer: u32,
+    /// For each framebuffer that this frame has painted, the bits that it has cleared.
+    painted: HashMap<u32, u32>,
+    draws_at_swap: usize,
     is_multisampling_off: bool,
     draws_multisampled: bool,
 }
@@ -69,7 +72,8 @@ impl Survey {
         while let Some(call) = calls.next_call()? {
             survey.note_frame(&call);
             survey.note_window(&call);
-            survey.note_context(&call, calls.last_list_at);
+            survey.window.note(&call);
+            survey.helpers.note(&call);
             survey.note_uses(&call);
             on_progress(&survey);
         }
@@ -93,12 +97,12 @@ impl Survey {
 
     /// The window's, even if no frame was finished.
     pub fn first_size(&self) -> (u32, u32) {
-        self.frames.first().map_or((self.window.0.max(1), self.window.1.max(1)), |frame| frame.size)
+        self.frames.first().map_or((self.size.0.max(1), self.size.1.max(1)), |frame| frame.size)
     }
 
     /// How many samples in each of the window's pixels the draws take.
     pub fn samples_used(&self) -> u32 {
-        if self.draws_multisampled { self.samples.max(1) } else { 1 }
+        if self.draws_multisampled { self.window.format.samples.max(1) } else { 1 }
     }
 
     /// `envmap.h` knows the window's size, which a recording does not hold.
@@ -117,7 +121,7 @@ impl Survey {
     /// Whether both make the same calls in the same kind of window up to this frame, so that no picture can differ.
     pub fn is_same_as(&self, other: &Self, last: u32) -> bool {
         let facts = |survey: &Self, frame: u32| (survey.frame(frame).size, survey.frame(frame).digest.everything);
-        (self.samples, self.is_core) == (other.samples, other.is_core)
+        (self.window.format, self.window.is_core) == (other.window.format, other.window.is_core)
             && (1..=last).all(|frame| facts(self, frame) == facts(other, frame))
     }
 
@@ -150,7 +154,7 @@ impl Survey {
         }
         self.draws += usize::from(call.is_draw());
         if call.only_paints() {
-            self.painting.push(call.number);
+            *self.painted.entry(self.framebuffer).or_default() |= if call.is_clear() { call.cleared_bits() } else { 0 };
         }
         self.digester.add(call);
         if !call.is_swap() {
@@ -160,69 +164,46 @@ impl Survey {
         let [x, y, width, height] = self.viewport;
         let is_resize = match self.viewport_at_swap.replace(self.viewport) {
             Some(before) => before != self.viewport && self.is_viewport_from_between_frames,
-            None => is_fitted_to_screen(self.window, (width, height)),
+            None => is_fitted_to_screen(self.size, (width, height)),
         };
         if is_resize && (x, y) == (0, 0) && width > 0 && height > 0 {
-            self.window = (width, height);
+            self.size = (width, height);
         }
-        let (painting, digest) = (std::mem::take(&mut self.painting), self.digester.end_frame());
-        self.frames.push(RecordedFrame { swap: call.number, size: self.window, painting, digest });
+        let of_window =
+            gl::COLOR_BUFFER_BIT | if self.enabled.contains(&gl::DEPTH_TEST) { gl::DEPTH_BUFFER_BIT } else { 0 };
+        let is_cleared = |(framebuffer, bits)| if framebuffer == 0 { bits & of_window == of_window } else { bits != 0 };
+        self.frames.push(RecordedFrame {
+            swap: call.number,
+            size: self.size,
+            draws: self.draws - std::mem::replace(&mut self.draws_at_swap, self.draws),
+            clears_its_targets: self.painted.drain().all(is_cleared),
+            digest: self.digester.end_frame(),
+        });
     }
 
     fn note_window(&mut self, call: &Call) {
-        let format = |parameter: &str| call.get(parameter).number() as u64;
         match call.name() {
             "glViewport" => {
                 self.viewport = ["x", "y", "width", "height"].map(|name| call.get(name).int());
-                self.is_viewport_from_between_frames = self.painting.is_empty();
+                self.is_viewport_from_between_frames = self.painted.is_empty();
                 // apitrace adds one of the window's size when a context is first used.
-                if call.is_fake || self.window == (0, 0) {
-                    self.window = (self.viewport[2], self.viewport[3]);
+                if call.is_fake || self.size == (0, 0) {
+                    self.size = (self.viewport[2], self.viewport[3]);
                 }
                 self.has_context = true;
             }
             "glBindFramebuffer" if call.first("target") != gl::READ_FRAMEBUFFER => {
-                self.is_offscreen = call.first("framebuffer") != 0;
+                self.framebuffer = call.first("framebuffer");
             }
             name @ ("glEnable" | "glDisable") if call.first("cap") == gl::MULTISAMPLE => {
                 self.is_multisampling_off = name == "glDisable";
             }
-            _ if call.is_draw() => self.draws_multisampled |= !self.is_offscreen && !self.is_multisampling_off,
-            "glDrawBuffer" if !self.is_offscreen => {
+            _ if call.is_draw() => self.draws_multisampled |= self.framebuffer == 0 && !self.is_multisampling_off,
+            "glDrawBuffer" if self.framebuffer == 0 => {
                 self.draws_to_front =
                     [gl::FRONT, gl::FRONT_LEFT].contains(&call.arguments.first().map_or(0, Argument::int));
             }
-            "glXGetFBConfigAttrib" if call.first("attribute") == GLX_SAMPLES => {
-                self.samples_of_format.insert(format("config"), call.first("value"));
-            }
-            "wglGetPixelFormatAttribivARB" => {
-                let mut values = call.get("piAttributes").items().iter().zip(call.get("piValues").items());
-                if let Some((_, samples)) = values.find(|(name, _)| name.int() == WGL_SAMPLES) {
-                    self.samples_of_format.insert(format("iPixelFormat"), samples.int());
-                }
-            }
-            "glXCreateWindow" | "wglSetPixelFormat" => {
-                let chosen = format("config").max(format("iPixelFormat"));
-                self.samples = self.samples_of_format.get(&chosen).copied().unwrap_or(0);
-            }
-            _ => {}
-        }
-    }
-
-    fn note_context(&mut self, call: &Call, last_list_at: u64) {
-        match call.name() {
-            "glXCreateContextAttribsARB" | "wglCreateContextAttribsARB" => {
-                let pairs = call.arguments.last().map_or(&[][..], Argument::items).as_chunks::<2>().0;
-                let value = |name: u32| pairs.iter().find(|pair| pair[0].int() == name).map(|pair| pair[1].int());
-                let has_profiles = (value(MAJOR_VERSION), value(MINOR_VERSION).unwrap_or(0)) >= (Some(3), 2);
-                let asked = value(gl::CONTEXT_PROFILE_MASK);
-                self.is_core = has_profiles && asked != Some(gl::CONTEXT_COMPATIBILITY_PROFILE_BIT);
-                self.open_profile_at = (has_profiles && asked.is_none()).then_some(last_list_at);
-            }
-            // Some drivers answer 0 for the compatibility profile.
-            "glGetIntegerv" if call.first("pname") == gl::CONTEXT_PROFILE_MASK && self.open_profile_at.is_some() => {
-                self.is_core = call.first("params") == gl::CONTEXT_CORE_PROFILE_BIT;
-            }
+            "glEnable" => _ = self.enabled.insert(call.first("cap")),
             _ => {}
         }
     }
@@ -232,6 +213,8 @@ impl Survey {
         if !call.is_gl() {
             return;
         }
+        self.has_draws_that_compute |= ["glBeginTransformFeedback", "glMemoryBarrier", "glNewList"].contains(&name);
+        self.uses_fixed_function |= FIXED_FUNCTION.contains(&name);
         if (gl::TEXTURE_CUBE_MAP..=gl::TEXTURE_CUBE_MAP_NEGATIVE_Z).contains(&call.first("target")) {
             self.wants_cube_map = true;
             self.has_cube_map |= name.contains("Image") || name.contains("Storage") || name == "glCreateTextures";

@@ -24,6 +24,35 @@ pub enum Profile {
     Compatibility,
 }
 
+/// What an offscreen context and its buffers are like.
+#[derive(Clone, Copy)]
+pub struct ContextFormat {
+    pub samples: u32,
+    pub profile: Profile,
+    pub depth_bits: u32,
+    pub stencil_bits: u32,
+    /// Whether `GL_FRAMEBUFFER_SRGB` has an effect.
+    pub is_srgb: bool,
+    /// Whether a read past the end of a buffer is harmless, where the driver offers that.
+    pub is_robust: bool,
+}
+
+impl ContextFormat {
+    /// What our own scenes need.
+    pub fn plain(samples: u32) -> Self {
+        Self { samples, profile: Profile::Core, depth_bits: 24, stencil_bits: 0, is_srgb: false, is_robust: false }
+    }
+
+    /// As a renderbuffer's format.
+    pub fn depth_format(&self) -> gl::types::GLenum {
+        match (self.depth_bits, self.stencil_bits) {
+            (16, 0) => gl::DEPTH_COMPONENT16,
+            (_, 0) => gl::DEPTH_COMPONENT24,
+            _ => gl::DEPTH24_STENCIL8,
+        }
+    }
+}
+
 const NO_GL: &str = "envmap needs OpenGL 4.3, or at least 4.1. Update the graphics driver; on Linux, Mesa's software \
                      renderer will do (Debian: libgl1-mesa-dri libegl1, then LIBGL_ALWAYS_SOFTWARE=1)";
 

@@ -1,12 +1,12 @@
 //! Somewhere to draw that nobody sees.
 
-use anyhow::{Context as _, Result, bail, ensure};
-use glfw::{Context as _, WindowHint};
+use anyhow::{Context as _, Result, ensure};
+use glfw::{Context as _, ContextRobustnessHint, OpenGlProfileHint, WindowHint};
 
 use super::pbuffer::Pbuffer;
 use super::stand_in::StandIn;
 use super::window::{GlWindow, Sizing};
-use super::{NO_GL, Profile};
+use super::{ContextFormat, NO_GL, Profile};
 use crate::book::window::has_display;
 use crate::system::gl_query::integer;
 use crate::system::memory;
@@ -17,7 +17,7 @@ pub struct Offscreen {
     stand_in: Option<StandIn>,
     surface: Surface,
     size: (u32, u32),
-    samples: u32,
+    format: ContextFormat,
 }
 
 impl Drop for Offscreen {
@@ -33,25 +33,52 @@ enum Surface {
     HiddenWindow(GlWindow),
 }
 
+impl Surface {
+    fn open(size: (u32, u32), format: ContextFormat, sharer: Option<&Self>) -> Result<Self> {
+        let pbuffer = |sharer| Ok(Self::Pbuffer(Box::new(Pbuffer::new(format, sharer)?)));
+        let hidden_window = |sharer| {
+            let profile = match format.profile {
+                Profile::Core => OpenGlProfileHint::Core,
+                Profile::Compatibility => OpenGlProfileHint::Compat,
+            };
+            let robustness = match format.is_robust {
+                true => ContextRobustnessHint::NoResetNotification,
+                false => ContextRobustnessHint::NoRobustness,
+            };
+            let hints = [
+                WindowHint::Decorated(false),
+                WindowHint::OpenGlProfile(profile),
+                WindowHint::DepthBits(Some(format.depth_bits)),
+                WindowHint::StencilBits(Some(format.stencil_bits)),
+                WindowHint::SRgbCapable(format.is_srgb),
+                WindowHint::ContextRobustness(robustness),
+            ];
+            GlWindow::open_sharing(size, Sizing::Pixels, format.samples, &hints, sharer).map(Self::HiddenWindow)
+        };
+        match sharer {
+            Some(Self::Pbuffer(sharer)) => pbuffer(Some(sharer)),
+            Some(Self::HiddenWindow(sharer)) => hidden_window(Some(sharer)),
+            None => pbuffer(None).or_else(|no_egl: anyhow::Error| {
+                ensure!(has_display(), "{no_egl:#}, and there is no display for a hidden window. {NO_GL}");
+                hidden_window(None).with_context(|| format!("{no_egl:#}, and a hidden window failed too"))
+            }),
+        }
+    }
+}
+
 impl Offscreen {
     pub fn new(size: (u32, u32), samples: u32) -> Result<Self> {
-        Self::with_profile(size, samples, Profile::Core)
+        Self::with_format(size, ContextFormat::plain(samples), None)
     }
 
-    pub fn with_profile(size: (u32, u32), samples: u32, profile: Profile) -> Result<Self> {
-        let surface = match Pbuffer::new(samples, profile) {
-            Ok(pbuffer) => Surface::Pbuffer(Box::new(pbuffer)),
-            Err(no_egl) if has_display() => {
-                let mut hints = vec![WindowHint::Decorated(false)];
-                if profile == Profile::Compatibility {
-                    hints.push(WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Compat));
-                }
-                let hidden = GlWindow::open(size, Sizing::Pixels, samples, &hints);
-                Surface::HiddenWindow(hidden.with_context(|| format!("{no_egl:#}, and a hidden window failed too"))?)
-            }
-            Err(no_egl) => bail!("{no_egl:#}, and there is no display for a hidden window. {NO_GL}"),
+    /// It can use the buffers, textures and programs of `sharer`.
+    pub fn with_format(size: (u32, u32), format: ContextFormat, sharer: Option<&Self>) -> Result<Self> {
+        let open = |format| Surface::open(size, format, sharer.map(|sharer| &sharer.surface));
+        let surface = match open(format) {
+            Err(_) if format.is_robust => open(ContextFormat { is_robust: false, ..format }),
+            opened => opened,
         };
-        let mut offscreen = Self { stand_in: None, surface, size: (0, 0), samples };
+        let mut offscreen = Self { stand_in: None, surface: surface?, size: (0, 0), format };
         offscreen.resize(size)?;
         Ok(offscreen)
     }
@@ -80,7 +107,7 @@ impl Offscreen {
         let too_large = || format!("the driver cannot draw {}x{}; try a smaller --size", size.0, size.1);
         let limit = integer(gl::MAX_RENDERBUFFER_SIZE);
         ensure!(size.0.max(size.1) <= limit as u32, "{} (its limit is {limit} a side)", too_large());
-        memory::check_room_for(size, self.samples)?;
+        memory::check_room_for(size, self.format.samples)?;
         match &mut self.surface {
             Surface::Pbuffer(pbuffer) => pbuffer.resize(size).with_context(too_large)?,
             Surface::HiddenWindow(hidden) => {
@@ -92,7 +119,7 @@ impl Offscreen {
                     self.stand_in = StandIn::if_needed(hidden.framebuffer_size(), size);
                 }
                 if let Some(stand_in) = &self.stand_in {
-                    stand_in.resize(size).with_context(too_large)?;
+                    stand_in.resize(size, self.format).with_context(too_large)?;
                 }
             }
         }

@@ -7,7 +7,7 @@ use std::ptr::null;
 use anyhow::{Context, Result, anyhow};
 use khronos_egl as egl;
 
-use super::{Profile, VERSIONS};
+use super::{ContextFormat, Profile, VERSIONS};
 
 type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
@@ -17,10 +17,11 @@ pub struct Pbuffer {
     config: egl::Config,
     context: egl::Context,
     surface: Option<egl::Surface>,
+    is_srgb: bool,
 }
 
 impl Pbuffer {
-    pub fn new(samples: u32, profile: Profile) -> Result<Self> {
+    pub fn new(format: ContextFormat, sharer: Option<&Self>) -> Result<Self> {
         const PLATFORM_DEVICE: egl::Enum = 0x313F;
         const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
         // Never unloaded: drivers leave threads and exit handlers behind.
@@ -29,14 +30,20 @@ impl Pbuffer {
         let devices = devices(egl).into_iter().map(|device| (PLATFORM_DEVICE, device));
         let mut pbuffer = devices
             .chain([(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY)])
-            .find_map(|(platform, native)| Self::on(egl, platform, native, samples, profile).ok())
+            .find_map(|(platform, native)| Self::on(egl, platform, native, format, sharer).ok())
             .context("no EGL driver offers a recent enough OpenGL")?;
         pbuffer.resize((1, 1))?;
         gl::load_with(|name| pbuffer.function(name));
         Ok(pbuffer)
     }
 
-    fn on(egl: &'static Egl, platform: egl::Enum, native: *mut c_void, samples: u32, profile: Profile) -> Result<Self> {
+    fn on(
+        egl: &'static Egl,
+        platform: egl::Enum,
+        native: *mut c_void,
+        format: ContextFormat,
+        sharer: Option<&Self>,
+    ) -> Result<Self> {
         let display = unsafe { egl.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }?;
         egl.initialize(display)?;
         egl.bind_api(egl::OPENGL_API)?;
@@ -47,7 +54,8 @@ impl Pbuffer {
             [egl::GREEN_SIZE, 8],
             [egl::BLUE_SIZE, 8],
             [egl::ALPHA_SIZE, 8],
-            [egl::DEPTH_SIZE, 24],
+            [egl::DEPTH_SIZE, format.depth_bits as i32],
+            [egl::STENCIL_SIZE, format.stencil_bits as i32],
             [egl::NONE, egl::NONE],
         ];
         let mut configs = Vec::with_capacity(1024);
@@ -55,12 +63,12 @@ impl Pbuffer {
         // Deeper colour is listed first, but a window has 8 bits.
         let attribute = |config: &egl::Config, name| egl.get_config_attrib(display, *config, name).unwrap_or(0) as u32;
         configs.retain(|config| attribute(config, egl::RED_SIZE) == 8);
-        let samples = nearest_samples(samples, configs.iter().map(|config| attribute(config, egl::SAMPLES)));
+        let samples = nearest_samples(format.samples, configs.iter().map(|config| attribute(config, egl::SAMPLES)));
         let config = configs
             .into_iter()
             .find(|config| attribute(config, egl::SAMPLES) == samples)
             .context("no 8-bit pbuffer")?;
-        let profile = match profile {
+        let profile = match format.profile {
             Profile::Core => egl::CONTEXT_OPENGL_CORE_PROFILE_BIT,
             Profile::Compatibility => egl::CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT,
         };
@@ -69,12 +77,14 @@ impl Pbuffer {
                 [egl::CONTEXT_MAJOR_VERSION, major as i32],
                 [egl::CONTEXT_MINOR_VERSION, minor as i32],
                 [egl::CONTEXT_OPENGL_PROFILE_MASK, profile],
+                // A driver that cannot be robust refuses the attribute, whatever its value.
+                [if format.is_robust { egl::CONTEXT_OPENGL_ROBUST_ACCESS } else { egl::NONE }, egl::TRUE as i32],
                 [egl::NONE, egl::NONE],
             ];
-            egl.create_context(display, config, None, version.as_flattened()).ok()
+            egl.create_context(display, config, sharer.map(|sharer| sharer.context), version.as_flattened()).ok()
         });
         let context = context.context("too old")?;
-        Ok(Self { egl, display, config, context, surface: None })
+        Ok(Self { egl, display, config, context, surface: None, is_srgb: format.is_srgb })
     }
 
     pub fn function(&self, name: &str) -> *const c_void {
@@ -94,8 +104,12 @@ impl Pbuffer {
 
     pub fn resize(&mut self, (width, height): (u32, u32)) -> Result<()> {
         // EGL_MAX_PBUFFER_WIDTH is no guide: Mesa says 4096, and draws far more.
-        let size = [egl::WIDTH, width as i32, egl::HEIGHT, height as i32, egl::NONE];
-        let surface = self.egl.create_pbuffer_surface(self.display, self.config, &size)?;
+        let mut attributes = vec![egl::WIDTH, width as i32, egl::HEIGHT, height as i32];
+        if self.is_srgb {
+            attributes.extend([egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB]);
+        }
+        attributes.push(egl::NONE);
+        let surface = self.egl.create_pbuffer_surface(self.display, self.config, &attributes)?;
         self.egl.make_current(self.display, Some(surface), Some(surface), Some(self.context))?;
         if let Some(old) = self.surface.replace(surface) {
             self.egl.destroy_surface(self.display, old)?;

@@ -3,6 +3,7 @@
 
 use anyhow::{Result, ensure};
 
+use super::ContextFormat;
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
 use crate::system::framebuffer::read_colour;
 use crate::system::gl_query::{check_errors, floats, integer};
@@ -40,10 +41,12 @@ impl StandIn {
     }
 
     /// Also binds it.
-    pub fn resize(&self, (width, height): (u32, u32)) -> Result<()> {
+    pub fn resize(&self, (width, height): (u32, u32), format: ContextFormat) -> Result<()> {
+        let depth_point = if format.stencil_bits > 0 { gl::DEPTH_STENCIL_ATTACHMENT } else { gl::DEPTH_ATTACHMENT };
+        let bound = integer(gl::RENDERBUFFER_BINDING) as u32;
         let parts = [
-            (&self.colour, gl::RGBA8, gl::COLOR_ATTACHMENT0),
-            (&self.depth, gl::DEPTH_COMPONENT24, gl::DEPTH_ATTACHMENT),
+            (&self.colour, if format.is_srgb { gl::SRGB8_ALPHA8 } else { gl::RGBA8 }, gl::COLOR_ATTACHMENT0),
+            (&self.depth, format.depth_format(), depth_point),
         ];
         unsafe {
             gl::BindFramebuffer(gl::FRAMEBUFFER, self.framebuffer.id());
@@ -52,6 +55,7 @@ impl StandIn {
                 gl::RenderbufferStorageMultisample(gl::RENDERBUFFER, self.samples, format, width as i32, height as i32);
                 gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, storage.id());
             }
+            gl::BindRenderbuffer(gl::RENDERBUFFER, bound);
         }
         check_errors("making a framebuffer object")?;
         ensure!(holds_pixels((width, height)), "neither a hidden window nor a framebuffer object holds its pixels");
@@ -62,21 +66,20 @@ impl StandIn {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::system::context::Profile;
     use crate::system::context::pbuffer::Pbuffer;
     use crate::system::framebuffer::clear;
 
     #[test]
     fn it_serves_when_the_window_has_no_framebuffer() {
         let size = (40, 30);
-        let mut context = Pbuffer::new(1, Profile::Core).unwrap();
+        let mut context = Pbuffer::new(ContextFormat::plain(1), None).unwrap();
         context.resize(size).unwrap();
         assert!(StandIn::if_needed(size, size).is_none());
 
         context.make_current_without_a_surface();
         assert_eq!(unsafe { gl::CheckFramebufferStatus(gl::FRAMEBUFFER) }, gl::FRAMEBUFFER_UNDEFINED);
         let stand_in = StandIn::if_needed(size, size).unwrap();
-        stand_in.resize(size).unwrap();
+        stand_in.resize(size, ContextFormat::plain(1)).unwrap();
         clear(gl::COLOR_BUFFER_BIT, 0.2);
         assert!(read_colour(size).pixels().all(|pixel| pixel.0 == [51; 3]));
         check_errors("drawing").unwrap();

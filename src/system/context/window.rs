@@ -28,7 +28,17 @@ pub enum Sizing {
 
 impl GlWindow {
     /// It is hidden until it is shown.
-    pub fn open((width, height): (u32, u32), sizing: Sizing, samples: u32, hints: &[WindowHint]) -> Result<Self> {
+    pub fn open(size: (u32, u32), sizing: Sizing, samples: u32) -> Result<Self> {
+        Self::open_sharing(size, sizing, samples, &[], None)
+    }
+
+    pub(super) fn open_sharing(
+        (width, height): (u32, u32),
+        sizing: Sizing,
+        samples: u32,
+        hints: &[WindowHint],
+        sharer: Option<&Self>,
+    ) -> Result<Self> {
         const WAY_OUT: &str = "`envmap render --out picture.png` needs none";
         #[cfg(target_os = "linux")]
         anyhow::ensure!(
@@ -54,7 +64,10 @@ impl GlWindow {
         }
         let created = VERSIONS.into_iter().find_map(|(major, minor)| {
             glfw.window_hint(WindowHint::ContextVersion(major, minor));
-            glfw.create_window(width, height, "envmap", glfw::WindowMode::Windowed)
+            match sharer {
+                Some(sharer) => sharer.window.create_shared(width, height, "envmap", glfw::WindowMode::Windowed),
+                None => glfw.create_window(width, height, "envmap", glfw::WindowMode::Windowed),
+            }
         });
         let (mut window, events) =
             created.with_context(|| format!("cannot open a window ({}). {NO_GL}", last_error()))?;

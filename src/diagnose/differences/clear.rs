@@ -1,0 +1,119 @@
+//! `clear`, `depth` and `draw-order`: a buffer is not cleared as the reference's is, or is cleared too late.
+
+use std::rc::Rc;
+
+use super::switch::call_for;
+use super::{Fix, Pair, Sides};
+use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::replay::history::Played;
+use crate::replay::overrides::Override;
+use crate::replay::slots::Slot;
+use crate::replay::state::Clear;
+use crate::replay::state::switches::Switch;
+
+fn words_for(bit: u32) -> (&'static str, &'static str) {
+    match bit {
+        gl::COLOR_BUFFER_BIT => ("colour", "GL_COLOR_BUFFER_BIT"),
+        gl::DEPTH_BUFFER_BIT => ("depth", "GL_DEPTH_BUFFER_BIT"),
+        _ => ("stencil", "GL_STENCIL_BUFFER_BIT"),
+    }
+}
+
+impl Sides<'_> {
+    /// The program's call of this number, or the last one before it.
+    pub fn played(&self, call: u64) -> Option<&Rc<Played>> {
+        self.actual.history.all().up_to(call).iter().next_back()
+    }
+}
+
+pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
+    let (mut fixes, mut tried) = (Vec::new(), Vec::new());
+    for expected in sides.expected.clears.iter().filter(|clear| !clear.is_masked()) {
+        let into_it = pairs.iter().filter(|pair| pair.expected.target.framebuffer == expected.target.framebuffer);
+        let next =
+            into_it.clone().filter(|pair| pair.expected.call > expected.call).min_by_key(|pair| pair.expected.call);
+        // The program may draw into that target in another order.
+        let mut places: Vec<Option<&Pair>> = into_it.take(1).chain(next).map(Some).collect();
+        places.extend(sides.draws.is_empty().then_some(None));
+        for pair in places {
+            let call = pair.map_or(sides.actual.end, |pair| pair.draw.state.call);
+            if !tried.contains(&(call, expected.bit)) {
+                tried.push((call, expected.bit));
+                fixes.push(Fix::new([call], Override::ClearBefore(expected.bit, expected.value.clone()), move || {
+                    missing(sides, pair, expected)
+                }));
+            }
+        }
+    }
+    for clear in &sides.actual.clears {
+        let wiped = sides
+            .draws
+            .iter()
+            .rfind(|draw| draw.call < clear.call && draw.target.framebuffer == clear.target.framebuffer);
+        let mask = Clear::value_and_mask(clear.bit).1;
+        let masked = Override::Switch(mask, vec![0.0; clear.switches[mask].len()]);
+        fixes.extend(wiped.map(|wiped| {
+            Fix::new([clear.call], masked, move || {
+                let message = format!("the {} buffer is cleared after a draw, which wipes it", words_for(clear.bit).0);
+                let finding = Finding::error("draw-order", sides.actual.number, message)
+                    .at(sides.played(clear.call), "this wipes it");
+                finding
+                    .related(sides.played(wiped.call), "it is drawn here")
+                    .fix("clear it once, before the first draw")
+            })
+        }));
+    }
+    fixes
+}
+
+/// `pair` is the draw before which the reference's clear was needed.
+fn missing(sides: &Sides, pair: Option<&Pair>, expected: &Clear) -> Finding {
+    let ((buffer, bit), (value, mask), whose) =
+        (words_for(expected.bit), Clear::value_and_mask(expected.bit), sides.whose);
+    let id = if expected.bit == gl::DEPTH_BUFFER_BIT { "depth" } else { "clear" };
+    let error = |id, message: String| {
+        pair.map_or_else(|| Finding::error(id, sides.actual.number, &message), |pair| pair.draw.error(id, &message))
+    };
+    let is_there =
+        |clear: &&Clear| pair.is_none_or(|pair| clear.target.framebuffer == pair.draw.state.target.framebuffer);
+    let setter =
+        |clear: &Clear, switch: Switch| sides.actual.history.all().up_to(clear.call).writer(Slot::Switch(switch));
+    let finding = match sides.actual.clears.iter().filter(is_there).find(|clear| clear.bit == expected.bit) {
+        Some(own) if own.is_masked() => {
+            let (own_call, proper) = (call_for(mask, &own.switches[mask]), &expected.switches[mask]);
+            error(
+                if id == "depth" { "depth-mask" } else { id },
+                format!("`{own_call}` is still in effect when the {buffer} buffer is cleared"),
+            )
+            .at(setter(own, mask), "after this, a clear does nothing")
+            .about(Subject::Value(Aspect::Switch(mask), own.switches[mask].clone(), proper.clone()))
+            .fix(format!("call `{}` as soon as the draw that needed it is done", call_for(mask, proper)))
+        }
+        Some(own) if own.value != expected.value => {
+            let [own_call, proper] = [own, expected].map(|clear| call_for(value, &clear.value));
+            error(id, format!("the {buffer} buffer is cleared with `{own_call}`, and {whose} with `{proper}`"))
+                .at(sides.played(own.call), "it is cleared here")
+                .at(
+                    setter(own, value).filter(|_| sides.played(own.call).is_some_and(|it| it.name() == "glClear")),
+                    "it was set here",
+                )
+                .fix(format!("call `{proper}` before the clear"))
+        }
+        Some(own) => error(id, format!("the {buffer} buffer must be cleared before this draw, as {whose} is"))
+            .related(sides.played(own.call), "this clears it at another time, or only a part of it"),
+        None => {
+            let sibling = sides.actual.clears.iter().find(is_there).and_then(|clear| sides.played(clear.call));
+            let refused = sides.actual.history.all().last(|it| it.call.is_clear() && it.is_refused());
+            // One call that is missing may be for several buffers.
+            let lacking = sides.expected.clears.iter().filter(|it| sibling.is_none() && it.call == expected.call);
+            let bits: Vec<&str> = lacking.map(|it| words_for(it.bit).1).collect();
+            let bit = if bits.is_empty() { bit.into() } else { bits.join(" | ") };
+            error(id, format!("the {buffer} buffer is not cleared, so it keeps what earlier frames left"))
+                .about(Subject::MissingCall(expected.call))
+                .at(sibling, "this leaves it as it is")
+                .at(refused, "this failed")
+                .fix(format!("call `glClear({bit})` before the first draw into it, in each frame"))
+        }
+    };
+    finding.spoils(Aspect::Switch(value))
+}

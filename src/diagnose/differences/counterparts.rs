@@ -1,0 +1,153 @@
+//! The values that one of the program's uniforms may have to hold, going by those of the reference's draw. For shaders
+//! that are written differently these are only guesses, and an override must prove one.
+
+use nalgebra_glm::{self as glm, Mat4, Vec3};
+
+use super::Pair;
+use crate::diagnose::meanings::{MATRICES, Meaning, candidates, inverse_transpose, is_affine, is_near, is_roughly};
+use crate::diagnose::surface;
+use crate::program::Attribute;
+use crate::replay::state::DrawState;
+use crate::replay::state::uniforms::Uniform;
+
+/// A draw with more has an array of them, such as bones.
+const MOST_MULTIPLIED: usize = 5;
+
+#[derive(Default)]
+pub struct Counterparts {
+    /// `None` if the uniform seems right as it is, or if nothing tells what it should be.
+    pub likely: Option<Uniform>,
+    pub others: Vec<Uniform>,
+}
+
+/// From clip space to a shadow map's coordinates.
+pub fn bias() -> Mat4 {
+    glm::translation(&Vec3::repeat(0.5)) * glm::scaling(&Vec3::repeat(0.5))
+}
+
+fn matrices(draw: &DrawState) -> Vec<Mat4> {
+    draw.uniforms.iter().filter(|it| it.is_matrix()).filter_map(Uniform::matrix).take(MOST_MULTIPLIED).collect()
+}
+
+/// A draw's matrices, and the products of two or three that a shader may make. Only the first factor may project.
+pub fn products(draw: &DrawState) -> Vec<Mat4> {
+    let factors = matrices(draw);
+    let mut chains: Vec<Vec<usize>> = (0..factors.len()).map(|index| vec![index]).collect();
+    for length in 1..3 {
+        for chain in chains.clone().iter().filter(|chain| chain.len() == length) {
+            let may_follow = |next: &usize| !chain.contains(next) && is_affine(&factors[*next]);
+            chains.extend((0..factors.len()).filter(may_follow).map(|next| [&chain[..], &[next]].concat()));
+        }
+    }
+    let mut products: Vec<Mat4> =
+        chains.iter().map(|chain| chain.iter().map(|&index| factors[index]).product()).collect();
+    products.extend(products.clone().iter().filter(|it| !is_affine(it)).map(|projecting| bias() * projecting));
+    products
+}
+
+/// What the program has done to the reference's vertices, if its own are those moved, rotated or scaled.
+fn baked_in(pair: &Pair) -> Option<Mat4> {
+    let [own, expected] = [&pair.draw.state.vertices, &pair.expected.vertices].map(|it| surface::positions(it));
+    let pairs = || own.iter().zip(&expected).map(|(own, expected)| (own.push(1.0), expected.push(1.0)));
+    // The least squares fit.
+    let moments: Mat4 = pairs().map(|(_, from)| from * from.transpose()).sum();
+    let fit = pairs().map(|(to, from)| to * from.transpose()).sum::<Mat4>() * moments.try_inverse()?;
+    let is_exact = own.len() == expected.len() && pairs().all(|(to, from)| (fit * from - to).amax() < 1e-3);
+    (is_exact && !is_near(&fit, &Mat4::identity())).then_some(fit)
+}
+
+/// Whether the program does a matrix's work itself, and uploads the result in each frame.
+pub fn moves_its_vertices(pair @ Pair { draw, .. }: &Pair) -> bool {
+    let filler = draw.state.vertices.array(Attribute::Position).and_then(|array| draw.filler(array.buffer));
+    filler.is_some_and(|it| it.frame > 1 && it.frame == draw.frame) && baked_in(pair).is_some()
+}
+
+/// First those that the uniform's name allows, and then further guesses.
+fn matrix_pool(pair: &Pair, uniform: &Uniform) -> (Vec<Mat4>, Vec<Mat4>) {
+    let (meanings, of_the_reference) = (candidates(uniform), products(pair.expected));
+    let mut pool: Vec<Mat4> = meanings.iter().map(|&meaning| pair.basis.value(meaning)).collect();
+    let mut guesses = Vec::new();
+    if meanings.is_empty() || meanings == MATRICES {
+        pool.extend(
+            of_the_reference.iter().flat_map(|it| [Some(*it), is_affine(it).then(|| inverse_transpose(it))]).flatten(),
+        );
+    }
+    if matches!(meanings, [] | [Meaning::Model, ..]) || meanings == MATRICES {
+        // The reference may hold the product of this and another of the program's.
+        let others = pair
+            .draw
+            .state
+            .uniforms
+            .iter()
+            .filter(|it| it.is_matrix() && it.name != uniform.name)
+            .take(MOST_MULTIPLIED);
+        for undo in others.filter_map(|it| it.matrix()?.try_inverse()) {
+            let wholes = matrices(pair.expected).into_iter().flat_map(|whole| [whole, glm::inverse(&bias()) * whole]);
+            guesses.extend(wholes.flat_map(|whole| [undo * whole, whole * undo]));
+        }
+        guesses.retain(|guess| uniform.matrix().is_some_and(|own| is_affine(&own) == is_affine(guess)));
+    }
+    if let Some(undo) = baked_in(pair).and_then(|baked| baked.try_inverse()) {
+        pool = pool.iter().flat_map(|it| [it * undo, it * inverse_transpose(&undo), *it]).collect();
+    }
+    (pool, guesses)
+}
+
+/// The reference's values of about this type: a point or a direction in world space and in view space too.
+fn value_pool(pair: &Pair, uniform: &Uniform) -> Vec<Uniform> {
+    let holding = |numbers: &[f64]| Uniform { numbers: numbers.to_vec(), ..uniform.clone() };
+    if uniform.matrix().is_none() {
+        // A number that chooses among cases may be another in each program.
+        let is_choice = [gl::INT, gl::BOOL, gl::UNSIGNED_INT].contains(&uniform.gl_type);
+        let of_frame = pair.sides.expected.draws.iter().chain(pair.sides.draws).filter(|_| is_choice);
+        let all = [pair.expected].into_iter().chain(of_frame).flat_map(|draw| &draw.uniforms);
+        return all.filter(|it| it.gl_type == uniform.gl_type).map(|it| holding(&it.numbers)).collect();
+    }
+    let vectors = pair.expected.uniforms.iter().filter(|it| !it.is_matrix());
+    let mut pool: Vec<Uniform> =
+        vectors.clone().filter(|it| it.gl_type == uniform.gl_type).map(|it| holding(&it.numbers)).collect();
+    let points: Vec<Vec3> =
+        vectors.filter_map(|it| Some(it.matrix()?.column(3).xyz())).chain([Vec3::zeros()]).collect();
+    for (space, w) in [
+        (Mat4::identity(), 1.0),
+        (pair.basis.view, 1.0),
+        (glm::inverse(&pair.basis.view), 1.0),
+        (pair.basis.view, 0.0),
+        (glm::inverse(&pair.basis.view), 0.0),
+    ] {
+        let moved = points.iter().map(|point| (space * point.push(w)).xyz()).filter(|point| *point != Vec3::zeros());
+        pool.extend(moved.map(|point| uniform.holding(&glm::translation(&point))));
+    }
+    pool
+}
+
+pub fn of(pair: &Pair, uniform: &Uniform) -> Counterparts {
+    let namesake = pair.expected.uniform(&uniform.name).filter(|it| it.gl_type == uniform.gl_type);
+    let namesake = namesake.map(|it| Uniform { numbers: it.numbers.clone(), ..uniform.clone() });
+    if pair.draw.state.shaders.sources == pair.expected.shaders.sources {
+        return Counterparts { likely: namesake.filter(|it| it != uniform), others: Vec::new() };
+    }
+    let (mut pool, guesses) = match uniform.is_matrix() {
+        true => <[Vec<Mat4>; 2]>::from(matrix_pool(pair, uniform))
+            .map(|all| all.iter().map(|it| uniform.holding(it)).collect())
+            .into(),
+        false => (value_pool(pair, uniform), Vec::new()),
+    };
+    let gap =
+        |other: &Uniform| other.numbers.iter().zip(&uniform.numbers).map(|(a, b)| (a - b).abs().min(10.0)).sum::<f64>();
+    pool.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
+    // A value that the reference has too is right, but for rounding. A lone number has too little to go by.
+    let nearest = pool
+        .first()
+        .filter(|nearest| uniform.numbers.len() > 1 && (uniform.matrix().is_some() || is_roughly(uniform, nearest)));
+    let is_known =
+        nearest.is_some_and(|nearest| is_roughly(uniform, nearest)) && (uniform.is_matrix() || namesake.is_none());
+    let likely = if is_known { nearest.cloned() } else { namesake.clone().or(nearest.cloned()) };
+    let mut others: Vec<Uniform> = Vec::new();
+    for other in namesake.into_iter().chain(pool).chain(guesses) {
+        if !others.iter().chain(&likely).chain([uniform]).any(|known| is_roughly(known, &other)) {
+            others.push(other);
+        }
+    }
+    Counterparts { likely: likely.filter(|it| it != uniform), others }
+}
