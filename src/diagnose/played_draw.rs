@@ -123,10 +123,18 @@ impl<'a> PlayedDraw<'a> {
                 let finding =
                     finding.at(pointer, format!("{buffer} was still bound, so attribute {} took that", array.location));
                 let just_before = pointer.and_then(|pointer| self.calls.before(pointer).iter().next_back());
-                let astray =
-                    just_before.filter(|it| it.name() == "glBindBuffer" && it.call.first("target") != gl::ARRAY_BUFFER);
+                let vertices = &self.state.vertices;
+                let of_indices = self
+                    .calls
+                    .writer(Slot::ElementBuffer(vertices.vertex_array))
+                    .filter(|_| vertices.call.index_type.is_some());
+                let misdirected = just_before.filter(|it| {
+                    it.name() == "glBindBuffer"
+                        && it.call.first("target") != gl::ARRAY_BUFFER
+                        && of_indices.is_none_or(|own| !Rc::ptr_eq(own, it))
+                });
                 finding.at(
-                    astray,
+                    misdirected,
                     format!("an attribute takes its buffer from `GL_ARRAY_BUFFER`, where {buffer} was still bound"),
                 )
             }
@@ -170,8 +178,8 @@ impl<'a> PlayedDraw<'a> {
         }
     }
 
-    pub fn parsed(&self, stage: ShaderStage) -> Option<Shader> {
-        Shader::parse(self.state.shaders.source(stage)?).ok()
+    pub fn parsed(&self, stage: ShaderStage) -> Option<&'a Shader> {
+        self.state.shaders.parsed(stage)
     }
 
     /// The declaration of a variable, in the first stage that has one. `name` may go on to a member or an element.

@@ -88,7 +88,8 @@ impl<'a> Clues<'a> {
         samplers.find_map(|(draw, sampler)| {
             let texels = texels::read(sampler.texture, 0).filter(|faces| faces.len() == 6)?;
             let faces: Vec<RgbImage> = texels.iter().map(faces::without_alpha).collect();
-            let (arranged, draw) = (seams::mend(faces.clone()), PlayedDraw::new(draw, &frame.history, 1, "skybox"));
+            let (arranged, draw) =
+                (seams::put_in_order(faces.clone()), PlayedDraw::new(draw, &frame.history, 1, "skybox"));
             let flaw = differences::sky::flaw_of_its_own(&draw, sampler, &faces, &arranged);
             Some(Loaded { faces, arranged, flaw })
         })
@@ -140,7 +141,7 @@ pub fn open_port(request: &Request, clues: &Clues) -> Result<(Reference<'static>
     }
     let faces = if let Some((folder, faces)) = clues.files(&mut choice.notes) {
         choice.description = Some(format!("{} (the program's own files)", folder.display()));
-        let arranged = seams::mend(faces.clone());
+        let arranged = seams::put_in_order(faces.clone());
         if arranged != faces {
             let flaws = faces::face_flaws(&faces, &arranged);
             if flaws.iter().any(|flaw| flaw.holds.is_some_and(|(source, _)| source == flaw.face ^ 1)) {

@@ -80,14 +80,14 @@ impl<'a> Handover<'a> {
         let (name, drawn, output) = (self.executable.path.display(), self.frames_taken, process.output.text());
         let printed = launch::what_it_printed(&output);
         match launch::failure(status, &output) {
-            Some(failure) => bail!("{name} {failure} after {drawn} frames. {printed}"),
+            Some(failure) => bail!("{name} {failure} after {}. {printed}", launch::frames(drawn)),
             None if status.is_none() => {
-                bail!("{name} stopped drawing after {drawn} frames, and seems to hang. {printed}")
+                bail!("{name} stopped drawing after {}, and seems to hang. {printed}", launch::frames(drawn))
             }
             None if drawn == 0 => bail!(
                 "{name} exited before it drew a frame. Include envmap.h in the file that calls glfwSwapBuffers. {printed}"
             ),
-            None => bail!("{name} exited after {drawn} frames. If it is meant to, give --frames 1-{drawn}"),
+            None => bail!("{name} exited after {}. If it is meant to, give --frames 1-{drawn}", launch::frames(drawn)),
         }
     }
 }

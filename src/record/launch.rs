@@ -75,6 +75,11 @@ impl Running {
     }
 }
 
+/// Such as "1 frame" or "19 frames".
+pub fn frames(count: u32) -> String {
+    format!("{count} frame{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn profile_note() -> String {
     format!(
         "As it stands, the program's window is black here: Mesa gives it a core context, and SOIL2 then refuses the \

@@ -156,7 +156,7 @@ impl<'a> Recorder<'a> {
         let promised = if run.survey.has_header { wanted } else { needed };
         let what = match launch::failure(run.ended, &run.output) {
             failure if drawn == 0 => self.why_no_frame(run, failure),
-            Some(failure) => format!("{failure} after {drawn} frames."),
+            Some(failure) => format!("{failure} after {}.", launch::frames(drawn)),
             None if drawn >= promised || run.ended.is_some() => return None,
             None => format!("stopped drawing after {drawn} of {wanted} frames, and seems to hang."),
         };

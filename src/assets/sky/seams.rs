@@ -159,7 +159,7 @@ fn changes(arrangement: &Arrangement) -> usize {
 
 /// Undoes the slips of a loader: faces in any order, or one of them turned. Six flipped faces are
 /// closed by swapping two, into the mirror image of the sky; edges cannot tell the two apart.
-pub fn mend(faces: Vec<RgbImage>) -> Vec<RgbImage> {
+pub fn put_in_order(faces: Vec<RgbImage>) -> Vec<RgbImage> {
     let orders = (0..6_usize.pow(6))
         .map(|code| std::array::from_fn::<usize, 6, _>(|place| code / 6_usize.pow(place as u32) % 6));
     let mut candidates: Vec<Arrangement> = orders
@@ -188,7 +188,7 @@ mod tests {
     fn a_smooth_sky_is_closed_and_left_alone() {
         assert_eq!(EDGES.len(), 12);
         assert!(are_closed(&smooth_sky()));
-        assert!(mend(smooth_sky()) == smooth_sky() && settle_convention(smooth_sky()) == smooth_sky());
+        assert!(put_in_order(smooth_sky()) == smooth_sky() && settle_convention(smooth_sky()) == smooth_sky());
     }
 
     #[test]
@@ -197,13 +197,13 @@ mod tests {
             for turn in ORIENTATIONS {
                 let mut sky = smooth_sky();
                 sky[face] = oriented(&sky[face], turn);
-                assert!(mend(sky) == smooth_sky(), "{face} {turn:?}");
+                assert!(put_in_order(sky) == smooth_sky(), "{face} {turn:?}");
             }
             let mut sky = smooth_sky();
             sky.swap(face, (face + 1) % 6);
-            assert!(mend(sky) == smooth_sky(), "swap {face}");
+            assert!(put_in_order(sky) == smooth_sky(), "swap {face}");
         }
         let flipped = smooth_sky().iter().map(|face| oriented(face, Orientation::FlipVertical)).collect();
-        assert!(are_closed(&mend(flipped)));
+        assert!(are_closed(&put_in_order(flipped)));
     }
 }

@@ -143,7 +143,7 @@ impl CauseSearch<'_, '_> {
                 .iter()
                 .flat_map(|fixes| fixes(sides, pairs)),
         );
-        // A texture that the program draws into is blamed only if nothing that goes into it is.
+        // A texture or a buffer that the program draws into is blamed only if nothing that goes into it is.
         let first_downstream = fixes.len();
         fixes.extend(downstream.iter().map(Cause::as_fix));
 

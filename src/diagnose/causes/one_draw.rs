@@ -97,7 +97,7 @@ impl DrawSearch {
         let Some(goal) = pair.expected.output.as_ref().map(|output| output.picture()) else { return Ok(Vec::new()) };
         let attempt = Attempt { step, pair, given, goal };
         if attempt.distance(&[])? == 0 {
-            return Ok(Vec::new());
+            return Ok(switch::for_a_short_patch(pair).into_iter().collect());
         }
         let mut candidates = Candidates::default();
         for add in [uniform::add_fixes, switch::add_fixes, texture::add_fixes, vertices::add_fixes] {

@@ -17,19 +17,19 @@ use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::{self, number, vector};
 use crate::replay::state::uniforms::Uniform;
 
-const AS_ROWS: &str = "has the rows";
-
 /// What follows the uniform's name in the message, and the fix if there is a sure one.
 #[derive(Debug)]
 struct Flaw {
     id: &'static str,
     what: String,
     fix: Option<String>,
+    /// False if it could only be given as sixteen numbers.
+    is_decoded: bool,
 }
 
 impl Flaw {
     fn new(id: &'static str, what: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { id, what: what.into(), fix: Some(fix.into()).filter(|fix| !fix.is_empty()) }
+        Self { id, what: what.into(), fix: Some(fix.into()).filter(|fix| !fix.is_empty()), is_decoded: true }
     }
 }
 
@@ -54,7 +54,7 @@ pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
     let is_for_normals = is_normal_matrix(uniform) || matches!(meaning, Some(Normal | WorldNormal)) || source.is_some();
     let pose = source.or(motion::pose_of(draw.state)).filter(|pose| is_for_normals && pose.name != uniform.name);
     let is_made_from = |pose: &Uniform| pose.matrix().is_some_and(|pose| is_normal_matrix_of(uniform, &pose));
-    let Flaw { id, what, fix } = match pose {
+    let Flaw { id, what, fix, is_decoded } = match pose {
         _ if meanings::is_roughly(uniform, &uniform.holding(&expected.transpose())) => {
             let was_asked = draw.sender(uniform).is_some_and(|it| it.call.first("transpose") != 0);
             Flaw::new(
@@ -86,7 +86,7 @@ pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
         };
     }
     // Another matrix with the same mistake may tell more than sixteen numbers do.
-    finding.is_tentative = what.starts_with(AS_ROWS);
+    finding.is_tentative = !is_decoded;
     finding = finding.spoils(Aspect::Uniform(uniform.name.clone()));
     match pose.filter(|pose| is_made_from(pose)) {
         // One that is rightly made from a wrong matrix is no second mistake.
@@ -207,7 +207,8 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
         })
     };
     let [value, expected] = [value, expected].map(words::matrix);
-    decoded.unwrap_or_else(|| Flaw::new("matrix-value", format!("{AS_ROWS} {value}, and should have {expected}"), ""))
+    let rows = format!("has the rows {value}, and should have {expected}");
+    decoded.unwrap_or(Flaw { is_decoded: false, ..Flaw::new("matrix-value", rows, "") })
 }
 
 fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {

@@ -60,7 +60,7 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// If there are none: the kind of rounding that it is.
     pub rounding: Option<&'static str>,
-    /// Whether it may follow from the draws that paint a texture.
+    /// Whether it may follow from the draws that paint a texture, or from a compute shader.
     pub is_downstream: bool,
 }
 

@@ -6,7 +6,7 @@ use nalgebra_glm::{Mat4, Vec3, Vec4};
 
 use super::{Pair, shader_logic};
 use crate::assets::shader::ShaderStage::{Fragment, Vertex};
-use crate::assets::shader::glsl::{Shader, Storage};
+use crate::assets::shader::glsl::Storage;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::Meaning;
 use crate::diagnose::surface;
@@ -58,7 +58,7 @@ fn quantity(Pair { basis, expected, .. }: &Pair, values: &[Vec4]) -> Option<(Att
 /// Those of the vertex shader of `side`, with `gl_Position` first. `feeding` gives it its data.
 fn outputs(step: &Step, pair: &Pair, side: &DrawState, feeding: &[Override]) -> Option<Vec<Output>> {
     let text = side.shaders.source(Vertex)?;
-    let shader = Shader::parse(text).ok()?;
+    let shader = side.shaders.parsed(Vertex)?;
     let declared = shader.globals_with(Storage::Out).filter_map(|it| Some((it.name.clone(), it.ty.numeric()?.count())));
     let count = pair.expected.vertices.call.count().min(VERTICES_TRIED);
     let run = |(name, components): (String, usize)| {

@@ -45,6 +45,14 @@ pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
     }
 }
 
+/// The shaders then read vertices that are not there, and what they find may be right by luck.
+pub fn for_a_short_patch<'a>(pair: &'a Pair) -> Option<Fix<'a>> {
+    let [own, proper] = [pair.draw.state, pair.expected].map(|draw| &draw.switches[PatchVertices]);
+    let are_patches = [pair.draw.state, pair.expected].iter().all(|draw| draw.vertices.call.mode == gl::PATCHES);
+    let is_short = are_patches && own < proper && pair.draw.state.vertices.call == pair.expected.vertices.call;
+    is_short.then(|| pair.fix(Override::Switch(PatchVertices, proper.clone()), || finding(pair, PatchVertices, proper)))
+}
+
 /// Each is for the draws that have one wrong setting from one call.
 pub fn in_the_frame<'a>(_: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
     let source = |pair: &Pair, switch: Switch| {

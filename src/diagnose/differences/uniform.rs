@@ -40,7 +40,9 @@ pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
             let message =
                 format!("the storage buffer at binding {} holds other values than {}", own.binding, pair.whose);
             let finding = pair.draw.error("buffer-values", message).at(pair.draw.filler(own.buffer), "this filled it");
-            finding.concerns(Slot::BufferData(own.buffer))
+            // A compute shader may have written them, and is then the first suspect.
+            let is_downstream = !pair.sides.expected.dispatches.is_empty();
+            Diagnosis { is_downstream, ..finding.concerns(Slot::BufferData(own.buffer)).into() }
         };
         let change = Override::of_draw(move |draw| {
             draw.storage.iter_mut().skip(index).take(1).for_each(|it| it.bytes = bytes.clone())

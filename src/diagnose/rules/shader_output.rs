@@ -19,25 +19,25 @@ pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
 }
 
 fn never_written(draw: &PlayedDraw) -> Option<(ShaderStage, String, usize)> {
-    let (vertex, fragment) = draw.parsed(Vertex).zip(draw.parsed(Fragment))?;
+    // The stage that hands its outputs to the fragment shader.
+    let stage = [ShaderStage::Geometry, ShaderStage::TessEvaluation, Vertex]
+        .into_iter()
+        .find(|&it| draw.state.shaders.source(it).is_some())?;
+    let (vertex, fragment) = draw.parsed(stage).zip(draw.parsed(Fragment))?;
     let is_written = |shader: &Shader, name: &str| shader.assignments.iter().any(|it| it.variable == name);
     let mut colours = fragment.globals_with(Storage::Out);
     if let Some(colour) =
-        colours.next().filter(|it| !is_written(&fragment, &it.name) && !draw.state.target.is_offscreen())
+        colours.next().filter(|it| !is_written(fragment, &it.name) && !draw.state.target.is_offscreen())
     {
         return colours.next().is_none().then(|| (Fragment, colour.name.clone(), colour.line));
-    }
-    // A stage in between takes over what the vertex shader would do.
-    if draw.state.shaders.sources.len() > 2 {
-        return None;
     }
     let is_read = |name: &str| fragment.global(name).is_some_and(|input| input.is_used);
     match vertex
         .globals_with(Storage::Out)
-        .find(|it| it.block.is_none() && is_read(&it.name) && !is_written(&vertex, &it.name))
+        .find(|it| it.block.is_none() && is_read(&it.name) && !is_written(vertex, &it.name))
     {
-        Some(output) => Some((Vertex, output.name.clone(), output.line)),
+        Some(output) => Some((stage, output.name.clone(), output.line)),
         None if vertex.mentions("gl_Position") => None,
-        None => Some((Vertex, "gl_Position".into(), vertex.line_of(vertex.mains.last()?))),
+        None => Some((stage, "gl_Position".into(), vertex.line_of(vertex.mains.last()?))),
     }
 }

@@ -1,12 +1,14 @@
 //! What a draw's program is made of, and what it takes.
 #![allow(unsafe_code)]
 
+use std::cell::OnceCell;
 use std::ffi::CString;
 
 use gl::types::{GLenum, GLuint};
 
 use super::uniforms::{self, Shape, Uniform};
 use crate::assets::shader::ShaderStage;
+use crate::assets::shader::glsl::Shader;
 use crate::book::gl_objects::Program;
 use crate::book::utils::{compile_shader, program_log, read_text, shader_log};
 use crate::program::attributes::Attribute;
@@ -26,6 +28,8 @@ pub struct Shaders {
     pub uniforms: Vec<Uniform>,
     /// The binding point of each storage block.
     pub storage_bindings: Vec<GLuint>,
+    /// Each of `sources`, once it has been needed.
+    parsed: OnceCell<Vec<Option<Shader>>>,
     /// The program itself, if it is one that we have built.
     _owned: Option<Program>,
 }
@@ -51,6 +55,12 @@ fn ask(program: GLuint, name: GLenum) -> GLuint {
 }
 
 impl Shaders {
+    /// `None` if it has no such stage, or that cannot be read.
+    pub fn parsed(&self, stage: ShaderStage) -> Option<&Shader> {
+        let all = self.parsed.get_or_init(|| self.sources.iter().map(|(_, text)| Shader::parse(text).ok()).collect());
+        all[self.sources.iter().position(|source| source.0 == stage)?].as_ref()
+    }
+
     /// `programs` are one, or those of a pipeline from its first stage to its last.
     pub fn read(programs: &[GLuint]) -> Self {
         let mut shaders = Self { program: programs[0], ..Self::default() };
