@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use envmap::assets::sky::FACE_NAMES;
-use envmap::math::FRAMES_A_TURN;
+use envmap::math::FRAMES_PER_REVOLUTION;
 use image::imageops;
 
 use crate::desktop::Desktop;
@@ -33,7 +33,7 @@ pub fn measure(program: &Path) -> Result<()> {
         let mut command = sandbox.tool(program);
         command.env("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT").current_dir(folder);
         let started = Instant::now();
-        Watched::launch(&desktop, command)?.wait_for_frames(FRAMES_A_TURN - 1)?;
+        Watched::launch(&desktop, command)?.wait_for_frames(FRAMES_PER_REVOLUTION - 1)?;
         Ok(started.elapsed().as_secs_f64())
     };
     println!("{:<44}{:>9}{:>9}{:>8}", "medians (s)", "program", "envmap", "ratio");
@@ -57,5 +57,24 @@ pub fn measure(program: &Path) -> Result<()> {
         let (own, ours) = (median(own), median(ours));
         println!("{:<44}{own:>9.2}{ours:>9.2}{:>7.2}x", format!("{label}, of {runs}"), ours / own);
     }
+    Ok(())
+}
+
+pub fn measure_slow_start(program: &Path) -> Result<()> {
+    let (desktop, folder) = (Desktop::new(), program.parent().expect("absolute"));
+    let sandbox = Sandbox::new().with("DISPLAY", &desktop.name);
+    let (mut own, mut ours) = (Vec::new(), Vec::new());
+    for _ in 0..5 {
+        let (mut command, started) = (sandbox.tool(program), Instant::now());
+        command.current_dir(folder);
+        Watched::launch(&desktop, command)?.wait_for_frames(2)?;
+        own.push(started.elapsed().as_secs_f64());
+        let (mut command, started) = (sandbox.command("check --frames 1-3 --run"), Instant::now());
+        let ended = command.arg(program).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+        ensure!(matches!(ended.code(), Some(0 | 1)), "envmap check: {ended}");
+        ours.push(started.elapsed().as_secs_f64());
+    }
+    let (own, ours) = (median(own), median(ours));
+    println!("medians of 5: the program's 3 frames take {own:.2} s, and check {ours:.2} s, or {:.2}x", ours / own);
     Ok(())
 }

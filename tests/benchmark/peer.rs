@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use envmap::host::Request;
 use envmap::host::frames::LAST_FRAME;
 use envmap::host::renderer::{Assets, Renderer};
-use envmap::math::FRAMES_A_TURN;
+use envmap::math::FRAMES_PER_REVOLUTION;
 use envmap::scenes::SCENES;
 use envmap::system::context::Offscreen;
 
@@ -19,7 +19,7 @@ use crate::screen::Watched;
 use crate::support::Sandbox;
 
 /// The torus looks the same after it, so any run of this many frames is the same work.
-const HALF_TURN: u32 = FRAMES_A_TURN / 2;
+const HALF_TURN: u32 = FRAMES_PER_REVOLUTION / 2;
 /// Long enough for the window's hint to leave.
 const SETTLING_FRAMES: u32 = 300;
 
@@ -122,7 +122,7 @@ impl Bench<'_> {
         record.arg("trace").arg("--output").arg(&recording).args(["sh", "-c", "echo $$ >\"$1\"; exec \"$0\""]);
         record.arg(self.peer).arg(self.sandbox.path("pid"));
         let mut watched = Watched::launch(&self.desktop, record)?;
-        watched.wait_for_frames(FRAMES_A_TURN)?;
+        watched.wait_for_frames(FRAMES_PER_REVOLUTION)?;
         self.sandbox.tool("sh").args(["-c", "kill $(cat pid)"]).status()?;
         watched.process.0.wait()?;
         Ok(recording)
@@ -134,12 +134,12 @@ impl Bench<'_> {
         let calls = String::from_utf8(calls.stdout)?;
         let swaps: Vec<&str> = calls.lines().filter_map(|line| Some(line.split_once(" glXSwap")?.0)).collect();
         // The first is GLFW's own.
-        ensure!(swaps.len() > FRAMES_A_TURN as usize, "the recording holds less than a turn");
-        let turn = format!("--calls={}", swaps[1..=FRAMES_A_TURN as usize].join(","));
+        ensure!(swaps.len() > FRAMES_PER_REVOLUTION as usize, "the recording holds less than a turn");
+        let turn = format!("--calls={}", swaps[1..=FRAMES_PER_REVOLUTION as usize].join(","));
         side_by_side(["629 frames to PNG (s)", "Their size (MB)"], 3, |is_ours| {
             let folder = self.sandbox.path("frames");
             fs::create_dir(&folder)?;
-            let mut command = self.ours(&format!("render --frames 1-{FRAMES_A_TURN} --out frames"));
+            let mut command = self.ours(&format!("render --frames 1-{FRAMES_PER_REVOLUTION} --out frames"));
             if !is_ours {
                 command = self.sandbox.tool("apitrace");
                 command
@@ -152,7 +152,7 @@ impl Bench<'_> {
             let seconds = started.elapsed().as_secs_f64();
             let sizes: Vec<u64> =
                 fs::read_dir(&folder)?.map(|file| Ok(file?.metadata()?.len())).collect::<Result<_>>()?;
-            ensure!(sizes.len() == FRAMES_A_TURN as usize, "{command:?} wrote {} frames", sizes.len());
+            ensure!(sizes.len() == FRAMES_PER_REVOLUTION as usize, "{command:?} wrote {} frames", sizes.len());
             fs::remove_dir_all(folder)?;
             Ok([seconds, sizes.iter().sum::<u64>() as f64 / 1e6])
         })

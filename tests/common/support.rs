@@ -112,8 +112,17 @@ impl Sandbox {
     /// Runs g++ with these arguments, linking with GLEW and GLFW.
     #[track_caller]
     pub fn compile(&self, arguments: &str) {
-        let output =
-            self.tool("g++").args(arguments.split_whitespace()).args(["-lGLEW", "-lglfw", "-lGL"]).output().unwrap();
+        self.compile_in(".", arguments);
+    }
+
+    pub fn compile_in(&self, folder: &str, arguments: &str) {
+        let output = self
+            .tool("g++")
+            .current_dir(self.path(folder))
+            .args(arguments.split_whitespace())
+            .args(["-lGLEW", "-lglfw", "-lGL"])
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 

@@ -18,12 +18,14 @@ mod loops;
 mod manual;
 mod models;
 mod mutants;
+mod mutation;
 mod output;
 mod panel;
 mod port;
 mod probe;
 mod probe_property;
 mod reference;
+mod scene_mutants;
 mod shaders;
 mod skies;
 #[path = "../common/support.rs"]

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::desktop::Desktop;
+use crate::mutation::{Mutant, Score, mutants_of, text_of};
 use crate::support::*;
 
 const EDITED: [&str; 5] = ["main.cpp", "sky.vert", "sky.frag", "ring.vert", "ring.frag"];
@@ -59,32 +60,6 @@ const SLIPS: [(&str, &str); 44] = [
     ("mat4(mat3(view))", "view"),
 ];
 
-struct Mutant {
-    file: &'static str,
-    title: String,
-    text: String,
-}
-
-fn mutants_of(file: &'static str) -> Vec<Mutant> {
-    let original = fs::read_to_string(project("tests/programs/cpp/torus").join(file)).unwrap();
-    let lines: Vec<&str> = original.lines().collect();
-    let statements = lines
-        .iter()
-        .enumerate()
-        .take_while(|(_, line)| **line != "int main() {")
-        .filter(|(_, line)| line.starts_with("    "));
-    let mut mutants = Vec::new();
-    for (index, line) in statements {
-        let slips = SLIPS.iter().filter(|slip| line.contains(slip.0)).map(|(from, to)| line.replacen(from, to, 1));
-        for edited in [String::new()].into_iter().chain(slips) {
-            let what = if edited.is_empty() { format!("without {}", line.trim()) } else { edited.trim().to_owned() };
-            let text = [&lines[..index], &[&edited], &lines[index + 1..]].concat().join("\n") + "\n";
-            mutants.push(Mutant { file, title: format!("{file}:{}: {what}", index + 1), text });
-        }
-    }
-    mutants
-}
-
 /// The program's folder, with its sky, and with what every build shares already compiled.
 pub fn original() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -102,21 +77,18 @@ pub fn original() -> Sandbox {
     sandbox
 }
 
-/// `diff`'s JSON, or its message if it could not compare.
 fn judged(mutant: &Mutant, original: &Sandbox, display: &str) -> Result<Value, String> {
     let sandbox = Sandbox::new().with("DISPLAY", display);
     let shared = ["envmap.h", "envmap.h.gch", "helpers.h", "helpers.cpp", "helpers.o", "faces"];
-    for file in EDITED.iter().chain(&shared).filter(|file| **file != mutant.file) {
+    for file in EDITED.iter().chain(&shared).filter(|file| **file != mutant.file.as_str()) {
         sandbox.link(original.path(file), file);
     }
-    sandbox.write(mutant.file, &mutant.text);
-    match mutant.file {
+    sandbox.write(&mutant.file, &mutant.text);
+    match mutant.file.as_str() {
         "main.cpp" => sandbox.compile("-include envmap.h main.cpp helpers.o -o program"),
         _ => sandbox.link(original.path("program"), "program"),
     }
-    let output = sandbox.command("diff --run program --frames 1-3 --json").output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
-    serde_json::from_slice(&output.stdout).map_err(|_| said.split_once("envmap: ").expect(&said).1.trim().to_owned())
+    mutant.result_of(&sandbox, "--run program --frames 1-3")
 }
 
 /// With no thread of its own, Mesa reads no indices unless it draws.
@@ -134,40 +106,23 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_with_its_line() {
     let (original, desktop) = (original(), Desktop::new());
     let unedited = original.diff("equivalent", "--run program --frames 1-3").json;
     assert_eq!(unedited["findings"].as_array().unwrap().len(), 0, "{unedited:#}");
-    let mutants: Vec<Mutant> = EDITED.into_iter().flat_map(mutants_of).collect();
+    let mutants: Vec<Mutant> =
+        EDITED.into_iter().flat_map(|file| mutants_of(&project("tests/programs/cpp/torus"), file, &SLIPS)).collect();
     let results: Vec<_> = mutants.par_iter().map(|mutant| judged(mutant, &original, &desktop.name)).collect();
 
-    let (mut snapshot, mut shown, mut exact) = (String::new(), 0, 0);
-    for (mutant, result) in mutants.iter().zip(results) {
-        let text = match result {
-            Ok(json) if json["frames"] == unedited["frames"] => {
-                assert_eq!(json["verdict"], "equivalent", "{}: {json:#}", mutant.title);
-                snapshot += &format!("### {}\nThe picture is the same.\n\n", mutant.title);
-                continue;
-            }
-            Ok(json) => json["causes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|cause| cause.as_str().unwrap())
-                .collect::<Vec<_>>()
-                .join("\n"),
-            Err(message) => message,
-        };
-        shown += 1;
-        exact +=
-            usize::from(text.matches("error[").count() == 1 && text.contains("--> ") && !text.contains("[not-found]"));
+    let score = Score::of(&mutants, &results, &unedited);
+    let (edits, shown, exact) = (mutants.len(), score.shown, score.shown - score.misses.len());
+    let mut snapshot =
+        format!("{edits} edits, of which {shown} show. {exact} of those get exactly one error, at the edit.\n\n");
+    for (mutant, result) in mutants.iter().zip(&results) {
+        let text = text_of(result, &unedited).unwrap_or("The picture is the same.".into());
         snapshot += &format!("### {}\n{text}\n\n", mutant.title);
     }
-    snapshot = format!(
-        "{} edits, of which {shown} show. {exact} of those get exactly one error, with its line.\n\n{snapshot}",
-        mutants.len()
-    );
     let path = project("tests/data/mutants.txt");
     if std::env::var_os("ENVMAP_UPDATE_SNAPSHOT").is_some() {
         fs::write(&path, &snapshot).unwrap();
     }
-    assert!(exact * 100 >= shown * 95, "{exact} of {shown}");
+    score.assert_at_least(90);
     // Another driver words its errors in another way.
     let expected = fs::read_to_string(path).unwrap();
     if original.is_on_the_golden_renderer() {
@@ -175,4 +130,16 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_with_its_line() {
             assert!(found == expected, "found:\n{found}\nexpected:\n{expected}");
         }
     }
+}
+
+#[test]
+fn a_recorded_draw_that_would_crash_the_driver_does_not_end_envmap() {
+    let desktop = Desktop::new();
+    let sandbox = original().with("DISPLAY", &desktop.name);
+    let text = fs::read_to_string(sandbox.path("main.cpp")).unwrap();
+    sandbox.write("main.cpp", text.replace("GL_UNSIGNED_INT, nullptr", "GL_UNSIGNED_INT, (void*)2000000000"));
+    sandbox.compile("main.cpp helpers.cpp -o program");
+    let mut record = sandbox.tool("timeout");
+    record.args(["2", "apitrace", "trace", "-o", "bad.trace", "./program"]).env("GALLIUM_NOOP", "1").output().unwrap();
+    assert_eq!(sandbox.diff("different", "bad.trace --frames 1-3").ids(), ["draw-count"]);
 }

@@ -227,7 +227,7 @@ fn real_skies_load_with_their_seams_closed() {
         };
         let (across, within) = (f64::from(seams::mismatch(&faces)), faces.iter().map(step).sum::<f64>() / 6.0);
         assert!(
-            across < within + 1.0 && seams::mend(faces.clone()) == faces,
+            across < within + 1.0 && seams::put_in_order(faces.clone()) == faces,
             "{name}: {across} across, {within} within"
         );
     }

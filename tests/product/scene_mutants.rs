@@ -1,0 +1,156 @@
+//! Edits `tests/programs/cpp/scene/plain` mechanically, one line at a time, and compares each edit with `other`, which
+//! draws the same scene with other calls and other shaders.
+
+use std::fs;
+
+use rayon::prelude::*;
+
+use crate::desktop::Desktop;
+use crate::mutation::{Mutant, Score, mutants_of};
+use crate::support::*;
+
+const BUILD: &str = "-include ../envmap.h main.cpp ../shapes.o ../matrices.o -o program";
+
+/// Each is made wherever a line has its first text. Every line is also deleted.
+const SLIPS: [(&str, &str); 58] = [
+    ("positions.size() * sizeof(float)", "positions.size()"),
+    ("shape.normals.data()", "shape.positions.data()"),
+    ("indices.size() * sizeof(int)", "indices.size()"),
+    ("GL_ARRAY_BUFFER, buffers[1]", "GL_ARRAY_BUFFER, buffers[0]"),
+    ("GL_RGB, GL_UNSIGNED_BYTE", "GL_BGR, GL_UNSIGNED_BYTE"),
+    ("8, 8, 8", "8, 8, 4"),
+    ("GL_NEAREST", "GL_LINEAR"),
+    ("3D, GL_TEXTURE_MIN_FILTER, GL_LINEAR", "3D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR"),
+    ("256, 256", "128, 128"),
+    ("GL_COMPARE_REF_TO_TEXTURE", "GL_NONE"),
+    ("GL_DEPTH_ATTACHMENT", "GL_COLOR_ATTACHMENT0"),
+    ("\"flag.tesc\", \"flag.tese\"", "\"flag.tese\", \"flag.tesc\""),
+    ("1.25f", "1.0f"),
+    ("-7.0f", "7.0f"),
+    ("rotationAboutY(0.7f)", "rotationAboutY(-0.7f)"),
+    ("0.15f, 0.3f", "0.3f, 0.15f"),
+    ("sizeof(offsets)", "sizeof(float) * 4"),
+    ("(1, 3, GL_FLOAT, GL_FALSE, 0", "(1, 3, GL_FLOAT, GL_FALSE, 3"),
+    ("(2, 2, GL_FLOAT", "(2, 3, GL_FLOAT"),
+    ("lightLens * lightView", "lightView * lightLens"),
+    ("bias * ", ""),
+    ("camera * pose", "pose * camera"),
+    ("inverseTranspose(modelView)", "inverseTranspose(pose)"),
+    ("GL_FALSE, shadowMatrix", "GL_TRUE, shadowMatrix"),
+    ("\"opacity\"", "\"alpha\""),
+    ("glUniform1i", "glUniform1f"),
+    ("(flagProgram, \"modelView\")", "(litProgram, \"shadowMatrix\")"),
+    ("(camera * translation(-3.1f", "(translation(-3.1f"),
+    ("size(), GL_UNSIGNED_INT", "size(), GL_UNSIGNED_SHORT"),
+    ("glPolygonOffset(3.0f", "glPolygonOffset(-3.0f"),
+    ("Divisor(3, 1)", "Divisor(3, 2)"),
+    ("nullptr, 4)", "nullptr, 3)"),
+    ("GL_PATCH_VERTICES, 4", "GL_PATCH_VERTICES, 3"),
+    ("GL_PATCHES", "GL_TRIANGLE_STRIP"),
+    ("+= 0.05f", "+= 0.1f"),
+    ("rotationAboutX(angle", "rotationAboutY(angle"),
+    ("200, 160", "160, 200"),
+    (" | GL_DEPTH_BUFFER_BIT", ""),
+    ("GL_TEXTURE1", "GL_TEXTURE3"),
+    ("TILES, 1.0f", "MARBLE, 1.0f"),
+    ("torusBuffers, torusPose", "torusBuffers, cratePose"),
+    ("GL_ONE_MINUS_SRC_ALPHA", "GL_ONE"),
+    ("PLAIN, 0.5f", "PLAIN, 0.8f"),
+    ("projection * modelView", "modelView * projection"),
+    ("(normalMatrix * vec4(normal, 0.0)).xyz", "normal"),
+    ("* 0.5 + 0.5", "* 0.5"),
+    ("tileAt = coordinates", "tileAt = coordinates.yx"),
+    ("location = 3", "location = 4"),
+    ("binding = 1", "binding = 3"),
+    ("light - viewPosition", "viewPosition - light"),
+    ("normalize(viewNormal)", "viewNormal"),
+    ("diffuse * lit", "diffuse"),
+    (", opacity)", ", 1.0)"),
+    (" + offset", " - offset"),
+    ("Inner[0] = 12.0", "Inner[0] = 3.0"),
+    ("ccw", "cw"),
+    ("sin(", "cos("),
+    ("in vec3 paint", "in vec3 painted"),
+];
+
+/// A folder that holds `plain` and `other`, both built.
+pub fn both_styles() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for folder in ["torus", "scene", "scene/plain", "scene/other"] {
+        for file in fs::read_dir(project("tests/programs/cpp").join(folder)).unwrap().map(Result::unwrap) {
+            if file.path().is_file() {
+                sandbox.write(&format!("{folder}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+            }
+        }
+    }
+    sandbox.write("scene/envmap.h", sandbox.expect(0, "header").0);
+    sandbox.compile("-c scene/envmap.h");
+    sandbox.compile("-include scene/envmap.h -c scene/helpers.cpp -o scene/shapes.o");
+    sandbox.compile("-include scene/envmap.h -c torus/helpers.cpp -o scene/matrices.o");
+    build(&sandbox, "plain");
+    build(&sandbox, "other");
+    sandbox
+}
+
+fn build(sandbox: &Sandbox, folder: &str) {
+    sandbox.compile_in(&format!("scene/{folder}"), BUILD);
+}
+
+/// Gives the program's path.
+fn edited_copy(sandbox: &Sandbox, folder: &str, mutant: &Mutant) -> String {
+    for file in fs::read_dir(sandbox.path("scene/plain")).unwrap().map(Result::unwrap) {
+        let copy = sandbox.path(&format!("scene/{folder}")).join(file.file_name());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file.path(), copy).unwrap();
+    }
+    sandbox.write(&format!("scene/{folder}/{}", mutant.file), &mutant.text);
+    if mutant.file == "main.cpp" {
+        build(sandbox, folder);
+    }
+    format!("scene/{folder}/program")
+}
+
+#[test]
+fn nearly_every_edit_that_shows_gets_exactly_one_error_and_most_get_it_at_the_edit() {
+    let desktop = Desktop::new();
+    let sandbox = both_styles().with("DISPLAY", &desktop.name);
+    let compare = |program: &str| format!("--run {program} --against scene/other/program --frames 1-3");
+    let unedited = sandbox.diff("equivalent", &compare("scene/plain/program")).json;
+    assert_eq!(unedited["findings"].as_array().unwrap().len(), 0, "{unedited:#}");
+
+    let folder = project("tests/programs/cpp/scene/plain");
+    let mut files: Vec<String> =
+        fs::read_dir(&folder).unwrap().map(|file| file.unwrap().file_name().display().to_string()).collect();
+    files.sort();
+    let mutants: Vec<Mutant> = files.iter().flat_map(|file| mutants_of(&folder, file, &SLIPS)).collect();
+    let judge = |(index, mutant): (usize, &Mutant)| {
+        mutant.result_of(&sandbox, &compare(&edited_copy(&sandbox, &index.to_string(), mutant)))
+    };
+    let results: Vec<_> = mutants.par_iter().enumerate().map(judge).collect();
+    // The aim is 95. docs/measurements.md tells which edits miss.
+    Score::of(&mutants, &results, &unedited).assert_at_least(75);
+}
+
+/// Windows has no pbuffer, and replays in a hidden window.
+#[test]
+fn a_hidden_window_gives_the_same_verdict_and_cause() {
+    let desktop = Desktop::new();
+    let sandbox = both_styles().with("DISPLAY", &desktop.name).with("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent");
+    let arguments = "--run scene/plain/program --against scene/other/program --frames 1-3";
+    sandbox.diff("equivalent", arguments);
+    let text = fs::read_to_string(sandbox.path("scene/plain/main.cpp")).unwrap();
+    sandbox.write("scene/plain/main.cpp", text.replace("glPolygonOffset(3.0f", "glPolygonOffset(-3.0f"));
+    build(&sandbox, "plain");
+    let findings = &sandbox.diff("different", arguments).json["findings"];
+    assert_eq!((findings.as_array().unwrap().len(), &findings[0]["location"]["line"]), (1, &96.into()), "{findings:#}");
+}
+
+#[test]
+fn a_call_in_a_helper_shows_its_caller() {
+    let sandbox = both_styles();
+    let text = fs::read_to_string(sandbox.path("scene/plain/main.cpp")).unwrap();
+    sandbox.write("scene/plain/main.cpp", text.replace("PLAIN, 0.5f", "PLAIN, 0.8f"));
+    sandbox.compile_in("scene/plain", "-g main.cpp ../helpers.cpp ../../torus/helpers.cpp -o program");
+    let report = sandbox.diff("different", "--run scene/plain/program --against scene/other/program --frames 1-3");
+    assert_mentions(&report.causes.concat(), &["`opacity` is 0.8", "main.cpp:114", "165 |", "called from here"]);
+}
