@@ -1,7 +1,6 @@
 //! What every scene gets for free: a window, a clock, reloading, the panel and files.
 
 mod clock;
-mod command_line;
 pub mod controller;
 pub mod frames;
 pub mod init;

@@ -1,5 +1,6 @@
 //! What every command needs of the system: contexts, memory, interrupts, the terminal and files.
 
+pub mod command_line;
 pub mod context;
 pub mod framebuffer;
 pub mod gl_query;

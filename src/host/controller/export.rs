@@ -6,12 +6,11 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Controller;
-use crate::host::command_line;
 use crate::host::probe::{Figure, Overlay};
 use crate::host::renderer::read_picture;
-use crate::system::context;
 use crate::system::output::{numbered_names, save_without_overwriting};
 use crate::system::terminal::say;
+use crate::system::{command_line, context};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum CommandForm {
