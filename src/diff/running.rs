@@ -19,10 +19,11 @@ use crate::compare::Verdict;
 use crate::diagnose::differences::motion::FRAMES_FOR_MOTION;
 use crate::diagnose::rules::stopped;
 use crate::math::FRAMES_PER_REVOLUTION;
-use crate::record::launch::Executable;
-use crate::record::process::{Display, can_record};
-use crate::record::recorder::{RecordedRun, Recorder, Trouble};
+use crate::record::launch::{self, Executable};
+use crate::record::process::can_record;
+use crate::record::recorder::{Ending, RecordedRun, Recorder, Trouble};
 use crate::record::recording::Recording;
+use crate::record::recording::follower::SIZE_LIMIT;
 use crate::report::outcome::ReportBuilder;
 use crate::report::sources::Sources;
 
@@ -31,14 +32,14 @@ impl Session<'_> {
         let executable = Executable::new(path, self.options.cwd.as_deref())?;
         let mut report = match can_record() {
             true => self.compare_recorded_program(&executable)?,
-            false => self.compare_unrecorded_program(&executable, self.environment.display()?)?,
+            false => self.compare_unrecorded_program(&executable)?,
         };
         (report.folder, report.sources) =
             (Some(executable.folder.display().to_string()), Sources::of_program(&executable));
         Ok(report)
     }
 
-    fn compare_unrecorded_program(&self, program: &Executable, display: &Display) -> Result<ReportBuilder> {
+    fn compare_unrecorded_program(&self, program: &Executable) -> Result<ReportBuilder> {
         let frames = self.options.frames_up_to(self.options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION));
         let clues = Clues { folders: vec![&program.folder], program: Some(&program.path), recording: None };
         let mut port = None;
@@ -51,7 +52,7 @@ impl Session<'_> {
             }
         };
         let mut report = self.new_report(&program.path, &sky)?;
-        unrecorded::compare(program, expected, &frames, display, &mut report)?;
+        unrecorded::compare(program, expected, &frames, self.environment, &mut report)?;
         Ok(report)
     }
 
@@ -97,7 +98,7 @@ impl Session<'_> {
         loop {
             let mut report = self.new_report(&program.path, &sky)?;
             let wanted = self.last_frame(whole, &mut report)?;
-            let RecordedRun { recording, trouble, has_exited } = &run;
+            let RecordedRun { recording, trouble, ending } = &run;
             let drawn = recording.survey.frame_count();
             if drawn >= wanted {
                 last = wanted;
@@ -115,18 +116,30 @@ impl Session<'_> {
             let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
             let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };
             let (is_different, has_more) = (report.verdict() == Verdict::Different, compared < wanted.min(drawn));
-            let exited = format!("{name} exited after {drawn} of {wanted} frames");
+            let shortfall = match ending {
+                Ending::Enough => None,
+                Ending::Exited => Some(format!("{name} exited after {drawn} of {wanted} frames")),
+                Ending::WaitsForEvents => Some(format!("{name} {}", launch::waits_after(drawn))),
+                Ending::SizeLimit => Some(format!(
+                    "the recording of {name} reached its size limit ({SIZE_LIMIT}) after {drawn} of {wanted} frames. \
+                     `envmap check` can tell what it sends again in each frame"
+                )),
+            };
             match trouble {
                 Some(trouble) if is_different => stopped::add_to(&mut report.findings, recording, trouble),
                 Some(trouble) if !has_more => return Err(Self::failure(program, recording, trouble)),
                 None if compared == wanted => {}
-                None if is_different && *has_exited && drawn < wanted => report.note(format!("{exited}.")),
+                None if is_different && *ending == Ending::Exited && drawn < wanted => {
+                    report.note(format!("It exited after {drawn} of {wanted} frames."))
+                }
                 None if is_different => {
                     report.note(format!("It was stopped after {compared} frames, since it differs by then."))
                 }
-                None if *has_exited && !has_more => bail!("{exited}. If it is meant to, give --frames 1-{drawn}"),
+                None if !has_more && let Some(shortfall) = &shortfall => {
+                    bail!("{shortfall}. To compare only those, give --frames 1-{drawn}")
+                }
                 _ => {
-                    if drawn < wanted && trouble.is_none() && !has_exited {
+                    if drawn < wanted && trouble.is_none() && shortfall.is_none() {
                         run = recorder.record(wanted, wanted)?;
                     }
                     last = wanted;

@@ -17,8 +17,11 @@ pub struct RunEnvironment {
 
 impl RunEnvironment {
     pub fn open() -> Result<Self> {
-        let _hold = interrupt::hold();
-        Ok(Self { display: OnceLock::new(), scratch: tempfile::tempdir()?, _hold })
+        let hold = interrupt::hold();
+        let scratch = tempfile::tempdir()?;
+        let path = scratch.path().to_owned();
+        hold.on_signal(move || _ = std::fs::remove_dir_all(&path));
+        Ok(Self { display: OnceLock::new(), scratch, _hold: hold })
     }
 
     /// It is started when a program first needs it. A recording needs none.

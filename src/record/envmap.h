@@ -1,196 +1,375 @@
-// envmap.h: lets `envmap diff` and `envmap check` set your program's clock and name your lines.
-// It does nothing unless envmap runs the program. Include it after your other headers, in each file
-// that calls OpenGL. Or give the compiler `-include envmap.h` (Visual Studio: `/FI envmap.h`).
+/* envmap.h: lets envmap set your program's clock, see its pictures and name your lines.
+ * It does nothing unless envmap runs the program.
+ * Give the compiler `-include envmap.h` (Visual Studio: C/C++, Advanced, Forced Include File).
+ * Or include it yourself, in each file that calls OpenGL or GLFW.
+ *
+ * It is C and C++ alike. It includes no OpenGL header, so your own #defines still come first. */
 #ifndef ENVMAP_H
 #define ENVMAP_H
 
-#ifndef GL_VERSION_3_0
-#include <GL/glew.h>
+#ifdef _MSC_VER
+/* This stays off, since a program's own _CRT_SECURE_NO_WARNINGS may come after <stdio.h> now. */
+#pragma warning(disable : 4996)
+#include <crtdbg.h>
 #endif
+#include <stdio.h>
+#include <stdlib.h>
+
+/* On Windows, GLFW's functions may be imported from a DLL, which only its own header can declare. */
+#if defined(_WIN32) && !defined(GLFW_VERSION_MAJOR)
+#ifdef GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
-#ifdef __has_include
+#else
+#define GLFW_INCLUDE_NONE
+#include <GLFW/glfw3.h>
+#undef GLFW_INCLUDE_NONE
+#endif
+#ifdef GLFW_GLAPIENTRY_DEFINED
+#undef GLAPIENTRY
+#endif
+#endif
+
+#ifdef _WIN32
+#define ENVMAP_GL __stdcall
+#define ENVMAP_SHARED __declspec(selectany)
+#else
+#define ENVMAP_GL
+#define ENVMAP_SHARED __attribute__((weak))
+#endif
+
+#ifdef __cplusplus
+#define ENVMAP_ZEROS {}
+extern "C" {
+#else
+#define ENVMAP_ZEROS {0}
+#endif
+
+#ifndef GLFW_VERSION_MAJOR
+struct GLFWwindow;
+struct GLFWwindow* glfwGetCurrentContext(void);
+void (*glfwGetProcAddress(const char*))(void);
+int glfwExtensionSupported(const char*);
+void glfwGetFramebufferSize(struct GLFWwindow*, int*, int*);
+void glfwSwapBuffers(struct GLFWwindow*);
+void glfwSwapInterval(int);
+double glfwGetTime(void);
+void glfwSetTime(double);
+void glfwPollEvents(void);
+void glfwWaitEvents(void);
+void glfwWaitEventsTimeout(double);
+#endif
+
+#ifdef __linux__
+/* <signal.h> would take names such as `pause` from the program. */
+int envmap_raise(int) __asm__("raise");
+#endif
+
+/* One for the whole program. */
+ENVMAP_SHARED struct {
+    FILE* toEnvmap; /* null unless envmap runs the program */
+    int hasStarted, sendsPictures, hasDrawn;
+    long framesWanted, framesDrawn, blankSwapsLeft;
+    long marksInFrame, eventWaitsInFrame;
+    int hasLookedForMarker;
+    void(ENVMAP_GL* insertMarker)(unsigned, unsigned, unsigned, unsigned, int, const char*);
+
+    long ticks; /* sixtieths of a second */
+    double clockOffset;
+    int waitsForClock, hasTickedInFrame;
+    long readingsInARow;
+    double firstReadingAt;
+} envmap_run = ENVMAP_ZEROS;
+
+static __inline double envmap_setting(const char* name) {
+    const char* text = getenv(name);
+    return text ? atof(text) : 0.0;
+}
+
+static __inline int envmap_isRunning(void) {
+    const char* channel;
+    if (envmap_run.hasStarted) return envmap_run.toEnvmap != NULL;
+    envmap_run.hasStarted = 1;
+    channel = getenv("ENVMAP_CHANNEL");
+    envmap_run.toEnvmap = channel ? fopen(channel, "wb") : NULL;
+    if (!envmap_run.toEnvmap) return 0;
+
+    envmap_run.framesWanted = (long)envmap_setting("ENVMAP_LAST_FRAME");
+    envmap_run.blankSwapsLeft = (long)envmap_setting("ENVMAP_BLANK_SWAPS");
+    envmap_run.sendsPictures = (int)envmap_setting("ENVMAP_PICTURES");
+    envmap_run.clockOffset = envmap_setting("ENVMAP_CLOCK_START");
+    envmap_run.ticks = 1;
+
+    /* A failed assertion goes to the terminal, and opens no box that would wait for a click. */
+#ifdef _WIN32
+    _set_error_mode(_OUT_TO_STDERR);
+#endif
+#ifdef _MSC_VER
+    _set_abort_behavior(_CALL_REPORTFAULT, _WRITE_ABORT_MSG | _CALL_REPORTFAULT);
+    _CrtSetReportMode(_CRT_ASSERT, _CRTDBG_MODE_FILE);
+    _CrtSetReportFile(_CRT_ASSERT, _CRTDBG_FILE_STDERR);
+    _CrtSetReportMode(_CRT_ERROR, _CRTDBG_MODE_FILE);
+    _CrtSetReportFile(_CRT_ERROR, _CRTDBG_FILE_STDERR);
+#endif
+    fputs("starts\n", envmap_run.toEnvmap);
+    fflush(envmap_run.toEnvmap);
+    return 1;
+}
+
+#ifdef __GNUC__
+__attribute__((constructor)) static void envmap_startBeforeMain(void) { envmap_isRunning(); }
+#elif defined(__cplusplus)
+static const int envmap_startBeforeMain = envmap_isRunning();
+#endif
+
+/* Not by `exit`: destructors would run while the program's threads still do. */
+static __inline void envmap_end(void) {
+    fflush(envmap_run.toEnvmap);
+    fflush(stdout);
+    fflush(stderr);
+#ifdef __linux__
+    /* At SIGTERM, apitrace writes out the calls that it holds. */
+    if (!envmap_run.sendsPictures) {
+        envmap_raise(15);
+        exit(0); /* The program handles that signal itself. */
+    }
+#endif
+#ifdef _WIN32
+    _exit(0);
+#else
+    _Exit(0);
+#endif
+}
+
+/* The frame's number over 60. A loop that waits for the clock must end, so there the clock moves on: in turn by a
+ * millionth of a second, which is enough where only rounding keeps the loop waiting, and by a tick. */
+static __inline double envmap_getTime(void) {
+    double nudge = 0.0;
+    if (!envmap_isRunning()) return glfwGetTime();
+    /* Once there is a context, only its thread can hold up a frame. */
+    if (glfwGetCurrentContext() || !envmap_run.hasLookedForMarker) {
+        if (envmap_run.readingsInARow++ == 0) envmap_run.firstReadingAt = glfwGetTime();
+        if (envmap_run.waitsForClock) {
+            if (envmap_run.readingsInARow % 8 == 4) nudge = 1e-6;
+            if (envmap_run.readingsInARow % 8 == 0) envmap_run.ticks++, envmap_run.hasTickedInFrame = 1;
+        } else if (envmap_run.readingsInARow > 20 && glfwGetTime() > envmap_run.firstReadingAt + 1.0) {
+            envmap_run.waitsForClock = 1;
+            envmap_run.readingsInARow = 0;
+        }
+    }
+    return (double)envmap_run.ticks / 60.0 + envmap_run.clockOffset + nudge;
+}
+
+static __inline void envmap_setTime(double seconds) {
+    glfwSetTime(seconds);
+    if (envmap_isRunning()) envmap_run.clockOffset = seconds - (double)envmap_run.ticks / 60.0;
+}
+
+/* Each frame is woken once. A program that waits again draws only when something happens, and nothing will. */
+static __inline void envmap_waitEvents(void) {
+    double start;
+    if (!envmap_isRunning()) {
+        glfwWaitEvents();
+    } else if (envmap_run.eventWaitsInFrame++ == 0) {
+        glfwPollEvents();
+    } else {
+        start = glfwGetTime();
+        glfwWaitEventsTimeout(2.0);
+        if (glfwGetTime() < start + 1.9 || envmap_run.framesDrawn == 0) return;
+        fputs("waits\n", envmap_run.toEnvmap);
+        envmap_end();
+    }
+}
+
+static __inline void envmap_waitEventsTimeout(double seconds) {
+    if (!envmap_isRunning()) {
+        glfwWaitEventsTimeout(seconds);
+        return;
+    }
+    if (envmap_run.eventWaitsInFrame++ > 0) envmap_run.ticks++;
+    glfwPollEvents();
+}
+
+#define ENVMAP_CALL(name, parameters) ((void(ENVMAP_GL*) parameters)glfwGetProcAddress(name))
+
+static __inline int envmap_getInteger(unsigned name) {
+    int value = 0;
+    ENVMAP_CALL("glGetIntegerv", (unsigned, int*))(name, &value);
+    return value;
+}
+
+/* The window's pixels, bottom row first. The program's own state is left as it was. */
+static __inline void envmap_readWindow(int width, int height, void* pixels) {
+    enum { front = 0x404, back = 0x405, drawBuffer = 0xC01, readBuffer = 0xC02, rgb = 0x1907, unsignedByte = 0x1401 };
+    enum { packBuffer = 0x88EB, packBufferBinding = 0x88ED, readFramebuffer = 0x8CA8, readFramebufferBinding = 0x8CAA };
+    enum { rowLength = 0xD02, skipRows = 0xD03, skipPixels = 0xD04, alignment = 0xD05 };
+    const unsigned packing[4] = {rowLength, skipRows, skipPixels, alignment};
+    const int buffer = envmap_getInteger(packBufferBinding), framebuffer = envmap_getInteger(readFramebufferBinding);
+    int packed[4], side, i;
+    for (i = 0; i < 4; i++) {
+        packed[i] = envmap_getInteger(packing[i]);
+        ENVMAP_CALL("glPixelStorei", (unsigned, int))(packing[i], packing[i] == alignment ? 1 : 0);
+    }
+    ENVMAP_CALL("glBindBuffer", (unsigned, int))(packBuffer, 0);
+    ENVMAP_CALL("glBindFramebuffer", (unsigned, int))(readFramebuffer, 0);
+    side = envmap_getInteger(readBuffer);
+    ENVMAP_CALL("glReadBuffer", (int))(envmap_getInteger(drawBuffer) == front ? front : back);
+
+    ENVMAP_CALL("glReadPixels", (int, int, int, int, unsigned, unsigned, void*))
+    (0, 0, width, height, rgb, unsignedByte, pixels);
+
+    ENVMAP_CALL("glReadBuffer", (int))(side);
+    ENVMAP_CALL("glBindFramebuffer", (unsigned, int))(readFramebuffer, framebuffer);
+    ENVMAP_CALL("glBindBuffer", (unsigned, int))(packBuffer, buffer);
+    for (i = 0; i < 4; i++) ENVMAP_CALL("glPixelStorei", (unsigned, int))(packing[i], packed[i]);
+}
+
+static __inline void envmap_swapBuffers(struct GLFWwindow* window) {
+    enum { multisample = 0x809D, sampleCount = 0x80A9 };
+    int width, height, samples = 0;
+    size_t size;
+    void* pixels = NULL;
+    /* envmap tells how many swaps come before the first draw. They are no frames. */
+    if (!envmap_isRunning() || envmap_run.blankSwapsLeft-- > 0) {
+        glfwSwapBuffers(window);
+        return;
+    }
+    glfwGetFramebufferSize(window, &width, &height);
+    size = (size_t)width * (size_t)height * 3;
+    if (envmap_run.sendsPictures) pixels = calloc(size, 1);
+    if (pixels) {
+        envmap_readWindow(width, height, pixels);
+        if (envmap_getInteger(multisample)) samples = envmap_getInteger(sampleCount);
+    }
+    if (envmap_run.framesDrawn == 0) glfwSwapInterval(0);
+    glfwSwapBuffers(window);
+
+    fprintf(envmap_run.toEnvmap, "frame %d %d %d %d %d\n", width, height, samples, envmap_run.hasDrawn, pixels != NULL);
+    if (pixels) fwrite(pixels, 1, size, envmap_run.toEnvmap);
+    fflush(envmap_run.toEnvmap);
+    free(pixels);
+    if (++envmap_run.framesDrawn == envmap_run.framesWanted) envmap_end();
+
+    if (!envmap_run.hasTickedInFrame) envmap_run.ticks++;
+    envmap_run.hasTickedInFrame = 0;
+    envmap_run.readingsInARow = envmap_run.marksInFrame = envmap_run.eventWaitsInFrame = 0;
+}
+
+/* <string.h> would take the name `index`. */
+static __inline int envmap_contains(const char* text, const char* part) {
+    int i;
+    for (; *text; text++) {
+        for (i = 0; part[i] && text[i] == part[i]; i++) {}
+        if (!part[i]) return 1;
+    }
+    return 0;
+}
+
+/* Tells the recording where the next call of `function` is made. */
+static __inline void envmap_mark(const char* function, const char* file, int line) {
+    enum { thirdParty = 0x8249, marker = 0x8268, notification = 0x826B };
+    char text[1024];
+    if (!envmap_isRunning() || envmap_contains(file, "glew.c") || !glfwGetCurrentContext()) return;
+    if (envmap_contains(function, "DrawArrays") || envmap_contains(function, "Elements")) envmap_run.hasDrawn = 1;
+    /* A program that calls OpenGL is not waiting for the clock, unless it does so without end. */
+    if (++envmap_run.marksInFrame < 100000) envmap_run.readingsInARow = 0;
+    if (!envmap_run.hasLookedForMarker && !envmap_run.sendsPictures && glfwExtensionSupported("GL_KHR_debug")) {
+        envmap_run.insertMarker =
+            ENVMAP_CALL("glDebugMessageInsert", (unsigned, unsigned, unsigned, unsigned, int, const char*));
+    }
+    envmap_run.hasLookedForMarker = 1;
+    if (!envmap_run.insertMarker) return;
+    snprintf(text, sizeof(text), "envmap.h %s %d %s", function, line, file);
+    envmap_run.insertMarker(thirdParty, marker, 0, notification, -1, text);
+}
+
+#ifdef __cplusplus
+}
+
+/* A call, so that `::glClear` is still a name. */
+template <class Function>
+inline Function& envmap_marked(Function& function, const char* name, const char* file, int line) {
+    envmap_mark(name, file, line);
+    return function;
+}
+#define ENVMAP_MARKED(function) envmap_marked(function, #function, __FILE__, __LINE__)
+#else
+#define ENVMAP_MARKED(function) (*(envmap_mark(#function, __FILE__, __LINE__), &function))
+#endif
+
+#define glfwGetTime envmap_getTime
+#define glfwSetTime envmap_setTime
+#define glfwSwapBuffers envmap_swapBuffers
+#define glfwWaitEvents envmap_waitEvents
+#define glfwWaitEventsTimeout envmap_waitEventsTimeout
+
+/* Calls are marked where GLEW is the loader, or may yet turn out to be. */
+#if defined(GLEW_OK)
+#define ENVMAP_MARKS_CALLS
+#elif !defined(GL_TRUE) && defined(__has_include)
+#if __has_include(<GL/glew.h>)
+#define ENVMAP_MARKS_CALLS
+#endif
+#endif
+
+#ifdef ENVMAP_MARKS_CALLS
+/* GLEW calls everything after OpenGL 1.1 through this macro. */
+#undef GLEW_GET_FUN
+#define GLEW_GET_FUN(function) ENVMAP_MARKED(function)
+
+/* Older functions need a macro each, which must leave their declarations in glew.h alone. glew.h defines GLEW_OK as 0
+ * only after those, so until then ENVMAP_OLD gives the plain name. */
+#define ENVMAP_JOIN_NOW(start, end) start##end
+#define ENVMAP_JOIN(start, end) ENVMAP_JOIN_NOW(start, end)
+#define ENVMAP_OLD_GLEW_OK(function) function
+#define ENVMAP_OLD_0(function) ENVMAP_MARKED(function)
+#define ENVMAP_OLD(function) ENVMAP_JOIN(ENVMAP_OLD_, GLEW_OK)(function)
+#define glBindTexture ENVMAP_OLD(glBindTexture)
+#define glBlendFunc ENVMAP_OLD(glBlendFunc)
+#define glClear ENVMAP_OLD(glClear)
+#define glClearColor ENVMAP_OLD(glClearColor)
+#define glClearDepth ENVMAP_OLD(glClearDepth)
+#define glClearStencil ENVMAP_OLD(glClearStencil)
+#define glColorMask ENVMAP_OLD(glColorMask)
+#define glCopyTexImage2D ENVMAP_OLD(glCopyTexImage2D)
+#define glCopyTexSubImage2D ENVMAP_OLD(glCopyTexSubImage2D)
+#define glCullFace ENVMAP_OLD(glCullFace)
+#define glDeleteTextures ENVMAP_OLD(glDeleteTextures)
+#define glDepthFunc ENVMAP_OLD(glDepthFunc)
+#define glDepthMask ENVMAP_OLD(glDepthMask)
+#define glDepthRange ENVMAP_OLD(glDepthRange)
+#define glDisable ENVMAP_OLD(glDisable)
+#define glDrawArrays ENVMAP_OLD(glDrawArrays)
+#define glDrawBuffer ENVMAP_OLD(glDrawBuffer)
+#define glDrawElements ENVMAP_OLD(glDrawElements)
+#define glEnable ENVMAP_OLD(glEnable)
+#define glFrontFace ENVMAP_OLD(glFrontFace)
+#define glGenTextures ENVMAP_OLD(glGenTextures)
+#define glLineWidth ENVMAP_OLD(glLineWidth)
+#define glLogicOp ENVMAP_OLD(glLogicOp)
+#define glPixelStorei ENVMAP_OLD(glPixelStorei)
+#define glPointSize ENVMAP_OLD(glPointSize)
+#define glPolygonMode ENVMAP_OLD(glPolygonMode)
+#define glPolygonOffset ENVMAP_OLD(glPolygonOffset)
+#define glReadBuffer ENVMAP_OLD(glReadBuffer)
+#define glScissor ENVMAP_OLD(glScissor)
+#define glStencilFunc ENVMAP_OLD(glStencilFunc)
+#define glStencilMask ENVMAP_OLD(glStencilMask)
+#define glStencilOp ENVMAP_OLD(glStencilOp)
+#define glTexImage1D ENVMAP_OLD(glTexImage1D)
+#define glTexImage2D ENVMAP_OLD(glTexImage2D)
+#define glTexParameterf ENVMAP_OLD(glTexParameterf)
+#define glTexParameterfv ENVMAP_OLD(glTexParameterfv)
+#define glTexParameteri ENVMAP_OLD(glTexParameteri)
+#define glTexParameteriv ENVMAP_OLD(glTexParameteriv)
+#define glTexSubImage2D ENVMAP_OLD(glTexSubImage2D)
+#define glViewport ENVMAP_OLD(glViewport)
+
+/* The calls that SOIL2 makes belong to the line that called it. SOIL2's own files are C, and are left alone. */
+#if defined(__cplusplus) && defined(__has_include)
 #if __has_include(<SOIL2/SOIL2.h>)
 #include <SOIL2/SOIL2.h>
 #endif
 #endif
-
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <string>
-#include <vector>
-#ifdef _WIN32
-#include <fcntl.h>
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
-#ifdef _MSC_VER
-#pragma warning(push)
-#pragma warning(disable : 4996) // getenv
-#endif
-
-namespace envmap {
-
-struct Run {
-    long lastFrame = 0; // 0 unless envmap runs the program
-    bool sendsPictures = false, hasDrawn = false;
-    long frame = 1, blankSwaps = 0, timesAsked = 0;
-    double clockOffset = 0.0;
-    FILE* toEnvmap = nullptr;
-
-    Run() {
-        const char* frames = std::getenv("ENVMAP_FRAMES");
-        if (!frames) return;
-        lastFrame = std::atol(frames);
-        sendsPictures = std::getenv("ENVMAP_PICTURES") != nullptr;
-        if (const char* start = std::getenv("ENVMAP_CLOCK_START")) clockOffset = std::atof(start);
-        // A copy of standard output, which stays ours if the program redirects its own.
-#ifdef _WIN32
-        toEnvmap = _fdopen(_dup(1), "wb");
-        _setmode(_fileno(toEnvmap), _O_BINARY);
-#else
-        toEnvmap = fdopen(dup(1), "wb");
-#endif
-#ifndef GLEW_GET_FUN
-        hasDrawn = true; // Without GLEW, draws cannot be seen from here.
-#endif
-        std::fputs("envmap.h starts\n", toEnvmap);
-        std::fflush(toEnvmap);
-    }
-};
-
-inline Run& run() {
-    static Run only;
-    return only;
-}
-static const Run& startedBeforeMain = run();
-
-inline double getTime() {
-    if (!run().lastFrame) return glfwGetTime();
-    // A loop that waits for the clock must end.
-    if (++run().timesAsked > 100000) run().clockOffset += 0.0001;
-    return run().frame / 60.0 + run().clockOffset;
-}
-
-inline void setTime(double time) {
-    glfwSetTime(time);
-    run().clockOffset = time - run().frame / 60.0;
-}
-
-// The window's pixels, bottom row first. The program's own state is left as it was.
-inline std::vector<unsigned char> readWindow(int width, int height) {
-    const GLenum packing[] = {GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS};
-    GLint packed[4], framebuffer, buffer, side, drawnSide;
-    for (int i = 0; i < 4; i++) {
-        glGetIntegerv(packing[i], &packed[i]);
-        glPixelStorei(packing[i], i == 0 ? 1 : 0);
-    }
-    glGetIntegerv(GL_PIXEL_PACK_BUFFER_BINDING, &buffer);
-    glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING, &framebuffer);
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, 0);
-    glGetIntegerv(GL_READ_BUFFER, &side);
-    glGetIntegerv(GL_DRAW_BUFFER, &drawnSide);
-    glReadBuffer(drawnSide == GL_FRONT ? GL_FRONT : GL_BACK);
-
-    std::vector<unsigned char> pixels(static_cast<size_t>(width) * height * 3);
-    glReadPixels(0, 0, width, height, GL_RGB, GL_UNSIGNED_BYTE, pixels.data());
-
-    glReadBuffer(side);
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer);
-    for (int i = 0; i < 4; i++) glPixelStorei(packing[i], packed[i]);
-    return pixels;
-}
-
-inline void swapBuffers(GLFWwindow* window) {
-    // A few swaps before the first draw are no frames.
-    if (!run().lastFrame || (!run().hasDrawn && ++run().blankSwaps < 8)) return glfwSwapBuffers(window);
-    int width, height;
-    GLint samples = 0;
-    glfwGetFramebufferSize(window, &width, &height);
-    std::vector<unsigned char> pixels;
-    if (run().sendsPictures) {
-        pixels = readWindow(width, height);
-        if (glIsEnabled(GL_MULTISAMPLE)) glGetIntegerv(GL_SAMPLES, &samples);
-    }
-    if (run().frame == 1) glfwSwapInterval(0);
-    glfwSwapBuffers(window);
-
-    std::fprintf(run().toEnvmap, "envmap.h frame %d %d %d %d\n", width, height, samples, !pixels.empty());
-    std::fwrite(pixels.data(), 1, pixels.size(), run().toEnvmap);
-    std::fflush(run().toEnvmap);
-    run().timesAsked = 0;
-    if (run().frame++ == run().lastFrame) std::exit(EXIT_SUCCESS);
-}
-
-// Tells the recording where the next call of `function` is made.
-inline void mark(const char* function, const char* file, int line) {
-    if (!run().lastFrame) return;
-    if (std::strstr(function, "DrawArrays") || std::strstr(function, "Elements")) run().hasDrawn = true;
-#ifdef GLEW_GET_FUN
-    if (run().sendsPictures || !glDebugMessageInsert) return;
-    const std::string text = "envmap.h " + std::string(function) + " " + std::to_string(line) + " " + file;
-    glDebugMessageInsert(
-        GL_DEBUG_SOURCE_THIRD_PARTY, GL_DEBUG_TYPE_MARKER, 0, GL_DEBUG_SEVERITY_NOTIFICATION, -1, text.c_str());
-#else
-    (void)file, (void)line;
-#endif
-}
-
-} // namespace envmap
-
-#ifdef _MSC_VER
-#pragma warning(pop)
-#endif
-
-#define glfwGetTime envmap::getTime
-#define glfwSetTime envmap::setTime
-#define glfwSwapBuffers envmap::swapBuffers
-
-#ifdef GLEW_GET_FUN
-#define ENVMAP_MARKED(function) (envmap::mark(#function, __FILE__, __LINE__), function)
-// GLEW calls everything after OpenGL 1.1 through this macro. Older functions need one each.
-#undef GLEW_GET_FUN
-#define GLEW_GET_FUN(function) ENVMAP_MARKED(function)
-#define glBindTexture ENVMAP_MARKED(glBindTexture)
-#define glBlendFunc ENVMAP_MARKED(glBlendFunc)
-#define glClear ENVMAP_MARKED(glClear)
-#define glClearColor ENVMAP_MARKED(glClearColor)
-#define glClearDepth ENVMAP_MARKED(glClearDepth)
-#define glColorMask ENVMAP_MARKED(glColorMask)
-#define glCullFace ENVMAP_MARKED(glCullFace)
-#define glDeleteTextures ENVMAP_MARKED(glDeleteTextures)
-#define glDepthFunc ENVMAP_MARKED(glDepthFunc)
-#define glDepthMask ENVMAP_MARKED(glDepthMask)
-#define glDepthRange ENVMAP_MARKED(glDepthRange)
-#define glDisable ENVMAP_MARKED(glDisable)
-#define glDrawArrays ENVMAP_MARKED(glDrawArrays)
-#define glDrawBuffer ENVMAP_MARKED(glDrawBuffer)
-#define glDrawElements ENVMAP_MARKED(glDrawElements)
-#define glEnable ENVMAP_MARKED(glEnable)
-#define glFrontFace ENVMAP_MARKED(glFrontFace)
-#define glGenTextures ENVMAP_MARKED(glGenTextures)
-#define glLineWidth ENVMAP_MARKED(glLineWidth)
-#define glLogicOp ENVMAP_MARKED(glLogicOp)
-#define glPixelStorei ENVMAP_MARKED(glPixelStorei)
-#define glPointSize ENVMAP_MARKED(glPointSize)
-#define glPolygonMode ENVMAP_MARKED(glPolygonMode)
-#define glPolygonOffset ENVMAP_MARKED(glPolygonOffset)
-#define glReadBuffer ENVMAP_MARKED(glReadBuffer)
-#define glScissor ENVMAP_MARKED(glScissor)
-#define glStencilFunc ENVMAP_MARKED(glStencilFunc)
-#define glStencilMask ENVMAP_MARKED(glStencilMask)
-#define glStencilOp ENVMAP_MARKED(glStencilOp)
-#define glTexImage1D ENVMAP_MARKED(glTexImage1D)
-#define glTexImage2D ENVMAP_MARKED(glTexImage2D)
-#define glTexParameterf ENVMAP_MARKED(glTexParameterf)
-#define glTexParameterfv ENVMAP_MARKED(glTexParameterfv)
-#define glTexParameteri ENVMAP_MARKED(glTexParameteri)
-#define glTexSubImage2D ENVMAP_MARKED(glTexSubImage2D)
-#define glViewport ENVMAP_MARKED(glViewport)
 #ifdef HEADER_SIMPLE_OPENGL_IMAGE_LIBRARY
 #define SOIL_load_OGL_cubemap ENVMAP_MARKED(SOIL_load_OGL_cubemap)
 #define SOIL_load_OGL_texture ENVMAP_MARKED(SOIL_load_OGL_texture)

@@ -1,51 +1,97 @@
-//! Takes a program's pictures from `envmap.h` through a pipe, where there is no apitrace. The program waits while
-//! the pipe is full, so nothing piles up.
+//! Takes a program's own pictures from `envmap.h`. The program waits while the channel is full, so nothing piles up.
 
-use std::time::{Duration, Instant};
+use std::fmt;
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use image::RgbImage;
 
-use super::header::{self, Message, SentFrame};
-use super::launch::{self, Executable, FILLS_MEMORY, MESA_PROFILE_OVERRIDE, PATIENCE, Running};
-use super::process::{Display, Errors};
+use super::environment::RunEnvironment;
+use super::failure;
+use super::header::{HOW_TO_ADD_IT, MOST_BLANK_SWAPS, Message, Requests, SentFrame};
+use super::launch::{self, Executable, MESA_PROFILE_OVERRIDE, PATIENCE, Running};
+use crate::system::terminal::plural;
 
-pub struct Handover<'a> {
-    executable: &'a Executable,
-    running: Running,
-    frames_taken: u32,
-    /// The last that was taken.
-    picture: RgbImage,
-    pub samples: u32,
+/// A program that includes the header, and what it takes to make it draw the same frames again.
+#[derive(Clone)]
+pub struct Rerun {
+    pub executable: Executable,
     pub overrides_profile: bool,
+    pub blank_swaps: u32,
 }
 
-impl<'a> Handover<'a> {
-    pub fn start(executable: &'a Executable, frames: u32, display: &Display) -> Result<Self> {
-        let plain = Self::start_as(executable, frames, display, false)?;
-        let is_black = |handover: &Self| handover.picture.iter().all(|&value| value == 0);
-        if cfg!(target_os = "linux") && is_black(&plain) {
+/// The error for a program that did not draw the frame wanted.
+#[derive(Debug)]
+pub struct Stopped {
+    message: String,
+    pub has_crashed: bool,
+    pub waits_for_events: bool,
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.message.fmt(formatter)
+    }
+}
+
+impl std::error::Error for Stopped {}
+
+pub struct Handover {
+    pub rerun: Rerun,
+    running: Running,
+    frames_taken: u32,
+    /// These three are of the last frame that was taken.
+    picture: RgbImage,
+    has_drawn: bool,
+    pub samples: u32,
+}
+
+impl Handover {
+    /// Where no recording tells how to run the program, its first pictures do.
+    pub fn start_unrecorded(executable: &Executable, frames: u32, environment: &RunEnvironment) -> Result<Self> {
+        let plain = Rerun { executable: executable.clone(), overrides_profile: false, blank_swaps: 0 };
+        let mut handover = Self::start_past_blank_swaps(plain.clone(), frames, environment)?;
+        if cfg!(target_os = "linux") && handover.is_black() {
             let overridden =
-                Self::start_as(executable, frames, display, true).ok().filter(|overridden| !is_black(overridden));
-            return Ok(overridden.unwrap_or(plain));
+                Self::start_past_blank_swaps(Rerun { overrides_profile: true, ..plain }, frames, environment);
+            handover = overridden.ok().filter(|overridden| !overridden.is_black()).unwrap_or(handover);
         }
-        Ok(plain)
+        Ok(handover)
     }
 
-    fn start_as(executable: &'a Executable, frames: u32, display: &Display, overrides_profile: bool) -> Result<Self> {
-        let mut command = display.command(&std::path::absolute(&executable.path)?);
-        header::ask_for_pictures(command.envs(overrides_profile.then_some(MESA_PROFILE_OVERRIDE)));
-        let running = executable.start(command, frames, Errors::Apart)?;
-        if running.messages.next_within(PATIENCE / 3)?.is_none() {
+    fn start_past_blank_swaps(mut rerun: Rerun, frames: u32, environment: &RunEnvironment) -> Result<Self> {
+        let mut first = Self::start(&rerun, frames.max(MOST_BLANK_SWAPS + 1), environment)?;
+        if !first.is_blank() {
+            return Ok(first);
+        }
+        while first.is_blank() && first.frames_taken <= MOST_BLANK_SWAPS && first.take_next(PATIENCE).is_ok() {}
+        rerun.blank_swaps = if first.is_blank() { 0 } else { first.frames_taken - 1 };
+        drop(first);
+        Self::start(&rerun, frames, environment)
+    }
+
+    pub fn start(rerun: &Rerun, last_frame: u32, environment: &RunEnvironment) -> Result<Self> {
+        let Rerun { executable, overrides_profile, blank_swaps } = rerun;
+        let mut command = environment.display()?.command(&std::path::absolute(&executable.path)?);
+        command.envs(overrides_profile.then_some(MESA_PROFILE_OVERRIDE));
+        let requests = Requests { last_frame, blank_swaps: *blank_swaps, wants_pictures: true, shifts_clock: false };
+        let running = executable.start(command, Some(requests), environment)?;
+        let picture = RgbImage::default();
+        let mut handover =
+            Self { rerun: rerun.clone(), running, frames_taken: 0, picture, has_drawn: false, samples: 1 };
+        if handover.running.next_message(PATIENCE / 3)?.is_none() {
+            let status = handover.running.process.wait_for(Duration::ZERO)?;
+            if status.is_some_and(|status| !status.success()) {
+                bail!(handover.why_it_stopped()?);
+            }
+            let lacks = if executable.has_an_older_header() { "includes an older" } else { "does not include" };
             bail!(
-                "there is no apitrace to record {0}, and {0} does not include envmap.h. Run `envmap header > envmap.h`, \
-                 and build it again with `-include envmap.h`. Or install apitrace (Debian or Ubuntu: sudo apt install \
-                 apitrace; Windows: https://apitrace.github.io), which cannot record on a Mac",
+                "there is no apitrace to record {0}, and {0} {lacks} envmap.h: {HOW_TO_ADD_IT}. Or install apitrace \
+                 (Debian or Ubuntu: sudo apt install apitrace; Windows: https://apitrace.github.io), which cannot record \
+                 on a Mac",
                 executable.path.display()
             );
         }
-        let mut handover =
-            Self { executable, running, frames_taken: 0, picture: RgbImage::default(), samples: 1, overrides_profile };
         handover.take_next(executable.loading_patience())?;
         Ok(handover)
     }
@@ -58,36 +104,45 @@ impl<'a> Handover<'a> {
         Ok(self.picture.clone())
     }
 
+    fn is_black(&self) -> bool {
+        self.picture.iter().all(|&value| value == 0)
+    }
+
+    fn is_blank(&self) -> bool {
+        !self.has_drawn && self.picture.pixels().all(|pixel| *pixel == self.picture[(0, 0)])
+    }
+
     fn take_next(&mut self, patience: Duration) -> Result<()> {
-        let (deadline, Running { messages, process, .. }) = (Instant::now() + patience, &mut self.running);
-        let mut message = None;
-        while message.is_none() && Instant::now() < deadline {
-            let has_ended = process.wait_for(Duration::ZERO)?.is_some();
-            message = messages.next_within(Duration::from_secs(1))?;
-            if has_ended {
-                break;
+        match self.running.next_message(patience)? {
+            Some(Message::Frame(SentFrame { picture: Some(picture), samples, has_drawn, .. })) => {
+                (self.picture, self.samples, self.has_drawn) = (picture, samples.max(1), has_drawn);
+                self.frames_taken += 1;
+                Ok(())
             }
-            let is_runaway = message.is_none() && self.frames_taken == 0 && process.is_filling_memory();
-            ensure!(!is_runaway, "{} {FILLS_MEMORY}", self.executable.path.display());
+            Some(Message::WaitsForEvents) => {
+                let (name, drawn) = (self.rerun.executable.path.display(), self.frames_taken);
+                let message = format!("{name} {}. Give --frames 1-{drawn}", launch::waits_after(drawn));
+                bail!(Stopped { message, has_crashed: false, waits_for_events: true })
+            }
+            _ => bail!(self.why_it_stopped()?),
         }
-        if let Some(Message::Frame(SentFrame { picture: Some(picture), samples, .. })) = message {
-            (self.picture, self.samples) = (picture, samples.max(1));
-            self.frames_taken += 1;
-            return Ok(());
-        }
+    }
+
+    fn why_it_stopped(&mut self) -> Result<Stopped> {
+        let process = &mut self.running.process;
         let status = process.wait_for(Duration::from_secs(1))?;
         process.stop();
-        let (name, drawn, output) = (self.executable.path.display(), self.frames_taken, process.output.text());
-        let printed = launch::what_it_printed(&output);
-        match launch::failure(status, &output) {
-            Some(failure) => bail!("{name} {failure} after {}. {printed}", launch::frames(drawn)),
-            None if status.is_none() => {
-                bail!("{name} stopped drawing after {}, and seems to hang. {printed}", launch::frames(drawn))
-            }
-            None if drawn == 0 => bail!(
+        let (name, drawn, output) = (self.rerun.executable.path.display(), self.frames_taken, process.output.text());
+        let (frames, printed) = (plural(drawn as usize, "frame"), launch::what_it_printed(&output));
+        let failure = failure::describe(status, &output);
+        let message = match &failure {
+            Some(failure) => format!("{name} {failure} after {frames}. {printed}"),
+            None if status.is_none() => format!("{name} stopped drawing after {frames}, and seems to hang. {printed}"),
+            None if drawn == 0 => format!(
                 "{name} exited before it drew a frame. Include envmap.h in the file that calls glfwSwapBuffers. {printed}"
             ),
-            None => bail!("{name} exited after {}. If it is meant to, give --frames 1-{drawn}", launch::frames(drawn)),
-        }
+            None => format!("{name} exited after {frames}. If it is meant to, give --frames 1-{drawn}"),
+        };
+        Ok(Stopped { message, has_crashed: failure.is_some(), waits_for_events: false })
     }
 }

@@ -3,15 +3,18 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::header::{self, Message};
+use super::channel::Channel;
+use super::environment::RunEnvironment;
+use super::header::{Message, Requests};
 use super::output::excerpt;
-use super::process::{Errors, Parts, Process};
+use super::process::{POLL, Process};
 use super::project;
+use crate::system::terminal::plural;
 
 /// How long a program may take over a frame, or over opening its window.
 pub const PATIENCE: Duration = Duration::from_secs(12);
@@ -20,7 +23,7 @@ pub const LOADING_PATIENCE: Duration = Duration::from_secs(120);
 /// On Mesa the book's program gets a core context, where SOIL2 refuses cube maps. This gives it the other profile.
 pub const MESA_PROFILE_OVERRIDE: (&str, &str) = ("MESA_GL_VERSION_OVERRIDE", "4.5COMPAT");
 
-pub const FILLS_MEMORY: &str = "took over 3 GB of memory before its first frame, and was stopped. The book's shader \
+const FILLS_MEMORY: &str = "took over 3 GB of memory before its first frame, and was stopped. The book's shader \
     reader does that if a file is missing: check each shader's name";
 
 #[derive(Clone)]
@@ -31,10 +34,13 @@ pub struct Executable {
 }
 
 pub struct Running {
-    pub messages: Parts<Message>,
     pub process: Process,
+    channel: Channel,
+    path: PathBuf,
     /// The program shares our place in this file, which tells whether it has read.
     input: File,
+    has_drawn: bool,
+    next_look_at_memory: Instant,
 }
 
 impl Executable {
@@ -49,14 +55,29 @@ impl Executable {
         Ok(Self { path: path.to_owned(), folder })
     }
 
-    /// `command` starts the program, by itself or under apitrace.
-    pub fn start(&self, mut command: Command, frames: u32, errors: Errors) -> Result<Running> {
-        header::ask_for_frames(command.current_dir(&self.folder), frames);
+    /// `command` starts the program, by itself or under apitrace. With no `requests`, the header does nothing.
+    pub fn start(
+        &self,
+        mut command: Command,
+        requests: Option<Requests>,
+        environment: &RunEnvironment,
+    ) -> Result<Running> {
+        let channel = Channel::open(environment.scratch.path())?;
+        if let Some(requests) = requests {
+            requests.add_to(&mut command, channel.path());
+        }
+        command.current_dir(&self.folder);
         let mut input = tempfile::tempfile()?;
         input.write_all(b"\n")?;
         input.rewind()?;
-        let (process, messages) = Process::spawn_for(command, input.try_clone()?.into(), errors, header::read_message)?;
-        Ok(Running { messages, process, input })
+        let process = Process::spawn(command, input.try_clone()?.into())?;
+        let next_look_at_memory = Instant::now() + Duration::from_secs(2);
+        Ok(Running { process, channel, path: self.path.clone(), input, has_drawn: false, next_look_at_memory })
+    }
+
+    /// That one spoke on standard output, and now does nothing.
+    pub fn has_an_older_header(&self) -> bool {
+        project::holds_text(&self.path, "envmap.h starts")
     }
 
     pub fn missing_files(&self) -> Vec<String> {
@@ -73,11 +94,41 @@ impl Running {
     pub fn has_read_its_input(&mut self) -> Result<bool> {
         Ok(self.input.stream_position()? > 0)
     }
+
+    pub fn sent_within(&self, time: Duration) -> Result<Option<Message>> {
+        self.channel.messages.next_within(time)
+    }
+
+    /// The header's next message. `None` if the program ends first, or `patience` does.
+    pub fn next_message(&mut self, patience: Duration) -> Result<Option<Message>> {
+        let deadline = Instant::now() + patience;
+        let mut message = self.sent_within(5 * POLL)?;
+        while message.is_none() && Instant::now() < deadline {
+            if self.process.wait_for(POLL)?.is_some() {
+                // Its last picture may still be on its way.
+                return self.sent_within(Duration::from_secs(1));
+            }
+            if !self.has_drawn {
+                self.check_memory()?;
+            }
+            message = self.sent_within(5 * POLL)?;
+        }
+        self.has_drawn |= matches!(message, Some(Message::Frame(_)));
+        Ok(message)
+    }
+
+    /// For before the first frame.
+    pub fn check_memory(&mut self) -> Result<()> {
+        if Instant::now() > self.next_look_at_memory {
+            self.next_look_at_memory = Instant::now() + Duration::from_secs(1);
+            ensure!(!self.process.is_filling_memory(), "{} {FILLS_MEMORY}", self.path.display());
+        }
+        Ok(())
+    }
 }
 
-/// Such as "1 frame" or "19 frames".
-pub fn frames(count: u32) -> String {
-    format!("{count} frame{}", if count == 1 { "" } else { "s" })
+pub fn waits_after(frames: u32) -> String {
+    format!("draws {}, and then waits for an event such as a key", plural(frames as usize, "frame"))
 }
 
 pub fn profile_note() -> String {
@@ -91,17 +142,4 @@ pub fn profile_note() -> String {
 pub fn what_it_printed(output: &str) -> String {
     let lines = excerpt(output);
     if lines.is_empty() { "It printed nothing.".into() } else { format!("It printed:\n{lines}") }
-}
-
-/// How a run went wrong, if it did. `status` is `None` if we stopped it.
-pub fn failure(status: Option<ExitStatus>, output: &str) -> Option<String> {
-    // apitrace names a signal in its output, even when a launcher hides the status.
-    let signals = output.split("caught signal ").skip(1).filter_map(|rest| rest.split_whitespace().next());
-    let meanings = [("11", "segmentation fault"), ("6", "abort"), ("8", "arithmetic error"), ("4", "trap")];
-    for signal in signals {
-        if let Some((number, meaning)) = meanings.iter().find(|(number, _)| *number == signal) {
-            return Some(format!("crashed with signal {number} ({meaning})"));
-        }
-    }
-    status.filter(|status| !status.success()).map(|status| format!("failed ({status})"))
 }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::process::{Errors, Process, apitrace};
+use super::process::{Process, apitrace};
 
 const LIBGLX: &str = "libGLX.so.0";
 
@@ -35,10 +35,8 @@ fn old_wrapper_and_libglx() -> Option<(PathBuf, PathBuf)> {
     let mut command = Command::new(apitrace().ok()?);
     command.args(["trace", "--output=/dev/null", "cat", "/proc/self/maps"]);
     let is_wrapper = |line: &String| line.ends_with("/glxtrace.so");
-    let (_cat, lines) = Process::spawn_for(command, Stdio::null(), Errors::Apart, move |maps, _| {
-        maps.lines().map_while(Result::ok).find(is_wrapper)
-    })
-    .ok()?;
+    let (_cat, lines) =
+        Process::spawn_for(command, move |maps| maps.lines().map_while(Result::ok).find(is_wrapper)).ok()?;
     let line = lines.next_within(Duration::from_secs(10)).ok()??;
     let wrapper = PathBuf::from(&line[line.find('/')?..]);
     if memchr::memmem::find(&fs::read(&wrapper).ok()?, b"libGLX.so").is_some() {

@@ -1,6 +1,8 @@
 //! Runs and records a program, and reads a recording.
 
+mod channel;
 pub mod environment;
+mod failure;
 pub mod handover;
 pub mod header;
 pub mod launch;
@@ -11,3 +13,4 @@ pub mod process;
 pub mod project;
 pub mod recorder;
 pub mod recording;
+mod run;

@@ -16,6 +16,10 @@ fn contents(program: &Path) -> Vec<u8> {
     if is_small { std::fs::read(program).unwrap_or_default() } else { Vec::new() }
 }
 
+pub fn holds_text(program: &Path, text: &str) -> bool {
+    memchr::memmem::find(&contents(program), text.as_bytes()).is_some()
+}
+
 /// Whether a path that is written in the executable has a part of this name.
 pub fn names_folder(program: &Path, name: &str) -> bool {
     let bytes = contents(program);

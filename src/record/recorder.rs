@@ -4,68 +4,50 @@
 //! apitrace holds back about a thousand frames. We run it briefly to learn its pace, and then for as long as the frames
 //! should take.
 
-use std::path::PathBuf;
-use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::environment::RunEnvironment;
-use super::header::{self, Message};
-use super::launch::{self, Executable, FILLS_MEMORY, MESA_PROFILE_OVERRIDE, PATIENCE, Running};
+use super::handover::Rerun;
+use super::header::{HOW_TO_ADD_IT, MOST_BLANK_SWAPS, Requests};
+use super::launch::{self, Executable, MESA_PROFILE_OVERRIDE, PATIENCE};
 use super::output::excerpt;
-use super::process::{Errors, POLL, apitrace};
+use super::process::apitrace;
 use super::project;
-use super::recording::Recording;
-use super::recording::follower::Follower;
+use super::recording::follower::SIZE_LIMIT;
 use super::recording::survey::Survey;
-use crate::system::terminal::say;
-
-/// How long it first runs, once it seems to have loaded its files.
-const GLANCE: Duration = Duration::from_millis(350);
+use super::recording::{NO_GL_CALLS, Recording};
+use super::run::{End, GLANCE, Pace, Plan, Run};
+use crate::system::terminal::{plural, say};
 
 /// Every call but the many that GLFW and GLEW make to find functions and formats.
 const BACKTRACED: &str =
     "glA* glB* glC* glDe* glDi* glDr* glE* glF* glGen* glGetU* glL* glM* glN* glP* glR* glS* glT* glU* glV*";
+const FRAMES_A_SECOND: u32 = 60;
 
 pub struct RecordedRun {
     /// It may hold no frame. There is then `trouble`.
     pub recording: Recording,
     /// If it failed or hung: what happened, and what it printed.
     pub trouble: Option<Trouble>,
-    /// Whether it ended by itself, and without failing.
-    pub has_exited: bool,
+    pub ending: Ending,
+}
+
+/// Why a run that had no trouble has no more frames. After any but the first, it may have fewer than were needed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Enough,
+    Exited,
+    /// It draws again only when a key is pressed, or the like.
+    WaitsForEvents,
+    SizeLimit,
 }
 
 pub struct Trouble {
     pub what: String,
     pub printed: String,
-}
-
-/// One run of the program.
-struct Run {
-    path: PathBuf,
-    survey: Survey,
-    /// `None` if we stopped it.
-    ended: Option<ExitStatus>,
-    output: String,
-    read_its_input: bool,
-    pace: Pace,
-}
-
-/// From the program's start until it seemed to have loaded, and from then until it stopped.
-#[derive(Clone, Copy, Default)]
-struct Pace {
-    loading: Duration,
-    drawing: Duration,
-    frames: u32,
-}
-
-impl Pace {
-    fn time_for(self, frames: u32) -> Duration {
-        self.loading + (self.drawing / self.frames * frames).mul_f32(1.1).max(GLANCE)
-    }
 }
 
 pub struct Recorder<'a> {
@@ -78,8 +60,18 @@ pub struct Recorder<'a> {
     /// Mesa can take the calls and draw nothing, which is ten times as fast. The replay draws them.
     skips_drawing: bool,
     pub shifts_clock: bool,
+    /// Whether the header has counted frames, and how many swaps it is to leave out.
+    has_header: bool,
+    blank_swaps: u32,
+    /// Where the header does not see the swaps, its clock would stand still.
+    ignores_header: bool,
     /// From the last run that drew any frame.
     pace: Option<Pace>,
+}
+
+/// A run that another replaces gives its disk space back.
+fn discard(run: Run) {
+    let _ = std::fs::remove_file(run.path);
 }
 
 impl<'a> Recorder<'a> {
@@ -94,6 +86,9 @@ impl<'a> Recorder<'a> {
             overrides_profile: false,
             skips_drawing: true,
             shifts_clock: false,
+            has_header: false,
+            blank_swaps: 0,
+            ignores_header: false,
             pace: None,
         })
     }
@@ -104,7 +99,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// For when a replay has met an unsafe call. A call that crashes the driver may have done no harm while nothing was drawn.
+    /// A call that crashes the driver may have done no harm while nothing was drawn.
     pub fn run_with_hidden_crash(&mut self, frames: u32) -> Result<Option<RecordedRun>> {
         if !self.skips_drawing {
             return Ok(None);
@@ -117,10 +112,8 @@ impl<'a> Recorder<'a> {
     pub fn record(&mut self, needed: u32, wanted: u32) -> Result<RecordedRun> {
         let is_first = self.pace.is_none();
         let mut run = self.run_until(needed, wanted)?;
-        // A crash may be the fault of skipping: softpipe cannot do that.
-        let has_failed = |run: &Run| launch::failure(run.ended, &run.output).is_some();
-        if self.skips_drawing && (run.survey.reads_back || has_failed(&run)) {
-            self.draw_for_real();
+        while self.adapt_to(&run) {
+            discard(run);
             run = self.run_until(needed, wanted)?;
         }
         let Survey { wants_cube_map, has_cube_map, .. } = run.survey;
@@ -128,36 +121,107 @@ impl<'a> Recorder<'a> {
             (self.overrides_profile, self.pace) = (true, None);
             let overridden = self.run_until(needed, wanted)?;
             self.overrides_profile = overridden.survey.has_cube_map;
-            if self.overrides_profile {
-                run = overridden;
+            discard(if self.overrides_profile { std::mem::replace(&mut run, overridden) } else { overridden });
+        }
+        self.conclude(run, needed, wanted)
+    }
+
+    /// For after `record`: runs the program again, until this many seconds of its clock have passed. Without the header
+    /// they are real seconds, and the program is paused for most of them where the system allows.
+    pub fn record_seconds(&mut self, seconds: u32) -> Result<RecordedRun> {
+        let Some(pace) = self.pace.filter(|_| !self.has_header) else {
+            return self.record(seconds * FRAMES_A_SECOND, seconds * FRAMES_A_SECOND);
+        };
+        let time = pace.loading + Duration::from_secs(seconds.into());
+        // A slow program needs all of its time.
+        let is_quick = pace.drawing / pace.frames < Duration::from_millis(2);
+        let slows_after = is_quick.then_some(pace.loading + GLANCE);
+        let run = self.run(Plan { slows_after, ..self.plan(1, u32::MAX, Some(time)) })?;
+        if run.survey.frame_count() == 0 {
+            return self.record(pace.frames, pace.frames);
+        }
+        self.conclude(run, 1, 1)
+    }
+
+    /// True if the run shows that the program must be run in another way. Each change is made only once.
+    fn adapt_to(&mut self, run: &Run) -> bool {
+        // A crash may be the fault of skipping: softpipe cannot do that.
+        if self.skips_drawing && (run.survey.reads_back || run.failure().is_some()) {
+            self.draw_for_real();
+        } else if run.has_header_started && run.sizes.is_empty() && run.survey.draws > 0 && run.pace.frames > 0 {
+            (self.ignores_header, self.pace) = (true, None);
+        } else if self.has_header && self.blank_swaps == 0 && (1..=MOST_BLANK_SWAPS).contains(&run.survey.blank_swaps) {
+            self.blank_swaps = run.survey.blank_swaps;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn conclude(&self, mut run: Run, needed: u32, wanted: u32) -> Result<RecordedRun> {
+        let has_header = !run.sizes.is_empty();
+        if has_header {
+            if run.survey.blank_swaps != self.blank_swaps {
+                run.survey = Survey::with_blank_swaps(&run.path, self.blank_swaps)?;
             }
+            run.survey.take_sizes_from_header(&run.sizes);
         }
         // What a program swaps before it fails, and before its first draw, is only its empty window.
-        if run.survey.draws == 0 && has_failed(&run) {
+        if run.survey.draws == 0 && run.failure().is_some() {
             run.survey.frames.clear();
         }
+        ensure!(!run.survey.lacks_gl_calls(), "{} {NO_GL_CALLS}", self.executable.path.display());
         let trouble = self.trouble(&run, needed, wanted);
-        let mut notes = Vec::new();
+        let ending = match run.end {
+            End::ByItself(_) if trouble.is_none() => Ending::Exited,
+            End::ByItself(_) | End::Stopped => Ending::Enough,
+            End::WaitsForEvents => Ending::WaitsForEvents,
+            End::SizeLimit => Ending::SizeLimit,
+        };
+        let notes = self.notes(&run, trouble.is_some());
+        let rerun = has_header.then(|| Rerun {
+            executable: self.executable.clone(),
+            overrides_profile: self.overrides_profile,
+            blank_swaps: self.blank_swaps,
+        });
+        Ok(RecordedRun { recording: Recording { path: run.path, survey: run.survey, notes, rerun }, trouble, ending })
+    }
+
+    fn notes(&self, run: &Run, has_trouble: bool) -> Vec<String> {
+        let (mut notes, drawn) = (Vec::new(), run.survey.frame_count());
         if self.overrides_profile {
             notes.push(launch::profile_note());
+        }
+        if self.ignores_header {
+            notes.push("envmap.h was not used: the file that calls `glfwSwapBuffers` does not include it.".into());
+        } else if !run.has_header_started && self.executable.has_an_older_header() {
+            notes.push(format!("The program includes an older envmap.h, which was not used: {HOW_TO_ADD_IT}."));
         }
         if run.read_its_input {
             notes.push("The program reads standard input. It was given one empty line.".into());
         }
-        if trouble.is_none() && !excerpt(&run.output).is_empty() {
+        match run.end {
+            _ if has_trouble => return notes,
+            End::WaitsForEvents => notes.push(format!("The program {}.", launch::waits_after(drawn))),
+            End::SizeLimit => notes.push(format!(
+                "The recording was stopped after {}, at its size limit of {SIZE_LIMIT}.",
+                plural(drawn as usize, "frame")
+            )),
+            End::ByItself(_) | End::Stopped => {}
+        }
+        if !excerpt(&run.output).is_empty() {
             notes.push(launch::what_it_printed(&run.output));
         }
-        let has_exited = run.ended.is_some() && trouble.is_none();
-        Ok(RecordedRun { recording: Recording { path: run.path, survey: run.survey, notes }, trouble, has_exited })
+        notes
     }
 
     fn trouble(&self, run: &Run, needed: u32, wanted: u32) -> Option<Trouble> {
         let drawn = run.survey.frame_count();
         let promised = if run.survey.has_header { wanted } else { needed };
-        let what = match launch::failure(run.ended, &run.output) {
+        let what = match run.failure() {
             failure if drawn == 0 => self.why_no_frame(run, failure),
-            Some(failure) => format!("{failure} after {}.", launch::frames(drawn)),
-            None if drawn >= promised || run.ended.is_some() => return None,
+            Some(failure) => format!("{failure} after {}.", plural(drawn as usize, "frame")),
+            None if drawn >= promised || run.end != End::Stopped => return None,
             None => format!("stopped drawing after {drawn} of {wanted} frames, and seems to hang."),
         };
         let what = format!("{} {what}", self.executable.path.display());
@@ -174,15 +238,19 @@ impl<'a> Recorder<'a> {
             format!("{failure} before it drew a frame.{lacks}")
         } else if draws > 0 {
             format!("made {draws} draw calls and never swapped buffers. Call glfwSwapBuffers after display().")
+        } else if run.end == End::SizeLimit {
+            format!("drew no frame before its recording reached the size limit of {SIZE_LIMIT}.")
         } else if run.read_its_input {
             "waits for standard input before it draws. Remove the prompt, or answer it from a script.".into()
-        } else if run.ended.is_some() {
+        } else if matches!(run.end, End::ByItself(_)) {
             format!("exited before it drew a frame.{lacks}")
         } else if !missing.is_empty() {
             format!(
                 "drew no frame in {seconds} seconds.{lacks} The book's shader reader never returns if a file is \
                     missing."
             )
+        } else if run.end == End::WaitsForEvents && has_context {
+            "waits for events before it draws a frame. Draw one before `glfwWaitEvents`.".into()
         } else {
             let place = if has_context { "after" } else { "before" };
             format!("drew no frame in {seconds} seconds: it hangs {place} making its OpenGL context.")
@@ -194,17 +262,23 @@ impl<'a> Recorder<'a> {
         let mut time = self.pace.map(|pace| pace.time_for(needed));
         let mut best: Option<Pace> = None;
         loop {
-            let run = self.run(needed, wanted, time)?;
+            let mut run = self.run(self.plan(needed, wanted, time))?;
             let Pace { loading, drawing, frames: drawn } = run.pace;
             if drawn > 0 {
                 self.pace = Some(run.pace);
             }
+            self.has_header = !run.sizes.is_empty();
             // A swap or two with nothing drawn may be only the empty window of a program that is still loading.
             let enough = if run.survey.draws == 0 { needed.max(3).min(wanted) } else { needed };
-            if drawn >= enough || run.ended.is_some() || run.survey.never_swaps() || run.survey.has_header {
+            let is_progress = best.is_none_or(|best| drawn > best.frames);
+            // Windows tells only that a program is ready for events, which one that draws on is too.
+            let is_sure_to_wait = self.has_header || !is_progress || (cfg!(unix) && run.survey.draws > 0 && drawn > 0);
+            if run.end == End::WaitsForEvents && !is_sure_to_wait {
+                run.end = End::Stopped;
+            }
+            if drawn >= enough || run.end != End::Stopped || run.survey.never_swaps() || self.has_header {
                 return Ok(run);
             }
-            let is_progress = best.is_none_or(|best| drawn > best.frames);
             let best = *best.insert(best.filter(|_| !is_progress).unwrap_or(run.pace));
             let far_longer = match best.frames {
                 0 if run.survey.has_context && !run.read_its_input => self.executable.loading_patience(),
@@ -219,10 +293,15 @@ impl<'a> Recorder<'a> {
                 true => run.pace.time_for(needed).mul_f32(1.2).min(far_longer * 2),
                 false => far_longer,
             });
+            discard(run);
         }
     }
 
-    fn run(&self, needed: u32, frames: u32, time: Option<Duration>) -> Result<Run> {
+    fn plan(&self, needed: u32, wanted: u32, time: Option<Duration>) -> Plan {
+        Plan { needed, wanted, time, slows_after: None, loading_patience: self.executable.loading_patience() }
+    }
+
+    fn run(&self, plan: Plan) -> Result<Run> {
         let path = tempfile::tempdir_in(&self.scratch)?.keep().join("program.trace");
         let mut command = self.environment.display()?.command(&apitrace()?);
         command.arg("trace").arg("--output").arg(&path);
@@ -232,92 +311,13 @@ impl<'a> Recorder<'a> {
         command.envs(self.may_have_lines.then_some(("APITRACE_BACKTRACE", BACKTRACED)));
         command.envs(self.overrides_profile.then_some(MESA_PROFILE_OVERRIDE));
         command.envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
-        if self.shifts_clock {
-            header::shift_clock(&mut command);
-        }
         #[cfg(target_os = "linux")]
         super::linux::prepare(&mut command, self.scratch.path());
         command.arg(std::path::absolute(&self.executable.path)?);
 
-        let (mut running, started) = (self.executable.start(command, frames, Errors::InOrder)?, Instant::now());
-        let (follower, mut loading, mut sizes) = (Follower::start(path.clone()), Duration::ZERO, None);
-        let ended = match self.wait_by_the_clock(&mut running, &follower, frames, time, &mut loading)? {
-            Waited::Ended(status) => status,
-            Waited::Counting(first) => {
-                sizes = Some(count_frames(&running, first, frames)?);
-                running.process.wait_for(PATIENCE / 3)?
-            }
-        };
-        let drawing = started.elapsed() - loading;
-        let read_its_input = running.has_read_its_input()?;
-        let Running { mut process, messages, .. } = running;
-        drop(messages);
-        // apitrace writes its last block as it is asked to end, and then spends long on a stack dump.
-        let enough = (follower.frame_count() + 1).clamp(needed.min(frames), frames);
-        process.stop_sooner_if(|| follower.frame_count() >= enough);
-        let mut survey = follower.finish().context("apitrace left a damaged recording")?;
-        if let Some(sizes) = sizes {
-            survey.take_sizes_from_header(&sizes);
-        }
-        let pace = Pace { loading, drawing, frames: survey.frame_count() };
-        Ok(Run { path, survey, ended, output: process.output.text(), read_its_input, pace })
+        let Self { blank_swaps, shifts_clock, .. } = *self;
+        let requests = Requests { last_frame: plan.wanted, blank_swaps, wants_pictures: false, shifts_clock };
+        let running = self.executable.start(command, (!self.ignores_header).then_some(requests), self.environment)?;
+        Run::watch(running, path, plan)
     }
-
-    /// With no `time`, the program gets a glance from when its recording stops growing, which ends `loading`.
-    fn wait_by_the_clock(
-        &self,
-        running: &mut Running,
-        recording: &Follower,
-        frames: u32,
-        mut time: Option<Duration>,
-        loading: &mut Duration,
-    ) -> Result<Waited> {
-        let (started, mut next_look_at_memory) = (Instant::now(), Duration::from_secs(2));
-        let (mut size, mut has_header) = (None, false);
-        loop {
-            let ended = running.process.wait_for(POLL)?;
-            let has_enough = recording.frame_count() >= frames || recording.never_swaps();
-            // What a program says last may come just after its end is seen, or its frames are.
-            let may_say_more = ended.is_some() || (has_header && has_enough);
-            while let Some(message) =
-                running.messages.next_within(if may_say_more { 10 * POLL } else { Duration::ZERO })?
-            {
-                match message {
-                    Message::Frame(first) => return Ok(Waited::Counting(first.size)),
-                    Message::Started => (has_header, time) = (true, Some(self.executable.loading_patience())),
-                }
-            }
-            let has_frames = recording.frame_count() > 0;
-            if !has_frames && started.elapsed() > next_look_at_memory {
-                next_look_at_memory += Duration::from_secs(1);
-                ensure!(!running.process.is_filling_memory(), "{} {FILLS_MEMORY}", self.executable.path.display());
-            }
-            let size_now = recording.size();
-            if size_now != std::mem::replace(&mut size, size_now) && !has_frames {
-                *loading = started.elapsed();
-            }
-            let glance = if size.is_some() { (*loading + GLANCE).min(PATIENCE) } else { PATIENCE };
-            if has_enough || ended.is_some() || started.elapsed() > time.unwrap_or(glance) {
-                return Ok(Waited::Ended(ended));
-            }
-        }
-    }
-}
-
-enum Waited {
-    /// `None` if it is still running.
-    Ended(Option<ExitStatus>),
-    /// The header has told of a first frame, of this size.
-    Counting((u32, u32)),
-}
-
-/// The window's size in each frame that the header tells of.
-fn count_frames(running: &Running, first: (u32, u32), frames: u32) -> Result<Vec<(u32, u32)>> {
-    let mut sizes = vec![first];
-    while sizes.len() < frames as usize
-        && let Some(Message::Frame(frame)) = running.messages.next_within(PATIENCE)?
-    {
-        sizes.push(frame.size);
-    }
-    Ok(sizes)
 }

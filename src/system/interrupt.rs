@@ -1,12 +1,15 @@
-//! Holds Ctrl+C back while there is something to clean up: a half-written file, or a child process.
+//! Cleans up when Ctrl+C comes: a half-written file, a scratch folder, a child process.
+//!
+//! A thread of its own does that, since the main one may be inside a draw that takes minutes. It then lets the signal
+//! end the process as it would have, so that a shell's loop stops too.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Duration;
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use signal_hook::consts::signal;
 use signal_hook::flag;
@@ -20,11 +23,13 @@ const SIGNALS: &[c_int] = &[
     signal::SIGQUIT,
 ];
 
+type CleanUp = Box<dyn Fn() + Send>;
+
 #[derive(Default)]
 struct Holds {
-    count: usize,
-    /// Of the holds that have nothing else to clean up.
-    files: Vec<PathBuf>,
+    /// In the order that they were taken. `None` while the holder is still making what must be cleaned up.
+    clean_ups: BTreeMap<u64, Option<CleanUp>>,
+    taken: u64,
     is_watched: bool,
 }
 
@@ -53,9 +58,8 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
-/// While one lives, a signal only makes `check` fail. When the last is dropped, the signal ends
-/// the process as it would have, so that a shell's loop stops too.
-pub struct Hold(Option<PathBuf>);
+/// Take one before making something that must not be left behind, and then tell it how to clean that up.
+pub struct Hold(u64);
 
 fn holds() -> MutexGuard<'static, Holds> {
     STATE.holds.lock().expect("nothing panics under this lock")
@@ -63,16 +67,17 @@ fn holds() -> MutexGuard<'static, Holds> {
 
 pub fn hold() -> Hold {
     let mut holds = holds();
-    holds.count += 1;
+    holds.taken += 1;
+    let hold = Hold(holds.taken);
+    holds.clean_ups.insert(hold.0, None);
     STATE.is_free.store(false, SeqCst);
-    Hold(None)
+    hold
 }
 
 impl Hold {
-    /// A signal then need not wait for the holder, who may be inside a long draw: it deletes this file itself.
-    pub fn is_only_for(&mut self, file: &Path) {
+    pub fn on_signal(&self, clean_up: impl Fn() + Send + 'static) {
         let mut holds = holds();
-        holds.files.push(self.0.insert(file.to_owned()).clone());
+        holds.clean_ups.insert(self.0, Some(Box::new(clean_up)));
         holds.is_watched = holds.is_watched || thread::Builder::new().spawn(watch).is_ok();
     }
 }
@@ -81,17 +86,18 @@ fn watch() {
     loop {
         thread::sleep(Duration::from_millis(50));
         let mut holds = holds();
-        if holds.files.is_empty() {
+        if holds.clean_ups.is_empty() {
             holds.is_watched = false;
             return;
         }
-        end_if_free(&holds);
+        end_if_signalled(&holds);
     }
 }
 
-fn end_if_free(holds: &Holds) {
-    if holds.count == holds.files.len() && check().is_err() {
-        holds.files.iter().for_each(|file| _ = fs::remove_file(file));
+/// The lock is kept to the end, so nothing new can be started.
+fn end_if_signalled(holds: &Holds) {
+    if check().is_err() && holds.clean_ups.values().all(Option::is_some) {
+        holds.clean_ups.values().rev().flatten().for_each(|clean_up| clean_up());
         let _ = signal_hook::low_level::emulate_default_handler(STATE.waiting.load(SeqCst) as c_int);
     }
 }
@@ -99,13 +105,13 @@ fn end_if_free(holds: &Holds) {
 impl Drop for Hold {
     fn drop(&mut self) {
         let mut holds = holds();
-        holds.count -= 1;
-        holds.files.retain(|file| Some(file) != self.0.as_ref());
-        STATE.is_free.store(holds.count == 0, SeqCst);
-        end_if_free(&holds);
+        holds.clean_ups.remove(&self.0);
+        STATE.is_free.store(holds.clean_ups.is_empty(), SeqCst);
+        end_if_signalled(&holds);
     }
 }
 
+/// Fails once a signal has come.
 pub fn check() -> io::Result<()> {
     if STATE.waiting.load(SeqCst) == 0 { Ok(()) } else { Err(io::Error::other("interrupted")) }
 }

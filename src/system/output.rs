@@ -50,7 +50,7 @@ fn cannot_write(path: &Path, cause: impl Into<Error>) -> Error {
 
 impl Draft {
     pub fn new(destination: &Path) -> Result<Self> {
-        let mut hold = interrupt::hold();
+        let hold = interrupt::hold();
         // A signal that came just before the hold is already ending the process, on another thread.
         interrupt::check()?;
         // Write through a link, not over it.
@@ -68,7 +68,8 @@ impl Draft {
             Ok(file)
         };
         let file = start().map_err(|cause| cannot_write(&destination, cause))?;
-        hold.is_only_for(file.path());
+        let path = file.path().to_owned();
+        hold.on_signal(move || _ = fs::remove_file(&path));
         Ok(Self { file, destination, _hold: hold })
     }
 

@@ -10,6 +10,11 @@ pub fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
+/// Such as "1 draw" or "2 draws".
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A bar on the terminal. Logs get a line now and then.
 pub struct Progress {
     bar: ProgressBar,

@@ -7,9 +7,10 @@ mod family;
 #[path = "windows.rs"]
 mod family;
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -37,28 +38,19 @@ pub fn apitrace() -> Result<PathBuf> {
     )
 }
 
-/// Ctrl+C reaches only us, and we must unwind to end it.
 pub struct Process {
     child: Child,
-    family: Family,
+    /// Ctrl+C reaches only us, and its clean-up must end the family too.
+    family: Arc<Family>,
     pub output: Output,
     is_stopped: bool,
     _hold: interrupt::Hold,
 }
 
-/// Where a child's standard error goes, when its standard output is being read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Errors {
-    /// Straight to `output`, where it cannot damage a picture.
-    Apart,
-    /// Into its standard output, so that the two keep their order.
-    InOrder,
-}
-
 impl Process {
-    pub fn spawn(command: Command) -> Result<Self> {
+    pub fn spawn(command: Command, stdin: Stdio) -> Result<Self> {
         let (output, pipe) = Output::new()?;
-        Self::spawn_with(command, [Stdio::null(), pipe.try_clone()?.into(), pipe.into()], output)
+        Self::spawn_with(command, [stdin, pipe.try_clone()?.into(), pipe.into()], output)
     }
 
     fn spawn_with(mut command: Command, [stdin, stdout, stderr]: [Stdio; 3], output: Output) -> Result<Self> {
@@ -66,35 +58,20 @@ impl Process {
         interrupt::check()?;
         let started = Family::start(command.stdin(stdin).stdout(stdout).stderr(stderr));
         let (child, family) = started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let family = Arc::new(family);
+        let shared = family.clone();
+        hold.on_signal(move || end_quickly(&shared));
         Ok(Self { child, family, output, is_stopped: false, _hold: hold })
     }
 
-    /// Has `read` take its standard output apart on another thread, so that waiting for a part can time out. What
-    /// `read` writes goes to `output`.
+    /// `read` takes its standard output apart. Only its errors go to `output`.
     pub fn spawn_for<T: Send + 'static>(
         command: Command,
-        stdin: Stdio,
-        errors: Errors,
-        mut read: impl FnMut(&mut dyn BufRead, &mut dyn Write) -> Option<T> + Send + 'static,
+        read: impl FnMut(&mut dyn BufRead) -> Option<T> + Send + 'static,
     ) -> Result<(Self, Parts<T>)> {
-        let (output, mut pipe) = Output::new()?;
-        let (from_child, to_us) = std::io::pipe()?;
-        let stderr = match errors {
-            Errors::Apart => pipe.try_clone()?,
-            Errors::InOrder => to_us.try_clone()?,
-        };
-        let process = Self::spawn_with(command, [stdin, to_us.into(), stderr.into()], output)?;
-        let mut stdout = BufReader::new(from_child);
-        let (sender, receiver) = mpsc::sync_channel(PARTS_AHEAD);
-        std::thread::spawn(move || {
-            while let Some(part) = read(&mut stdout, &mut pipe) {
-                // With errors in the same pipe it must stay open, or apitrace dies before it has written all out.
-                if sender.send(part).is_err() && errors == Errors::Apart {
-                    break;
-                }
-            }
-        });
-        Ok((process, Parts(receiver)))
+        let ((output, errors), (from_child, to_us)) = (Output::new()?, std::io::pipe()?);
+        let process = Self::spawn_with(command, [Stdio::null(), to_us.into(), errors.into()], output)?;
+        Ok((process, Parts::read_from(from_child, read)))
     }
 
     /// The first process's status, once all that it started have ended too. `None` if `time` passes first.
@@ -114,6 +91,18 @@ impl Process {
         self.family.memory() > MOST_MEMORY
     }
 
+    /// As in `glfwWaitEvents`.
+    pub fn is_waiting_for_events(&self) -> bool {
+        self.family.is_waiting_for_events()
+    }
+
+    /// Where the system cannot pause it, it runs on.
+    pub fn pause_for(&self, time: Duration) {
+        self.family.set_paused(true);
+        std::thread::sleep(time);
+        self.family.set_paused(false);
+    }
+
     /// Asks first: apitrace writes out its last calls then, and Xvfb removes its socket.
     pub fn stop(&mut self) {
         self.stop_sooner_if(|| false);
@@ -123,6 +112,9 @@ impl Process {
     pub fn stop_sooner_if(&mut self, has_done_enough: impl Fn() -> bool) {
         if std::mem::replace(&mut self.is_stopped, true) {
             return;
+        }
+        if interrupt::check().is_err() {
+            return end_quickly(&self.family);
         }
         self.family.ask_to_end();
         let deadline = Instant::now() + Duration::from_secs(3);
@@ -137,6 +129,16 @@ impl Process {
     }
 }
 
+/// Xvfb needs a moment to remove its socket.
+fn end_quickly(family: &Family) {
+    family.ask_to_end();
+    let deadline = Instant::now() + Duration::from_millis(300);
+    while family.is_alive() && Instant::now() < deadline {
+        std::thread::sleep(POLL);
+    }
+    family.kill();
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         self.stop();
@@ -145,7 +147,20 @@ impl Drop for Process {
 
 pub struct Parts<T>(Receiver<T>);
 
-impl<T> Parts<T> {
+impl<T: Send + 'static> Parts<T> {
+    /// `read` runs on another thread, so that waiting for a part can time out.
+    pub fn read_from(
+        pipe: impl Read + Send + 'static,
+        mut read: impl FnMut(&mut dyn BufRead) -> Option<T> + Send + 'static,
+    ) -> Self {
+        let (sender, receiver) = mpsc::sync_channel(PARTS_AHEAD);
+        std::thread::spawn(move || {
+            let mut pipe = BufReader::new(pipe);
+            while read(&mut pipe).is_some_and(|part| sender.send(part).is_ok()) {}
+        });
+        Self(receiver)
+    }
+
     /// `None` if the output has ended, or nothing comes in time.
     pub fn next_within(&self, time: Duration) -> Result<Option<T>> {
         let deadline = Instant::now() + time;
@@ -174,8 +189,7 @@ impl Display {
              will use that",
         )?);
         xvfb.args(["-displayfd", "1", "-screen", "0", "4096x2304x24", "-nolisten", "tcp", "-noreset"]);
-        let (server, lines) =
-            Process::spawn_for(xvfb, Stdio::null(), Errors::Apart, |stdout, _| stdout.lines().next()?.ok())?;
+        let (server, lines) = Process::spawn_for(xvfb, |stdout| stdout.lines().next()?.ok())?;
         let number = lines.next_within(Duration::from_secs(30))?;
         let number = number.with_context(|| format!("Xvfb did not start. It said:\n{}", server.output.text()))?;
         Ok(Self { private: Some((format!(":{}", number.trim()), server)) })

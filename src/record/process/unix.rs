@@ -3,7 +3,8 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::{fs, io};
+use std::time::Duration;
+use std::{fs, io, thread};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
@@ -63,6 +64,31 @@ impl Family {
             figures.split(' ').nth(1)?.parse::<u64>().ok()
         };
         self.marked().into_iter().filter_map(pages).sum::<u64>() * 4096
+    }
+
+    /// Whether some member's main thread sleeps in `poll` or `select`, and none wakes for a second. A program that waits
+    /// for vsync or for its driver sleeps there too, but only for a moment.
+    pub fn is_waiting_for_events(&self) -> bool {
+        let members = self.marked();
+        let read =
+            |id: &Pid, file| fs::read_to_string(format!("/proc/{}/{file}", id.as_raw_nonzero())).unwrap_or_default();
+        let is_polling = |id: &Pid| ["poll", "select"].iter().any(|call| read(id, "wchan").contains(call));
+        let wakings = || -> Vec<String> {
+            let counts = |id| read(id, "status").lines().filter(|line| line.contains("ctxt_switches")).collect();
+            members.iter().map(counts).collect()
+        };
+        let at_first = wakings();
+        for _ in 0..100 {
+            if !members.iter().any(is_polling) || wakings() != at_first {
+                return false;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        true
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        let _ = process::kill_process_group(self.group, if is_paused { Signal::STOP } else { Signal::CONT });
     }
 
     fn signal(&self, signal: Signal) -> Vec<Pid> {

@@ -10,7 +10,9 @@ use std::ptr::{null, null_mut};
 use windows_sys::Win32::Foundation::{HANDLE, HWND, LPARAM};
 use windows_sys::Win32::System::JobObjects as jobs;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED};
-use windows_sys::Win32::UI::WindowsAndMessaging::{EnumWindows, GetWindowThreadProcessId, PostMessageW, WM_CLOSE};
+use windows_sys::Win32::UI::WindowsAndMessaging::{
+    EnumWindows, GetWindowThreadProcessId, IsWindowVisible, PostMessageW, SendMessageTimeoutW, WM_CLOSE, WM_NULL,
+};
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -75,21 +77,38 @@ impl Family {
         !self.members().is_empty()
     }
 
-    /// A GLFW program ends cleanly when its window is closed, and only then does apitrace write its last block.
-    pub fn ask_to_end(&self) {
-        unsafe extern "system" fn close_if_ours(window: HWND, members: LPARAM) -> i32 {
-            let mut owner = 0;
-            // SAFETY: `members` points to the list below, which outlives `EnumWindows`.
-            unsafe {
-                GetWindowThreadProcessId(window, &mut owner);
-                if (*(members as *const Vec<usize>)).contains(&(owner as usize)) {
-                    PostMessageW(window, WM_CLOSE, 0, 0);
-                }
-            }
+    fn windows(&self) -> Vec<HWND> {
+        unsafe extern "system" fn add(window: HWND, list: LPARAM) -> i32 {
+            // SAFETY: `list` points to `all`, which outlives `EnumWindows`.
+            unsafe { (*(list as *mut Vec<HWND>)).push(window) };
             1
         }
-        let members = self.members();
-        unsafe { EnumWindows(Some(close_if_ours), &raw const members as LPARAM) };
+        let (mut all, members) = (Vec::<HWND>::new(), self.members());
+        unsafe { EnumWindows(Some(add), &raw mut all as LPARAM) };
+        all.retain(|&window| {
+            let mut owner = 0;
+            unsafe { GetWindowThreadProcessId(window, &mut owner) };
+            members.contains(&(owner as usize))
+        });
+        all
+    }
+
+    /// Whether a window answers a message. That of a program which hangs does not.
+    pub fn is_waiting_for_events(&self) -> bool {
+        let answers = |window| unsafe {
+            IsWindowVisible(window) != 0 && SendMessageTimeoutW(window, WM_NULL, 0, 0, 0, 200, null_mut()) != 0
+        };
+        self.windows().into_iter().any(answers)
+    }
+
+    /// Windows has no documented way. There vsync keeps the frames few.
+    pub fn set_paused(&self, _is_paused: bool) {}
+
+    /// A GLFW program ends cleanly when its window is closed, and only then does apitrace write its last block.
+    pub fn ask_to_end(&self) {
+        for window in self.windows() {
+            unsafe { PostMessageW(window, WM_CLOSE, 0, 0) };
+        }
     }
 
     pub fn kill(&self) {

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -16,10 +16,18 @@ use super::survey::Survey;
 
 const PAUSE: Duration = Duration::from_millis(2);
 
+/// The limit on what comes after the first frame holds once there are enough frames to show what is repeated.
+pub const SIZE_LIMIT: &str = "300 MB after the first frame, or 2 GB in all";
+const MOST_BYTES_AFTER_FIRST_FRAME: u64 = 300_000_000;
+const MOST_BYTES: u64 = 2_000_000_000;
+const FEWEST_FRAMES: u32 = 4;
+
 #[derive(Default)]
 struct Progress {
     frames: AtomicU32,
     never_swaps: AtomicBool,
+    /// How much had been read when the first frame ended.
+    first_frame_bytes: AtomicU64,
     /// Whether the file will grow no more.
     is_complete: AtomicBool,
 }
@@ -49,6 +57,12 @@ impl Follower {
 
     pub fn never_swaps(&self) -> bool {
         self.progress.never_swaps.load(Ordering::Relaxed)
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        let size = self.size().unwrap_or(0);
+        let after_first_frame = size.saturating_sub(self.progress.first_frame_bytes.load(Ordering::Relaxed));
+        size > MOST_BYTES || (self.frame_count() >= FEWEST_FRAMES && after_first_frame > MOST_BYTES_AFTER_FIRST_FRAME)
     }
 
     /// For when the writer has ended.
@@ -82,7 +96,7 @@ fn follow(path: &Path, progress: &Arc<Progress>) -> Result<Survey> {
 
 fn read(path: &Path, progress: &Arc<Progress>) -> Result<Survey> {
     let file = GrowingFile { file: File::open(path)?, progress: progress.clone() };
-    Survey::read(CallReader::new(Box::new(BufReader::new(file)))?, |survey| {
+    Survey::default().read(CallReader::new(Box::new(BufReader::new(file)))?, |survey| {
         progress.frames.store(survey.frame_count(), Ordering::Relaxed);
         progress.never_swaps.store(survey.never_swaps(), Ordering::Relaxed);
     })
@@ -99,8 +113,12 @@ impl Read for GrowingFile {
         loop {
             let was_complete = self.progress.is_complete.load(Ordering::SeqCst);
             // A script may run several programs, and each starts the file afresh.
-            if self.file.metadata()?.len() < self.file.stream_position()? {
+            let position = self.file.stream_position()?;
+            if self.file.metadata()?.len() < position {
                 return Err(io::Error::other("the recording was started again"));
+            }
+            if self.progress.frames.load(Ordering::Relaxed) == 0 {
+                self.progress.first_frame_bytes.store(position, Ordering::Relaxed);
             }
             match self.file.read(out)? {
                 0 if !was_complete => thread::sleep(PAUSE),

@@ -30,6 +30,8 @@ pub struct RecordedFrame {
 pub struct Survey {
     /// Swaps before the first draw are no frames, unless nothing is ever drawn.
     pub frames: Vec<RecordedFrame>,
+    /// How many of those the program itself made.
+    pub blank_swaps: u32,
     pub draws: usize,
     pub window: WindowSurvey,
     pub helpers: Helpers,
@@ -49,6 +51,9 @@ pub struct Survey {
     pub is_cut_short: bool,
     pub digester: Digester,
 
+    blank_swaps_given: Option<u32>,
+    /// Whether any GL call came after the program took its context. GLFW makes a few of its own before.
+    has_gl_calls: bool,
     size: (u32, u32),
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
@@ -63,12 +68,17 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(path: &Path) -> Result<Self> {
-        Self::read(CallReader::open(path)?, |_| ())
+        Self::default().read(CallReader::open(path)?, |_| ())
+    }
+
+    /// Where `envmap.h` has counted the frames, they begin after this many swaps, whatever is drawn in them.
+    pub fn with_blank_swaps(path: &Path, count: u32) -> Result<Self> {
+        Self { blank_swaps_given: Some(count), ..Self::default() }.read(CallReader::open(path)?, |_| ())
     }
 
     /// `on_progress` sees the survey so far, after each call.
-    pub fn read(mut calls: CallReader, on_progress: impl Fn(&Self)) -> Result<Self> {
-        let mut survey = Self::default();
+    pub fn read(self, mut calls: CallReader, on_progress: impl Fn(&Self)) -> Result<Self> {
+        let mut survey = self;
         while let Some(call) = calls.next_call()? {
             survey.note_frame(&call);
             survey.note_window(&call);
@@ -93,6 +103,11 @@ impl Survey {
 
     pub fn never_swaps(&self) -> bool {
         self.frames.is_empty() && self.draws > 5000
+    }
+
+    /// Whether it swaps, and apitrace saw nothing of how the pictures were drawn.
+    pub fn lacks_gl_calls(&self) -> bool {
+        self.frames.len() > 1 && !self.has_gl_calls
     }
 
     /// The window's, even if no frame was finished.
@@ -147,7 +162,16 @@ impl Survey {
         // GLFW 3.3 swaps once as it makes the window, before the program takes the context.
         let takes_context =
             call.name().contains("MakeCurrent") && call.arguments.last().is_some_and(|it| it.number() != 0.0);
-        if self.draws == 0 && (call.is_draw() || takes_context) {
+        if self.draws == 0 && takes_context {
+            self.has_gl_calls = false;
+        }
+        self.has_gl_calls |= call.is_gl() && !call.is_fake;
+        let begins_first_frame = match self.blank_swaps_given {
+            Some(count) => self.blank_swaps < count && self.frame_count() == count,
+            None => self.draws == 0 && call.is_draw(),
+        };
+        if begins_first_frame || (self.draws == 0 && takes_context) {
+            self.blank_swaps = if begins_first_frame { self.frame_count() } else { 0 };
             self.frames.clear();
             self.digester.count_all_as_set_up();
             self.viewport_at_swap = None;
