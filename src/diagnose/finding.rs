@@ -83,6 +83,12 @@ pub enum Subject {
     /// Matrices that are the right ones times this factor, on their left or on their right.
     LeftFactor(Box<DMat4>),
     RightFactor(Box<DMat4>),
+    /// A matrix that is the right one, rotated by this angle.
+    Rotation(f64),
+    /// Uniforms that are one number, wherever they have the first value and should have the second.
+    Number(f64, f64),
+    /// The draw at this place, which the reference does not make.
+    ExtraDraw(u64),
     /// The uniforms that are not sent again for the draw at this place.
     NotSentAgain(u64),
     /// The reference's call of this number, which the program lacks.

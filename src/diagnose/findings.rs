@@ -3,7 +3,7 @@
 
 use nalgebra_glm::DMat4;
 
-use super::finding::{Aspect, Finding, Mark, Subject};
+use super::finding::{Aspect, Finding, Mark, Severity, Subject};
 
 const MOST_RELATED: usize = 4;
 
@@ -38,12 +38,20 @@ fn is_same_factor(a: &DMat4, b: &DMat4) -> bool {
     (a - b).amax() <= 0.01 * (a - DMat4::identity()).amax().min(1.0)
 }
 
+fn is_same_angle(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 1e-3 * a
+}
+
 fn one_override_removes(a: &Finding, b: &Finding) -> bool {
     let agree = |pair: (&Subject, &Subject)| match pair {
         (Subject::Draw(..), _) => false,
         (Subject::LeftFactor(a), Subject::LeftFactor(b)) | (Subject::RightFactor(a), Subject::RightFactor(b)) => {
             is_same_factor(a, b)
         }
+        // One variable may be the angle of several objects, and be sent to a shader too.
+        (Subject::Rotation(angle), Subject::Rotation(other)) => is_same_angle(*angle, *other),
+        (Subject::Rotation(angle), Subject::Number(own, proper))
+        | (Subject::Number(own, proper), Subject::Rotation(angle)) => is_same_angle(*angle, (own - proper).abs()),
         (a, b) => a == b,
     };
     a.subjects.iter().any(|a| b.subjects.iter().any(|b| agree((a, b))))
@@ -70,6 +78,16 @@ fn merge(known: &mut Finding, mut new: Finding) {
     if new.is_error() && knows_better {
         new.is_mistake |= known.is_mistake && known.is_tentative;
         std::mem::swap(known, &mut new);
+    }
+    // An edit that gives the reference's picture shows the very line of what a rule has found.
+    if new.is_proved && new.edit.is_some() && known.edit.is_none() {
+        let is_there =
+            known.guilty.as_ref().zip(new.guilty.as_ref()).is_some_and(|(a, b)| a.site.is_same_line(&b.site));
+        if !is_there {
+            known.related.retain(|mark| mark.site.call().is_some());
+            known.related.extend(std::mem::replace(&mut known.guilty, new.guilty.take()));
+        }
+        (known.edit, known.fix) = (new.edit, new.fix);
     }
     let is_marked = |mark: &Mark| known.guilty.iter().chain(&known.related).any(|it| it.site.is_same_line(&mark.site));
     let is_another_call = |mark: &Mark| mark.site.call().is_some_and(|it| !it.call.is_draw()) && !is_marked(mark);
@@ -139,6 +157,21 @@ impl Findings {
         self.errors().next().is_some()
     }
 
+    /// Whether an error spoils this aspect of the draw at this place.
+    pub fn has_error_in(&self, place: u64, aspect: &Aspect) -> bool {
+        self.errors().flat_map(spoilt).any(|(draw, spoilt)| draw == place && covers(spoilt, aspect))
+    }
+
+    /// The other errors become warnings. Leaving a draw out proves nothing about the mistakes in it, so those stay.
+    pub fn keep_only_proved_errors(&mut self) {
+        let subjects: Vec<Subject> = self.iter().flat_map(|it| it.subjects.clone()).collect();
+        for finding in self.iter_mut().filter(|it| !it.is_proved) {
+            if !subjects.contains(&Subject::ExtraDraw(finding.draw_place)) {
+                finding.severity = Severity::Warning;
+            }
+        }
+    }
+
     /// Errors before warnings, and mistakes before mere differences.
     pub fn in_order(mut self) -> Vec<Finding> {
         self.0.sort_by_key(|finding| (finding.severity, !finding.is_mistake));
@@ -149,7 +182,6 @@ impl Findings {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::finding::Severity;
 
     fn merged(findings: Vec<Finding>) -> Vec<(&'static str, Severity)> {
         let mut all = Findings::default();

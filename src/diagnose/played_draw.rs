@@ -51,7 +51,7 @@ impl<'a> PlayedDraw<'a> {
     /// It blames the draw, until it is given a better site.
     pub fn error(&self, id: &'static str, message: impl Into<String>) -> Finding {
         let finding = Finding::error(id, self.frame, message).at(Some(self.call()), "in this draw");
-        let line = self.call().callers.first().or(self.call().call.lines.first()).filter(|_| self.name == "draw");
+        let line = self.call().own_line().filter(|_| self.name == "draw");
         let name = line.map_or(self.name.into(), |it| {
             format!("the draw at {}:{}", it.file.rsplit(['/', '\\']).next().unwrap_or_default(), it.line)
         });
@@ -112,10 +112,14 @@ impl<'a> PlayedDraw<'a> {
         let is_another_object =
             preparation.iter().any(|it| it.name() == "glUseProgram" || it.name().ends_with("Pointer"));
         let is_stale = is_another_object && pointer.is_some_and(|it| !preparation.contains(it));
+        let set_up = self.calls.first_binding("buffer", array.buffer);
         match self.own_binding(array) {
+            _ if set_up.is_some() && self.filler(array.buffer).is_none() => finding
+                .at(set_up, format!("{buffer} is first bound here"))
+                .related(pointer, format!("attribute {} reads it", array.location)),
             _ if is_stale && !self.sets_up_once(array) => finding
                 .at(Some(self.call()), format!("attribute {} was not set up again for this draw", array.location))
-                .related(pointer, format!("it is still as this left it, with {buffer}")),
+                .related(pointer, format!("it was last set up here, with {buffer}")),
             Some(binding) => finding
                 .at(Some(binding), format!("this chose {buffer}"))
                 .related(pointer, format!("attribute {} took it here", array.location)),
@@ -171,7 +175,7 @@ impl<'a> PlayedDraw<'a> {
     pub fn at_setting(&self, finding: Finding, setter: Option<&Rc<Played>>, was_right_before: bool) -> Finding {
         match setter {
             Some(setter) if was_right_before && !self.preparation().contains(setter) => {
-                finding.related(Some(setter), "it is still as this left it")
+                finding.related(Some(setter), "it was last set here, for an earlier draw")
             }
             Some(setter) if setter.is_refused() => finding.at(Some(setter), "this call failed, and did nothing"),
             setter => finding.at(setter, "it was set here"),

@@ -80,8 +80,8 @@ fn rearranged(actual: &RgbImage, expected: &RgbImage) -> Option<String> {
         }),
         ("The red and green channels are swapped.", &|| reordered([1, 0, 2])),
         ("The green and blue channels are swapped.", &|| reordered([0, 2, 1])),
-        ("The colour channels are swapped round: BRG in place of RGB.", &|| reordered([1, 2, 0])),
-        ("The colour channels are swapped round: GBR in place of RGB.", &|| reordered([2, 0, 1])),
+        ("The colour channels are in the wrong order: BRG in place of RGB.", &|| reordered([1, 2, 0])),
+        ("The colour channels are in the wrong order: GBR in place of RGB.", &|| reordered([2, 0, 1])),
     ];
     let (message, error) = candidates
         .iter()

@@ -9,10 +9,10 @@ use anyhow::{Result, anyhow, ensure};
 use super::recorded::ActualFrames;
 use super::reference::Reference;
 use super::sky::SkyChoice;
-use crate::compare::{Comparison, Exhibit, FrameResult, Verdict};
+use crate::compare::{Comparison, Exhibit, Verdict};
 use crate::diagnose::causes::CauseSearch;
 use crate::diagnose::differences::{motion, not_found, other_scene, window};
-use crate::diagnose::finding::{Finding, Severity};
+use crate::diagnose::finding::Finding;
 use crate::diagnose::rules::{Checked, Checker, frames_to_examine};
 use crate::diagnose::symptoms;
 use crate::replay::observer::Detail;
@@ -76,33 +76,33 @@ impl Explainer<'_, '_, '_> {
 
     fn explain(&mut self, comparison: &Comparison, checked: Checked, report: &mut ReportBuilder) -> Result<()> {
         let different = comparison.exhibits.iter().find(|it| it.verdict == Verdict::Different);
+        let samples = self.samples(report);
         let mismatch = different.and_then(|exhibit| self.why_not_comparable(exhibit, report));
+        let is_comparable = mismatch.is_none() && (samples.is_none() || different.is_none());
         report.findings = checked.findings;
         let mut is_whole = false;
-        if comparison.verdict() != Verdict::Identical && mismatch.is_none() {
+        if comparison.verdict() != Verdict::Identical && is_comparable {
             let search = |report: &mut ReportBuilder| self.search(comparison, report);
             is_whole = or_note("The search for causes failed", report, search)?.unwrap_or(false);
         }
         // An error is what must be fixed to get the reference's picture. Where that is known, the rest are warnings.
         let is_settled = different.is_none() || (is_whole && report.findings.errors().any(|it| it.is_proved));
-        // Leaving a draw out says nothing of the mistakes in it.
-        let extra: Vec<u64> =
-            report.findings.iter().filter(|it| it.id == "draw-extra").map(|it| it.draw_place).collect();
-        for finding in
-            report.findings.iter_mut().filter(|it| is_settled && !it.is_proved && !extra.contains(&it.draw_place))
-        {
-            finding.severity = Severity::Warning;
+        if is_settled {
+            report.findings.keep_only_proved_errors();
         }
-        let is_explained = |id: &str| is_settled && different.is_some() && id != "gl-error";
-        for effect in checked.effects.into_iter().filter(|effect| !is_explained(effect.id)) {
-            let is_error = effect.is_error() && !is_settled;
-            report.findings.add(effect.error_if(is_error));
+        for effect in checked.effects {
+            // The causes explain why a draw shows nothing, but a call that GL refuses is still worth a warning.
+            let is_refused_call = effect.guilty_call().is_some_and(|it| it.is_refused() && !it.call.is_draw());
+            if !is_settled || different.is_none() || is_refused_call {
+                let is_error = effect.is_error() && !is_settled;
+                report.findings.add(effect.error_if(is_error));
+            }
         }
         if !is_whole && report.findings.errors().any(|finding| finding.is_proved) {
-            report.note("These causes do not account for the whole difference. Fix them, and compare again.".into());
+            report.note("These causes do not explain the whole difference. Fix them, and compare again.".into());
         }
-        report.findings.extend(mismatch);
-        self.add_what_no_picture_shows(report)?;
+        report.findings.extend([mismatch, samples, self.sky.flaw.clone()].into_iter().flatten());
+        self.compare_draw_buffers(report)?;
         if let Some(exhibit) = different.filter(|_| !report.findings.has_errors()) {
             let coverage = self.reference.coverage(exhibit.frame, exhibit.actual.dimensions()).unwrap_or_default();
             let symptom = symptoms::describe(&exhibit.actual, &exhibit.expected, &coverage);
@@ -119,8 +119,7 @@ impl Explainer<'_, '_, '_> {
             return Some(window::size(size, expected, report.whose, exhibit.since));
         }
         let is_the_books = self.reference.torus_settings().is_some() && report.whose == "the book's";
-        let other_scene = self.actual.held_frame().filter(|_| is_the_books).and_then(|it| other_scene::finding(it));
-        other_scene.or_else(|| self.samples(report))
+        self.actual.held_frame().filter(|_| is_the_books).and_then(|it| other_scene::finding(it))
     }
 
     fn samples(&self, report: &ReportBuilder) -> Option<Finding> {
@@ -128,18 +127,20 @@ impl Explainer<'_, '_, '_> {
         window::samples(self.actual.recording.survey.samples_used(), expected, report.whose)
     }
 
-    fn add_what_no_picture_shows(&mut self, report: &mut ReportBuilder) -> Result<()> {
-        report.findings.extend(self.samples(report).filter(|_| report.findings.iter().all(|it| it.id != "samples")));
-        report.findings.extend(self.sky.flaw.clone());
-        let survey = &self.actual.recording.survey;
-        if survey.draws_to_front && self.reference.recording().is_some_and(|it| it.survey.draws_to_front) {
-            report.note("Both draw into the front buffer, so that buffer's pictures were compared.".into());
-        } else if survey.draws_to_front {
-            let state = match self.actual.held_frame() {
-                Some(state) => state.clone(),
-                None => self.actual.observe(1, Detail::Values)?,
-            };
-            report.findings.add(window::front_buffer(state.history.all(), report.whose));
+    /// A replay has one buffer for the window's front and back, so no picture shows this difference.
+    fn compare_draw_buffers(&mut self, report: &mut ReportBuilder) -> Result<()> {
+        let expected = self.reference.recording().is_some_and(|it| it.survey.draws_to_front);
+        match (self.actual.recording.survey.draws_to_front, expected) {
+            (false, false) => {}
+            (true, true) => {
+                report.note("Both draw into the front buffer, so that buffer's pictures were compared.".into())
+            }
+            (false, true) => report.findings.add(window::front_buffer_in_the_reference()),
+            (true, false) => {
+                let state =
+                    self.actual.held_frame().cloned().map_or_else(|| self.actual.observe(1, Detail::Values), Ok)?;
+                report.findings.add(window::front_buffer(state.history.all(), report.whose));
+            }
         }
         Ok(())
     }
@@ -170,31 +171,23 @@ impl Explainer<'_, '_, '_> {
         Ok(is_whole)
     }
 
-    /// For each exhibit a frame that is like it. The one that is held costs least, and so comes first.
+    /// One for each exhibit that is not identical, in the order in which they are likely to tell most.
     fn frames_to_search(&self, comparison: &Comparison) -> Vec<u32> {
         let survey = &self.actual.recording.survey;
-        let held =
-            comparison.frames.iter().find(|it| self.actual.held_frame().is_some_and(|held| held.number == it.frame));
-        let group = |frame: u32| survey.frame(frame).digest.variation;
-        let mut exhibits: Vec<&Exhibit> =
-            comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical).collect();
-        exhibits.sort_by_key(|exhibit| (std::cmp::Reverse(exhibit.verdict), exhibit.frame == 1, exhibit.frame));
-        let mut frames = Vec::new();
-        for exhibit in exhibits {
-            let is_like = |it: &&FrameResult| {
-                it.verdict == Verdict::Different
-                    && it.verdict == exhibit.verdict
-                    && group(it.frame) == group(exhibit.frame)
-            };
-            frames.push(held.filter(is_like).map_or(exhibit.frame, |it| it.frame));
-        }
-        frames.sort_by_key(|&frame| held.is_none_or(|held| held.frame != frame || held.verdict != Verdict::Different));
-        let first = comparison.frames.first().filter(|it| (it.frame, it.verdict) == (1, Verdict::Different));
-        if first.is_some() {
-            let draws_more = survey.frames.get(1).is_some_and(|second| survey.frame(1).draws > second.draws);
-            frames.retain(|&frame| frame != 1);
-            frames.insert(if draws_more { 0 } else { frames.len() }, 1);
-        }
+        let differs =
+            |frame: u32| comparison.frames.iter().any(|it| (it.frame, it.verdict) == (frame, Verdict::Different));
+        // The frame that is held costs least, and stands for any other that is wrong and makes the same calls.
+        let held = self.actual.held_frame().map(|it| it.number).filter(|&held| differs(held));
+        let variation = |frame: u32| survey.frame(frame).digest.variation;
+        let cheapest =
+            |frame: u32| held.filter(|&held| differs(frame) && variation(held) == variation(frame)).unwrap_or(frame);
+        let exhibits = comparison.exhibits.iter().filter(|it| it.verdict != Verdict::Identical);
+        let mut frames: Vec<u32> = exhibits.map(|it| cheapest(it.frame)).chain(differs(1).then_some(1)).collect();
+        // The first frame comes last, unless it also draws into textures that the later ones read.
+        let draws_textures = survey.frames.get(1).is_some_and(|second| survey.frame(1).draws > second.draws);
+        let comes_first = if draws_textures && differs(1) { Some(1) } else { held };
+        frames.sort_by_key(|&frame| (Some(frame) != comes_first, !differs(frame), frame == 1, frame));
+        frames.dedup();
         frames
     }
 
@@ -205,8 +198,14 @@ impl Explainer<'_, '_, '_> {
         let recorded = self.actual.recording.survey.frame(frame);
         let joins = self.reference.recording().is_none_or(|it| it.survey.frame(frame).draws != recorded.draws);
         let expected = self.reference.observe(frame, recorded.size, joins)?;
-        let explanation =
-            CauseSearch { replayer: self.actual, expected: &expected, joins, whose: report.whose }.explain()?;
+        let explanation = CauseSearch {
+            replayer: self.actual,
+            expected: &expected,
+            joins,
+            whose: report.whose,
+            known: &report.findings,
+        }
+        .explain()?;
         report.tolerated.extend(explanation.tolerated);
         for mut finding in explanation.findings {
             finding.frames.0 = finding.frames.0.min(since);

@@ -140,6 +140,20 @@ pub fn unhindered() -> Changes {
     changes
 }
 
+/// How many primitives the last stage before the rasteriser makes while `draw` runs.
+pub fn count_primitives<T>(draw: impl FnOnce() -> T) -> (u32, T) {
+    let (mut query, mut count) = (0, 0);
+    unsafe {
+        gl::GenQueries(1, &mut query);
+        gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
+        let result = draw();
+        gl::EndQuery(gl::PRIMITIVES_GENERATED);
+        gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut count);
+        gl::DeleteQueries(1, &query);
+        (count, result)
+    }
+}
+
 /// What gives a target its present pixels again.
 pub fn save_pixels(target: Target) -> Undo {
     let copy = Canvas::new((target.size, target.samples, target.colours.iter().map(|it| it.1).collect(), target.depth));

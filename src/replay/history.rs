@@ -42,6 +42,11 @@ impl Played {
     pub fn is_refused(&self) -> bool {
         self.error.is_some()
     }
+
+    /// The line that tells it from the other calls of a helper.
+    pub fn own_line(&self) -> Option<&Location> {
+        self.callers.first().or(self.call.lines.first())
+    }
 }
 
 #[derive(Clone, Default)]
@@ -54,6 +59,11 @@ pub struct History {
 impl History {
     pub fn all(&self) -> Calls<'_> {
         Calls { calls: &self.calls, history: self }
+    }
+
+    /// The call of this number, or the last one before it.
+    pub fn at(&self, number: u64) -> Option<&Rc<Played>> {
+        self.all().up_to(number).iter().next_back()
     }
 }
 
@@ -122,6 +132,12 @@ impl<'a> Calls<'a> {
             self.history.names.iter().filter(|it| it.0.0 == kind).map(|it| (it.0.1, *it.1)).collect();
         objects.sort_unstable();
         objects
+    }
+
+    /// The call that first bound one of our driver's objects. A program sets an object up just after that.
+    pub fn first_binding(self, kind: &'static str, ours: GLuint) -> Option<&'a Rc<Played>> {
+        let (name, _) = self.objects(kind).into_iter().rfind(|it| it.1 == ours)?;
+        self.iter().find(|it| it.name().starts_with("glBind") && name != 0 && it.call.first(kind) == name)
     }
 
     /// What the program itself calls one of our driver's objects, such as "buffer 3".

@@ -20,15 +20,15 @@ pub struct Mutant {
     is_deletion: bool,
 }
 
-/// Of each indented line before `main`: its deletion, and each slip that fits it.
+/// Of each indented line before `main`: its deletion, and each slip that fits it. A shader's declarations get the slips too.
 pub fn mutants_of(folder: &Path, file: &str, slips: &[(&str, &str)]) -> Vec<Mutant> {
     let original = fs::read_to_string(folder.join(file)).unwrap();
     let lines: Vec<&str> = original.lines().collect();
     let before_main = lines.iter().enumerate().take_while(|(_, line)| **line != "int main() {");
     let mut mutants = Vec::new();
-    for (index, line) in before_main.filter(|(_, line)| line.starts_with("    ")) {
+    for (index, line) in before_main.filter(|(_, line)| line.starts_with("    ") || !file.ends_with(".cpp")) {
         let slips = slips.iter().filter(|slip| line.contains(slip.0)).map(|(from, to)| line.replacen(from, to, 1));
-        for edited in [String::new()].into_iter().chain(slips) {
+        for edited in line.starts_with("    ").then(String::new).into_iter().chain(slips) {
             let is_deletion = edited.is_empty();
             // Without a declaration, C++ does not compile.
             if is_deletion && file.ends_with(".cpp") && line.trim().starts_with("const ") {

@@ -9,6 +9,7 @@ mod goal;
 mod one_draw;
 mod pairing;
 mod search;
+mod slips;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -17,7 +18,7 @@ use anyhow::Result;
 
 use super::differences::{Diagnosis, Fix, Pair, Sides, clear, draws, motion, switch, target};
 use super::finding::{Aspect, Finding, Subject};
-use super::findings::are_one;
+use super::findings::{Findings, are_one};
 use super::meanings::{Basis, view_by_vote};
 use super::played_draw::{PlayedDraw, name_of};
 use crate::compare::Verdict;
@@ -50,6 +51,8 @@ pub struct CauseSearch<'a, 'r> {
     pub joins: bool,
     /// "the book's" or "the reference's".
     pub whose: &'static str,
+    /// What the rules have found.
+    pub known: &'a Findings,
 }
 
 /// The draws with their parts joined, and the overrides that have the first part draw all.
@@ -108,9 +111,8 @@ impl CauseSearch<'_, '_> {
             let mut overrides: Vec<Override> =
                 joining.iter().filter(|it| it.0 == number).map(|it| it.1.clone()).collect();
             if let Some(pair) = by_call.get(&number).filter(|_| step.can_be_repeated() && failure.is_ok()) {
-                for Fix { experiment, diagnose } in
-                    search.fixes(step, pair, &overrides).map_err(|error| failure = Err(error)).unwrap_or_default()
-                {
+                let fixes = search.fixes(step, pair, &overrides, self.known);
+                for Fix { experiment, diagnose } in fixes.map_err(|error| failure = Err(error)).unwrap_or_default() {
                     let diagnosis = diagnose();
                     overrides.extend(
                         experiment.overrides.iter().filter(|_| !diagnosis.is_downstream).map(|it| it.1.clone()),
@@ -159,14 +161,6 @@ impl CauseSearch<'_, '_> {
             })
         };
         let search::Fewest { mut chosen, is_whole } = search::fewest(likely, fixes.len(), distance)?;
-        // What a draw reads out of bounds may now be what the right values have left there, so that no fix seems needed.
-        if chosen.is_empty()
-            && is_whole
-            && rounding.is_empty()
-            && Verdict::of_pictures(&sides.actual.picture, &sides.expected.picture) == Verdict::Different
-        {
-            chosen.extend(0..likely);
-        }
         // The reference's texture also hides what is wrong with the draws into the program's.
         let borrowed: Vec<Finding> = chosen
             .iter()
@@ -181,14 +175,15 @@ impl CauseSearch<'_, '_> {
         chosen.dedup();
         let mut findings: Vec<Finding> =
             chosen.into_iter().flat_map(|index| (fixes[index].diagnose)().findings).collect();
+        let differs = || Verdict::of_pictures(&sides.actual.picture, &sides.expected.picture) == Verdict::Different;
+        findings.extend(pairs.iter().find_map(switch::short_patch).filter(|_| differs()));
         // A uniform that is made from another, as a normal matrix is, spoils both, and comes after it.
         let is_uniform = |subject: &&Subject| matches!(subject, Subject::Draw(_, Aspect::Uniform(_)));
         findings.sort_by_key(|finding| finding.subjects.iter().filter(is_uniform).count() > 1 || finding.is_tentative);
-        let findings = findings.into_iter();
         let mut tolerated: Vec<&str> = rounding.iter().filter_map(|cause| cause.diagnosis.rounding).collect();
         tolerated.extend(tolerated.is_empty().then_some("floating-point rounding"));
         Ok(Explanation {
-            findings: findings.map(|finding| Finding { is_proved: true, ..finding }).collect(),
+            findings: findings.into_iter().map(|finding| Finding { is_proved: true, ..finding }).collect(),
             tolerated,
             is_whole,
         })

@@ -8,14 +8,16 @@ use anyhow::Result;
 use gl::types::GLuint;
 use image::RgbImage;
 
-use super::edits::{Proposal, line_replacements, small_edits};
+use super::edits::{line_replacements, small_edits};
 use super::goal;
 use super::search::fewest;
-use crate::diagnose::differences::{
-    Candidates, Fix, Pair, shader_logic, stage_outputs, switch, texture, uniform, vertices,
-};
+use crate::diagnose::differences::shader_logic::{self, Proposal};
+use crate::diagnose::differences::stage_outputs::{self, Symptom};
+use crate::diagnose::differences::{Candidates, Fix, Pair, other_shaders, switch, texture, uniform, vertices};
+use crate::diagnose::finding::{Aspect, Finding};
+use crate::diagnose::findings::Findings;
 use crate::replay::overrides::{Override, Step};
-use crate::replay::state::programs::Shaders;
+use crate::replay::state::programs::{Failure, Shaders};
 
 /// Each costs a compile and a draw, so that is done when it is first tried.
 struct EditedShaders {
@@ -56,14 +58,15 @@ impl Attempt<'_> {
         Ok(Some(fewest(likely, fixes.len(), distance)?).filter(|found| found.is_whole).map(|found| found.chosen))
     }
 
-    /// The first of the edits that gives the goal, with the program's own values or with the likely ones.
-    fn working_edit<'e>(
+    /// The first of the edits that gives the goal, with one of these sets of values. It is moved to the front, since
+    /// the next draw with these shaders will need it too.
+    fn working_edit(
         &self,
-        edits: &'e [EditedShaders],
-        likely: &[Override],
-    ) -> Result<Option<(&'e Proposal, Override)>> {
+        edits: &mut [EditedShaders],
+        values: &[&[Override]],
+    ) -> Result<Option<(Proposal, Override)>> {
         let own = &self.pair.draw.state.shaders;
-        for EditedShaders { proposal, built } in edits {
+        for (index, EditedShaders { proposal, built }) in edits.iter().enumerate() {
             let build = || Shaders::build(&own.with_source(proposal.stage, &proposal.text), None).map(Rc::new);
             let Some(shaders) = built.get_or_init(build) else { continue };
             // A guess that does without one of the program's uniforms is right by luck.
@@ -72,14 +75,22 @@ impl Attempt<'_> {
             if proposal.is_a_guess && !keeps_all {
                 continue;
             }
-            let change = shader_logic::with_shaders(self.pair, shaders.clone());
-            for values in [&[][..], likely].into_iter().take(if likely.is_empty() { 1 } else { 2 }) {
+            let change = other_shaders::with_edited(self.pair, shaders.clone());
+            for values in values {
                 if self.distance(&[values, std::slice::from_ref(&change)].concat())? == 0 {
-                    return Ok(Some((proposal, change)));
+                    edits[..=index].rotate_right(1);
+                    return Ok(Some((edits[0].proposal.clone(), change)));
                 }
             }
         }
         Ok(None)
+    }
+
+    /// The edit, and those of the likely fixes that are needed beside it.
+    fn with_edit<'f>(&self, likely: Vec<Fix<'f>>, change: Override, finding: Finding) -> Result<Vec<Fix<'f>>> {
+        let chosen = self.fewest(&likely, likely.len(), std::slice::from_ref(&change))?.unwrap_or_default();
+        let edit = self.pair.fix(change, move || finding.clone());
+        Ok([edit].into_iter().chain(picked(likely, &chosen)).collect())
     }
 }
 
@@ -92,46 +103,57 @@ fn picked<'a>(fixes: Vec<Fix<'a>>, chosen: &[usize]) -> Vec<Fix<'a>> {
 }
 
 impl DrawSearch {
-    /// Values are tried first, then edits of the shaders, and last the reference's whole draw.
-    pub fn fixes<'a>(&mut self, step: &Step, pair: &'a Pair<'a>, given: &[Override]) -> Result<Vec<Fix<'a>>> {
+    /// The reference's own lines are tried first, then its values, then guesses at an edit, and last its whole draw.
+    /// No edit is guessed if a rule has found the mistake in the shaders already.
+    pub fn fixes<'a>(
+        &mut self,
+        step: &Step,
+        pair: &'a Pair<'a>,
+        given: &[Override],
+        known: &Findings,
+    ) -> Result<Vec<Fix<'a>>> {
         let Some(goal) = pair.expected.output.as_ref().map(|output| output.picture()) else { return Ok(Vec::new()) };
         let attempt = Attempt { step, pair, given, goal };
         if attempt.distance(&[])? == 0 {
-            return Ok(switch::for_a_short_patch(pair).into_iter().collect());
+            return Ok(Vec::new());
         }
+        let (own, expected) = (&pair.draw.state.shaders, &pair.expected.shaders);
+        let key = (own.program, expected.program);
+        let replacements = self.replacements.entry(key).or_insert_with(|| unbuilt(line_replacements(own, expected)));
+        let is_built_from_text = matches!(own.failure, None | Some(Failure::Compile { .. } | Failure::Link { .. }));
+        if is_built_from_text && let Some((proposal, change)) = attempt.working_edit(replacements, &[&[]])? {
+            return attempt.with_edit(Vec::new(), change, shader_logic::fixed_by(pair, proposal, &Symptom::Unknown));
+        }
+        if own.failure.is_some() {
+            return Ok(vec![shader_logic::whole_draw(pair, Symptom::Unknown)]);
+        }
+
         let mut candidates = Candidates::default();
         for add in [uniform::add_fixes, switch::add_fixes, texture::add_fixes, vertices::add_fixes] {
             add(pair, &mut candidates);
         }
         let (likely, mut fixes) = (candidates.likely.len(), candidates.likely);
-        let (own, expected) = (&pair.draw.state.shaders, &pair.expected.shaders);
-        let (key, with_likely) = ((own.program, expected.program), overrides_of(&fixes));
-        if own.failure.is_some() {
-            return Ok(vec![shader_logic::whole_draw(pair, None)]);
+        let with_likely = overrides_of(&fixes);
+        if attempt.distance(&with_likely)? > 0
+            && let Some((proposal, change)) = attempt.working_edit(replacements, &[&with_likely])?
+        {
+            return attempt.with_edit(fixes, change, shader_logic::fixed_by(pair, proposal, &Symptom::Unknown));
         }
-        let mut edit = None;
-        if attempt.distance(&with_likely)? > 0 {
-            let replacements =
-                self.replacements.entry(key).or_insert_with(|| unbuilt(line_replacements(own, expected)));
-            edit = attempt.working_edit(replacements, &with_likely)?;
+        fixes.extend(candidates.others);
+        if let Some(chosen) = attempt.fewest(&fixes, likely, &[])? {
+            return Ok(picked(fixes, &chosen));
         }
-        if edit.is_none() {
-            fixes.extend(candidates.others);
-            if let Some(chosen) = attempt.fewest(&fixes, likely, &[])? {
-                return Ok(picked(fixes, &chosen));
+        fixes.truncate(likely);
+
+        let symptom = stage_outputs::compare(step, pair, &[given, &with_likely].concat());
+        if !known.has_error_in(pair.draw.call().place, &Aspect::Shaders) {
+            let edits = self.edits.entry(key).or_insert_with(|| unbuilt(small_edits(own, expected, &symptom)));
+            if let Some((proposal, change)) = attempt.working_edit(edits, &[&[], &with_likely])? {
+                return attempt.with_edit(fixes, change, shader_logic::fixed_by(pair, proposal, &symptom));
             }
-            fixes.truncate(likely);
-            let edits = self.edits.entry(key).or_insert_with(|| unbuilt(small_edits(own, expected)));
-            edit = attempt.working_edit(edits, &with_likely)?;
+            // They would fail in the next draw too.
+            edits.clear();
         }
-        let Some((proposal, change)) = edit else {
-            let outputs = stage_outputs::compare(step, pair, &[given, &with_likely].concat());
-            return Ok(vec![shader_logic::whole_draw(pair, outputs)]);
-        };
-        let chosen = attempt.fewest(&fixes, likely, std::slice::from_ref(&change))?.unwrap_or_default();
-        let finding = shader_logic::fixed_by(pair, proposal.stage, proposal.line, proposal.edit.clone());
-        let mut fixes = picked(fixes, &chosen);
-        fixes.insert(0, pair.fix(change, move || finding.clone()));
-        Ok(fixes)
+        Ok(vec![shader_logic::whole_draw(pair, symptom)])
     }
 }

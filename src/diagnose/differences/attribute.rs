@@ -30,11 +30,7 @@ pub fn finding(pair: &Pair, array: &Array, source: &Array) -> Option<Finding> {
     };
     let index = first_wrong(&own)?;
     let finding = repair(pair, array, &|values| first_wrong(values).is_none()).or_else(|| match array.kind {
-        _ if !array.is_enabled => {
-            let message = format!("`{}` is read from attribute {}, which is not enabled", array.name, array.location);
-            Some(draw.error("attribute-disabled", message).at(draw.pointer(array), "it is set up here"))
-        }
-        Some(Attribute::Position) if array.divisor == 0 => {
+        Some(Attribute::Position) if array.divisor == 0 && array.is_enabled => {
             // The program may have the right positions in another order.
             let surface = Surface::new(right.clone());
             let repaired =
@@ -89,8 +85,18 @@ pub fn finding_by_position(
 }
 
 fn other_values(Pair { draw, .. }: &Pair, array: &Array, own: &[Vec3], example: String) -> Finding {
-    let flaw = if own == surface::positions(&draw.state.vertices) { "they are the positions".into() } else { example };
-    draw.error("attribute-values", format!("the {}'s `{}` has the wrong values: {flaw}", draw.name, array.name))
+    let flaw = if own == surface::positions(&draw.state.vertices) {
+        "they are the same as the positions".into()
+    } else {
+        example
+    };
+    let finding =
+        draw.error("attribute-values", format!("the {}'s `{}` has the wrong values: {flaw}", draw.name, array.name));
+    if !array.is_enabled {
+        let constant = draw.calls.writer(Slot::AttributeConstant(array.location));
+        return finding.at(constant, "it has no array, so every vertex gets this value");
+    }
+    finding
         .at(draw.filler(array.buffer), "this filled its buffer")
         .related(draw.pointer(array), format!("attribute {} reads it", array.location))
 }

@@ -1,11 +1,8 @@
 //! `clear`, `depth` and `draw-order`: a buffer is not cleared as the reference's is, or is cleared too late.
 
-use std::rc::Rc;
-
 use super::switch::call_for;
 use super::{Fix, Pair, Sides};
 use crate::diagnose::finding::{Aspect, Finding, Subject};
-use crate::replay::history::Played;
 use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
 use crate::replay::state::Clear;
@@ -16,13 +13,6 @@ fn words_for(bit: u32) -> (&'static str, &'static str) {
         gl::COLOR_BUFFER_BIT => ("colour", "GL_COLOR_BUFFER_BIT"),
         gl::DEPTH_BUFFER_BIT => ("depth", "GL_DEPTH_BUFFER_BIT"),
         _ => ("stencil", "GL_STENCIL_BUFFER_BIT"),
-    }
-}
-
-impl Sides<'_> {
-    /// The program's call of this number, or the last one before it.
-    pub fn played(&self, call: u64) -> Option<&Rc<Played>> {
-        self.actual.history.all().up_to(call).iter().next_back()
     }
 }
 
@@ -54,11 +44,12 @@ pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
         let masked = Override::Switch(mask, vec![0.0; clear.switches[mask].len()]);
         fixes.extend(wiped.map(|wiped| {
             Fix::new([clear.call], masked, move || {
-                let message = format!("the {} buffer is cleared after a draw, which wipes it", words_for(clear.bit).0);
+                let message =
+                    format!("the {} buffer is cleared after a draw, which erases that draw", words_for(clear.bit).0);
                 let finding = Finding::error("draw-order", sides.actual.number, message)
-                    .at(sides.played(clear.call), "this wipes it");
+                    .at(sides.actual.history.at(clear.call), "this erases it");
                 finding
-                    .related(sides.played(wiped.call), "it is drawn here")
+                    .related(sides.actual.history.at(wiped.call), "it is drawn here")
                     .fix("clear it once, before the first draw")
             })
         }));
@@ -92,25 +83,27 @@ fn missing(sides: &Sides, pair: Option<&Pair>, expected: &Clear) -> Finding {
         Some(own) if own.value != expected.value => {
             let [own_call, proper] = [own, expected].map(|clear| call_for(value, &clear.value));
             error(id, format!("the {buffer} buffer is cleared with `{own_call}`, and {whose} with `{proper}`"))
-                .at(sides.played(own.call), "it is cleared here")
+                .at(sides.actual.history.at(own.call), "it is cleared here")
                 .at(
-                    setter(own, value).filter(|_| sides.played(own.call).is_some_and(|it| it.name() == "glClear")),
+                    setter(own, value)
+                        .filter(|_| sides.actual.history.at(own.call).is_some_and(|it| it.name() == "glClear")),
                     "it was set here",
                 )
                 .fix(format!("call `{proper}` before the clear"))
         }
         Some(own) => error(id, format!("the {buffer} buffer must be cleared before this draw, as {whose} is"))
-            .related(sides.played(own.call), "this clears it at another time, or only a part of it"),
+            .related(sides.actual.history.at(own.call), "this clears it at another time, or only a part of it"),
         None => {
-            let sibling = sides.actual.clears.iter().find(is_there).and_then(|clear| sides.played(clear.call));
+            let sibling =
+                sides.actual.clears.iter().find(is_there).and_then(|clear| sides.actual.history.at(clear.call));
             let refused = sides.actual.history.all().last(|it| it.call.is_clear() && it.is_refused());
             // One call that is missing may be for several buffers.
             let lacking = sides.expected.clears.iter().filter(|it| sibling.is_none() && it.call == expected.call);
             let bits: Vec<&str> = lacking.map(|it| words_for(it.bit).1).collect();
             let bit = if bits.is_empty() { bit.into() } else { bits.join(" | ") };
-            error(id, format!("the {buffer} buffer is not cleared, so it keeps what earlier frames left"))
+            error(id, format!("the {buffer} buffer is not cleared, so it still holds the earlier frames"))
                 .about(Subject::MissingCall(expected.call))
-                .at(sibling, "this leaves it as it is")
+                .at(sibling, "this does not clear it")
                 .at(refused, "this failed")
                 .fix(format!("call `glClear({bit})` before the first draw into it, in each frame"))
         }

@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Fix, Pair, Sides, uniform};
+use nalgebra_glm as glm;
+
+use super::{Fix, Pair, Sides, counterparts, uniform};
 use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::diagnose::meanings::is_near;
 use crate::diagnose::played_draw::{PlayedDraw, name_of};
 use crate::diagnose::words::plural;
+use crate::replay::history::Played;
 use crate::replay::overrides::{Experiment, Override};
 use crate::replay::slots::Slot;
 use crate::replay::state::{Clear, DrawState};
@@ -46,12 +50,8 @@ fn insertion(sides: &Sides, pairs: &[Pair], draw: &Rc<DrawState>) -> (u64, Overr
     let next = neighbours.clone().filter(|pair| pair.expected.call > draw.call).map(|pair| pair.draw.state.call).min();
     let is_like =
         |clear: &&Clear| (clear.target.is_window, clear.target.size) == (draw.target.is_window, draw.target.size);
-    let last = neighbours.map(|pair| pair.draw.state.call).max().or(sides
-        .actual
-        .clears
-        .iter()
-        .rfind(is_like)
-        .map(|it| it.call));
+    let clear = sides.actual.clears.iter().rfind(is_like).map(|it| it.call);
+    let last = neighbours.map(|pair| pair.draw.state.call).max().or(clear);
     match next {
         Some(call) => (call, Override::DrawBefore(draw.clone())),
         None => (last.unwrap_or(sides.actual.end), Override::DrawAfter(draw.clone())),
@@ -59,15 +59,8 @@ fn insertion(sides: &Sides, pairs: &[Pair], draw: &Rc<DrawState>) -> (u64, Overr
 }
 
 fn missing(sides: &Sides, pairs: &[Pair], lacking: &[&Rc<DrawState>]) -> Finding {
-    let (first, calls, frame, whose) = (lacking[0], sides.actual.history.all(), sides.actual.number, sides.whose);
-    let site = sides
-        .expected
-        .history
-        .all()
-        .up_to(first.call)
-        .iter()
-        .next_back()
-        .and_then(|it| it.callers.first().or(it.call.lines.first()));
+    let (first, frame, whose) = (lacking[0], sides.actual.number, sides.whose);
+    let site = sides.expected.history.at(first.call).and_then(|it| it.own_line());
     let site = site.map(|it| format!(", at line {} of {whose} program", it.line)).unwrap_or_default();
     let message = match (name_of(first), lacking.len()) {
         _ if sides.draws.is_empty() => "nothing is drawn".into(),
@@ -85,19 +78,44 @@ fn missing(sides: &Sides, pairs: &[Pair], lacking: &[&Rc<DrawState>]) -> Finding
     } else {
         "it belongs after this call"
     };
-    let is_idle = |program| program != 0 && sides.draws.iter().all(|draw| draw.program() != program);
-    let idle = calls.last(|it| it.slots == [Slot::ProgramInUse] && it.frame == frame && is_idle(it.program));
-    let finding = Finding::error("draw-missing", frame, message).at(sides.played(place), label);
-    let finding = finding.at(idle, "this program is put in use, and nothing is drawn with it");
+    let mut finding = Finding::error("draw-missing", frame, message).at(sides.actual.history.at(place), label);
+    if let Some(last) = unused_preparation(sides, first) {
+        finding = finding.at(Some(last), "this prepares a draw, but no draw follows");
+    }
     Finding { draws: vec![name_of(first).into()], ..finding.fix("make its draw call in every frame") }
 }
 
+/// Calls may send a missing draw's matrices and set up its vertices, with no draw after them. This is the last of them.
+fn unused_preparation<'a>(sides: &'a Sides, missing: &DrawState) -> Option<&'a Rc<Played>> {
+    let (calls, matrices) = (sides.actual.history.all(), counterparts::products(missing));
+    let sends_its_matrix = |played: &Played| {
+        let numbers: Vec<f32> = played.call.get("value").items().iter().map(|it| it.number() as f32).collect();
+        numbers.len() == 16 && matrices.iter().any(|matrix| is_near(&glm::make_mat4(&numbers), matrix))
+    };
+    let is_unused = |send: &Played| {
+        let replaced = calls.after(send).iter().find(|it| it.slots == send.slots).map_or(u64::MAX, |it| it.call.number);
+        !sides
+            .actual
+            .draws
+            .iter()
+            .any(|it| it.program() == send.program && (send.call.number..replaced).contains(&it.call))
+    };
+    let send = calls.iter().find(|it| it.frame == sides.actual.number && sends_its_matrix(it) && is_unused(it))?;
+    let following =
+        calls.after(send).iter().take_while(|it| it.slots != [Slot::ProgramInUse] && it.slots != send.slots);
+    let preparing = following.filter(|it| it.call.sets_a_uniform() || it.name().contains("Vertex"));
+    // A helper's lines come before those of its caller.
+    [send].into_iter().chain(preparing).max_by_key(|it| it.call.lines.first().map(|location| location.line))
+}
+
 fn extra(sides: &Sides, draw: &DrawState) -> Finding {
-    let message =
-        format!("a draw of {} vertices shows, and {} has none like it", draw.vertices.call.count(), sides.whose);
-    PlayedDraw::new(draw, &sides.actual.history, sides.actual.number, "draw")
-        .error("draw-extra", message)
-        .spoils(Aspect::Target)
+    let message = format!(
+        "this draw of {} vertices is extra: {} program has no such draw",
+        draw.vertices.call.count(),
+        sides.whose
+    );
+    let draw = PlayedDraw::new(draw, &sides.actual.history, sides.actual.number, "draw");
+    draw.error("draw-extra", message).spoils(Aspect::Target).about(Subject::ExtraDraw(draw.call().place))
 }
 
 /// The program's draws, in the order of their partners. All else stays before the draws that it was before.
@@ -106,17 +124,10 @@ fn reordering<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Option<Fix<'a>> {
         pairs.iter().any(|it| it.draw.state.call < pair.draw.state.call && it.expected.call > pair.expected.call)
     };
     let moved = pairs.iter().rfind(comes_too_late)?;
-    let rank = |&call: &u64| match pairs.iter().find(|pair| pair.draw.state.call == call) {
-        Some(pair) => (pair.expected.call, call),
-        None => (
-            pairs
-                .iter()
-                .filter(|pair| pair.draw.state.call > call)
-                .map(|pair| pair.expected.call)
-                .min()
-                .unwrap_or(u64::MAX),
-            call,
-        ),
+    let rank = |&call: &u64| {
+        let own = pairs.iter().find(|pair| pair.draw.state.call == call).map(|pair| pair.expected.call);
+        let later = pairs.iter().filter(|pair| pair.draw.state.call > call).map(|pair| pair.expected.call);
+        (own.or(later.min()).unwrap_or(u64::MAX), call)
     };
     let actual = sides.actual;
     let draws = actual.draws.iter().chain(&actual.dispatches).map(|draw| draw.call);
@@ -132,7 +143,7 @@ fn reordering<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Option<Fix<'a>> {
             ),
             _ => {
                 let earlier = pairs.iter().rfind(|it| it.draw.state.call < draw.state.call && it.expected.call > moved.expected.call);
-                let finding = draw.error("draw-order", format!("the draws are made in another order than {}, and that shows", sides.whose));
+                let finding = draw.error("draw-order", format!("the draws are not in {} order, and that changes the picture", sides.whose));
                 finding.related(earlier.map(|it| it.draw.call()), "this one must come after it")
             }
         };
@@ -154,10 +165,12 @@ fn dispatch_fixes<'a>(sides: &'a Sides, own: &'a DrawState, expected: &'a Rc<Dra
             uniform::other_value(&draw, uniform, proper, sides.whose).at(draw.sender(uniform), "it is sent here");
         fixes.push(Fix::new([own.call], uniform::with_value(proper.clone()), move || finding.clone()));
     }
-    let finding = draw
-        .error("compute", format!("the compute shader, or what it reads, gives other results than {}", sides.whose));
+    let finding = draw.error(
+        "compute",
+        format!("the compute shader, or what it reads, gives different results from {}", sides.whose),
+    );
     fixes.push(Fix::new([own.call], Override::replacement(expected.clone()), move || finding.clone()));
-    if let Some(call) = sides.expected.history.all().up_to(expected.call).iter().next_back().map(|it| &it.call) {
+    if let Some(call) = sides.expected.history.at(expected.call).map(|it| &it.call) {
         let finding = draw.error("compute", format!("this is `{}`, and {} is `{call}`", draw.call().call, sides.whose));
         fixes.push(Fix::new([own.call], Override::Call(call.clone()), move || finding.clone()));
     }

@@ -60,7 +60,7 @@ pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
             Flaw::new(
                 "matrix-transposed",
                 "is transposed",
-                if was_asked { "pass `GL_FALSE` for `transpose`" } else { "lay it out column by column" },
+                if was_asked { "pass `GL_FALSE` for `transpose`" } else { "store its numbers column by column" },
             )
         }
         Some(pose) if !is_made_from(pose) => normal_flaw(uniform, pose),
@@ -118,17 +118,18 @@ fn factors(value: &Mat4, expected: &Mat4, meaning: Option<Meaning>, basis: &Basi
     // A skybox's view has only the camera's rotation.
     let rotation = glm::mat3_to_mat4(&glm::mat4_to_mat3(&of_the_view));
     let lefts = [left, of_the_view, rotation].into_iter().filter(|factor| (factor - DMat4::identity()).amax() > 1e-3);
-    lefts
-        .map(|factor| Subject::LeftFactor(factor.into()))
-        .chain([Subject::RightFactor((inverse(expected) * value).into())])
-        .collect()
+    let right = inverse(expected) * value;
+    let linear = glm::mat4_to_mat3(&right.cast::<f32>());
+    let angle = Some(axis_angle(&linear).norm()).filter(|&angle| angle > 1e-3 && linear.is_orthogonal(1e-3));
+    let rights = [Subject::RightFactor(right.into())].into_iter().chain(angle.map(|it| Subject::Rotation(it.into())));
+    lefts.map(|factor| Subject::LeftFactor(factor.into())).chain(rights).collect()
 }
 
 fn normal_flaw(normal: &Uniform, source: &Uniform) -> Flaw {
     let (relation, of) = (meanings::relation(normal, &source.matrix().unwrap_or_default()), &source.name);
     Flaw::new(
         "matrix-normal",
-        format!("{} `{of}`, and should be its inverse transpose", relation.unwrap_or("does not belong to")),
+        format!("{} `{of}`, and should be its inverse transpose", relation.unwrap_or("is not made from")),
         format!("send `transpose(inverse(...))` of the matrix that goes to `{of}`"),
     )
 }
@@ -159,8 +160,12 @@ fn mix_up(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Option<Flaw> {
         ));
     }
     if meaning == ViewRotation && basis.fits(uniform, View) {
-        let fix = "use `mat4(mat3(...))` of it, in the vertex shader or before it is sent";
-        return Some(Flaw::new("matrix-value", "keeps the camera's translation, and nothing takes that out", fix));
+        let fix = "remove the translation with `mat4(mat3(...))`, in the vertex shader or before you send it";
+        return Some(Flaw::new(
+            "matrix-value",
+            "contains the camera's translation, so the sky does not stay around the camera",
+            fix,
+        ));
     }
     let mut known = MATRICES.iter().filter(|&&other| !is_guessed || other == Projection);
     let other = *known.find(|&&other| !is_near(&value, &Mat4::identity()) && basis.fits(uniform, other))?;
@@ -182,7 +187,7 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
     let rest = glm::inverse(projection) * expected;
     let (projected, placed) = (value * glm::inverse(&rest), glm::inverse(projection) * value);
     let decoded = if is_near(&(bias() * value), expected) {
-        let what = "lacks the bias matrix, which takes coordinates from -1..1 to a shadow map's 0..1";
+        let what = "is not multiplied by the bias matrix, which takes coordinates from -1..1 to a shadow map's 0..1";
         Some(Flaw::new(
             "matrix-value",
             what,
@@ -201,7 +206,7 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
         moved.map(|flaw| {
             Flaw::new(
                 "matrix-value",
-                format!("places the object otherwise. Beside the right matrix, it {}", flaw.what),
+                format!("places the object wrongly. In the object's own space, it {}", flaw.what),
                 "",
             )
         })
@@ -252,7 +257,7 @@ fn placement(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
     let (actual, expected) = (parts(value), parts(expected));
     let about = |rotation: &Vec3| match rotation.try_normalize(1e-7) {
         Some(axis) => format!("{} radians about the axis {}", number(rotation.norm()), vector(&axis)),
-        None => "nothing".into(),
+        None => "0 radians".into(),
     };
     let differences = [
         format!("puts the origin at {}, and should put it at {}", vector(&actual[0]), vector(&expected[0])),

@@ -10,6 +10,7 @@ mod matrix;
 pub mod motion;
 pub mod not_found;
 pub mod other_scene;
+pub mod other_shaders;
 pub mod shader_logic;
 mod shape;
 pub mod sky;

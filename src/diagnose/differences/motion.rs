@@ -61,8 +61,8 @@ pub fn finding(motion: Motion, expected_step: Option<f32>, name: &str, whose: &s
     let what = match motion {
         Motion::Still => "does not rotate".into(),
         Motion::Steady { step } => format!("rotates by {step:.5} radians a frame"),
-        Motion::Shifted { by } => format!("rotates at the right speed, but {by:+.4} radians out of step"),
-        Motion::Uneven => "rotates by uneven steps, as when it rotates by the clock or by chance".into(),
+        Motion::Shifted { by } => format!("rotates at the right speed, but its angle is wrong by {by:+.4} radians"),
+        Motion::Uneven => "rotates by uneven steps, as when it rotates by the clock or by a random amount".into(),
         Motion::Accelerating => "rotates faster and faster".into(),
         Motion::Erratic => "jumps back and forth from frame to frame".into(),
         Motion::Stops { frame } => format!("rotates until frame {frame}, and then stops"),
@@ -78,7 +78,7 @@ pub fn finding(motion: Motion, expected_step: Option<f32>, name: &str, whose: &s
             finding.fix("start the angle at 0, and add to it before making the model matrix")
         }
         (_, Some(step)) => finding.fix(format!(
-            "add {} radians to the angle once a frame, and make the model matrix afresh from it",
+            "add {} radians to the angle once a frame, and make a new model matrix from it",
             number(step)
         )),
         (_, None) => finding,

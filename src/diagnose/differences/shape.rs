@@ -77,8 +77,10 @@ fn other_points(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Ve
     let is_stray = |index: &usize| surface.find(points[*index]).is_none();
     let strays: HashSet<usize> =
         (0..points.len()).filter(is_stray).filter_map(|index| ids.get(index).copied()).collect();
-    let finding =
-        draw.error("shape", format!("the {} has {} that {whose} lacks", draw.name, plural(strays.len(), "position")));
+    let finding = draw.error(
+        "shape",
+        format!("the {} has {} that {whose} does not have", draw.name, plural(strays.len(), "position")),
+    );
     let Some(index) = (0..points.len()).find(is_stray) else { return finding };
     let first = format!("vertex {} is at {}", ids.get(index).unwrap_or(&index), vector(&points[index]));
     finding.note(match points.len() == surface.points.len() {
@@ -108,7 +110,7 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
                     "some of the {}'s triangles are wound the other way from {whose}, or are there twice",
                     draw.name
                 ),
-                lacking => format!("the {} lacks {lacking} of {whose} {} triangles", draw.name, known.len()),
+                lacking => format!("the {} is missing {lacking} of {whose} {} triangles", draw.name, known.len()),
             },
         );
     };
@@ -119,12 +121,7 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
         let corners = triangles[index].map(|id| vector(&surface.points[id])).join(" ");
         format!("vertices {:?}, at {corners}", numbers.get(3 * index..3 * index + 3).unwrap_or_default())
     };
-    let message = format!(
-        "{} of the {}'s {} triangles join other vertices than {whose} do",
-        strays.len(),
-        draw.name,
-        actual.len()
-    );
+    let message = format!("{} of the {}'s {} triangles join the wrong vertices", strays.len(), draw.name, actual.len());
     draw.error("shape", message).note(format!(
         "the first is triangle {index}. Yours, and then the nearest of {whose}:\n    {}\n    {}",
         show(&draw.state.vertices.ids(), actual, index),

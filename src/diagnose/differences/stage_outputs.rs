@@ -1,26 +1,80 @@
-//! `shader-logic`: compares what each side's vertex shader puts out for the same vertices, to find the line at fault.
+//! Compares what each side's shaders make of the same data, stage by stage, to tell where they first differ.
 
 use std::rc::Rc;
 
 use nalgebra_glm::{Mat4, Vec3, Vec4};
 
-use super::{Pair, shader_logic};
-use crate::assets::shader::ShaderStage::{Fragment, Vertex};
+use super::{Pair, other_shaders};
+use crate::assets::shader::ShaderStage::{self, Fragment, TessControl, Vertex};
 use crate::assets::shader::glsl::Storage;
-use crate::diagnose::finding::{Aspect, Finding};
+use crate::compare::pixels;
 use crate::diagnose::meanings::Meaning;
 use crate::diagnose::surface;
 use crate::program::Attribute;
+use crate::replay::canvas::count_primitives;
 use crate::replay::overrides::{Override, Step};
 use crate::replay::state::DrawState;
 use crate::replay::state::programs::Shaders;
+use crate::replay::state::target::Target;
 
 const VERTICES_TRIED: usize = 300;
 
-pub enum VertexOutputs {
-    Wrong(Box<Finding>),
-    /// So the mistake is in the fragment shader.
-    Right,
+/// The first thing that a draw's shaders get wrong.
+pub enum Symptom {
+    /// Tessellation or a geometry shader makes this many, and not as many as the reference's.
+    Primitives {
+        own: u32,
+        expected: u32,
+    },
+    Position,
+    /// One of the vertex shader's. `what` tells how it differs, if that is known.
+    Output {
+        name: String,
+        what: Option<String>,
+    },
+    Colour,
+    Unknown,
+}
+
+impl Symptom {
+    /// Whether this line of code can cause it.
+    pub fn may_come_from(&self, stage: ShaderStage, code: &str) -> bool {
+        match self {
+            Self::Primitives { .. } | Self::Position => stage != Fragment,
+            Self::Output { .. } | Self::Colour => !code.starts_with("gl_Position") && !code.starts_with("gl_Tess"),
+            Self::Unknown => true,
+        }
+    }
+
+    /// Of the stages that are unlike the reference's, in order.
+    pub fn likeliest_of(&self, stages: &[ShaderStage]) -> Option<ShaderStage> {
+        let likeliest = match self {
+            Self::Primitives { .. } if stages.contains(&TessControl) => Some(&TessControl),
+            Self::Output { .. } => stages.first(),
+            _ => stages.iter().rfind(|stage| self.may_come_from(**stage, "")),
+        };
+        likeliest.or(stages.last()).copied()
+    }
+
+    /// How the name of the variable that shows it begins.
+    pub fn variable(&self) -> &str {
+        match self {
+            Self::Primitives { .. } => "gl_TessLevel",
+            Self::Position => "gl_Position",
+            Self::Output { name, .. } => name,
+            Self::Colour | Self::Unknown => "",
+        }
+    }
+
+    pub fn describe(&self, whose: &str) -> String {
+        match self {
+            Self::Primitives { own, expected } => format!("they make {own} primitives, and {whose} make {expected}"),
+            Self::Position => "they put the vertices in the wrong places".into(),
+            Self::Output { name, what } => what.clone().unwrap_or(format!("`{name}` is different from {whose}")),
+            Self::Colour => "they give the wrong colours".into(),
+            Self::Unknown => "they draw a different picture".into(),
+        }
+    }
 }
 
 struct Output {
@@ -63,7 +117,7 @@ fn outputs(step: &Step, pair: &Pair, side: &DrawState, feeding: &[Override]) -> 
     let count = pair.expected.vertices.call.count().min(VERTICES_TRIED);
     let run = |(name, components): (String, usize)| {
         let capturing =
-            shader_logic::with_shaders(pair, Rc::new(Shaders::build(&[(Vertex, text.into())], Some(&name))?));
+            other_shaders::with_shaders(pair, Rc::new(Shaders::build(&[(Vertex, text.into())], Some(&name))?));
         let floats = step.feedback(&[feeding, &[capturing]].concat(), count * components);
         let values: Vec<Vec4> = floats
             .chunks(components)
@@ -74,45 +128,54 @@ fn outputs(step: &Step, pair: &Pair, side: &DrawState, feeding: &[Override]) -> 
     Some([("gl_Position".to_owned(), 4)].into_iter().chain(declared.filter(|it| it.1 <= 4)).filter_map(run).collect())
 }
 
-/// `feeding` gives the draw the reference's data. An output in another space may be meant, unless it is in the model's.
-pub fn compare(step: &Step, pair @ Pair { draw, whose, .. }: &Pair, feeding: &[Override]) -> Option<VertexOutputs> {
-    let fragment = draw.parsed(Fragment).filter(|_| draw.state.shaders.sources.len() == 2)?;
-    let own = outputs(step, pair, draw.state, feeding)?;
-    let proper = outputs(step, pair, pair.expected, &[Override::replacement(pair.expected.clone())])?;
-    let wrong = own.iter().find_map(|output| {
-        let (name, is_position) = (&output.name, output.name == "gl_Position");
+/// `feeding` gives the draw the reference's data.
+pub fn compare(step: &Step, pair: &Pair, feeding: &[Override]) -> Symptom {
+    let reference = [Override::replacement(pair.expected.clone())];
+    if [pair.draw.state, pair.expected].iter().any(|draw| draw.shaders.sources.len() > 2) {
+        return compare_surfaces(step, pair, [feeding, &reference]);
+    }
+    let both = outputs(step, pair, pair.draw.state, feeding).zip(outputs(step, pair, pair.expected, &reference));
+    both.and_then(|(own, proper)| compare_outputs(pair, &own, &proper)).unwrap_or(Symptom::Unknown)
+}
+
+/// Tessellation and geometry shaders give their vertices in no fixed order, so the surfaces' depths are compared.
+fn compare_surfaces(step: &Step, pair: &Pair, sides: [&[Override]; 2]) -> Symptom {
+    let depth_only = Target { draw_buffers: Vec::new(), ..pair.expected.target.clone() };
+    let [(own, depths), (expected, proper)] = sides.map(|side| count_primitives(|| step.output(side, &depth_only)));
+    let moved = depths.pixels().zip(proper.pixels()).filter(|(a, b)| pixels::step(a, b) > 2).count();
+    if own != expected {
+        Symptom::Primitives { own, expected }
+    } else if moved > depths.pixels().len() / 1000 {
+        Symptom::Position
+    } else {
+        Symptom::Colour
+    }
+}
+
+fn compare_outputs(Pair { draw, whose, .. }: &Pair, own: &[Output], proper: &[Output]) -> Option<Symptom> {
+    let differ = |a: &Output, b: &Output, part: fn(&Vec4) -> Vec3| {
+        a.values.iter().zip(&b.values).any(|(a, b)| !is_near(part(a), part(b)))
+    };
+    // A backdrop may lie at any depth.
+    let [position, proper_position] = [own, proper].map(|all| all.iter().find(|it| it.name == "gl_Position"));
+    if differ(position?, proper_position?, |it| Vec3::new(it.x, it.y, it.w)) {
+        return Some(Symptom::Position);
+    }
+    let fragment = draw.parsed(Fragment)?;
+    let wrong = own.iter().filter(|it| fragment.global(&it.name).is_some_and(|it| it.is_used)).find_map(|output| {
+        let name = &output.name;
         let of_its_kind = |other: &&Output| other.quantity.zip(output.quantity).is_some_and(|(a, b)| a.0 == b.0);
         let partner = proper.iter().find(|other| other.name == *name).or(proper.iter().find(of_its_kind))?;
-        // A backdrop may lie at any depth.
-        let place = |value: &Vec4| if is_position { Vec3::new(value.x, value.y, value.w) } else { value.xyz() };
-        let differs = output.values.iter().zip(&partner.values).any(|(a, b)| !is_near(place(a), place(b)));
-        let is_read = is_position || fragment.global(name).is_some_and(|input| input.is_used);
-        let message = match (output.quantity, partner.quantity) {
-            (Some((_, "model")), Some((_, space)))
-                if partner.name == *name || output.quantity?.0 == Attribute::Normal =>
-            {
-                format!("`{name}` is in model space; {whose} is in {space} space")
+        // An output in another space may be meant, unless it is in the model's.
+        let what = match (output.quantity, partner.quantity) {
+            (Some((kind, "model")), Some((_, space))) if partner.name == *name || kind == Attribute::Normal => {
+                Some(format!("`{name}` is in model space; {whose} is in {space} space"))
             }
-            (None, Some((kind, space))) => {
-                format!("`{name}` is not the {} in {space} space, as {whose} is", kind.noun())
-            }
-            (None, None) => format!("`{name}` is not what {whose} is"),
+            (None, Some((kind, space))) => Some(format!("`{name}` should be the {} in {space} space", kind.noun())),
+            (None, None) => None,
             _ => return None,
         };
-        (differs && is_read).then_some((name, message))
+        differ(output, partner, Vec4::xyz).then(|| Symptom::Output { name: name.clone(), what })
     });
-    let Some((name, message)) = wrong else {
-        let is_theirs = |output: &Output| {
-            proper.iter().any(|it| it.values.iter().zip(&output.values).all(|(a, b)| is_near(a.xyz(), b.xyz())))
-        };
-        return own
-            .iter()
-            .skip(1)
-            .all(|output| output.quantity.is_some() || is_theirs(output))
-            .then_some(VertexOutputs::Right);
-    };
-    let line = draw.parsed(Vertex)?.assignments.iter().rfind(|it| it.variable == *name)?.line;
-    let finding = draw.error("shader-logic", format!("the {}'s {message}", draw.name));
-    let finding = finding.at_line(draw.shader_line(Vertex, line, None), "it is written here");
-    Some(VertexOutputs::Wrong(finding.spoils(Aspect::Shaders).into()))
+    Some(wrong.unwrap_or(Symptom::Colour))
 }

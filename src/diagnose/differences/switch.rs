@@ -45,12 +45,13 @@ pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
     }
 }
 
-/// The shaders then read vertices that are not there, and what they find may be right by luck.
-pub fn for_a_short_patch<'a>(pair: &'a Pair) -> Option<Fix<'a>> {
+/// The shaders then read vertices that are not there. What they find may be what an earlier experiment has left, so no
+/// override can prove this one.
+pub fn short_patch(pair: &Pair) -> Option<Finding> {
     let [own, proper] = [pair.draw.state, pair.expected].map(|draw| &draw.switches[PatchVertices]);
-    let are_patches = [pair.draw.state, pair.expected].iter().all(|draw| draw.vertices.call.mode == gl::PATCHES);
-    let is_short = are_patches && own < proper && pair.draw.state.vertices.call == pair.expected.vertices.call;
-    is_short.then(|| pair.fix(Override::Switch(PatchVertices, proper.clone()), || finding(pair, PatchVertices, proper)))
+    let call = &pair.draw.state.vertices.call;
+    let is_short = call.mode == gl::PATCHES && *call == pair.expected.vertices.call && own < proper;
+    is_short.then(|| finding(pair, PatchVertices, proper))
 }
 
 /// Each is for the draws that have one wrong setting from one call.
@@ -95,17 +96,18 @@ fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Sett
     let (own_call, proper_call) = (call_for(switch, own), call_for(switch, proper));
     let (width, height) = draw.state.target.size;
     let (id, effect) = match switch {
-        Viewport => ("viewport", "it fills another part of its target".into()),
-        FrontFace | CullFace | Capability(gl::CULL_FACE) => ("winding", "other triangles are culled".into()),
+        Viewport => ("viewport", "it fills the wrong part of its target".into()),
+        FrontFace | CullFace | Capability(gl::CULL_FACE) => ("winding", "the wrong triangles are culled".into()),
         Capability(gl::TEXTURE_CUBE_MAP_SEAMLESS) => {
             ("seamless", "the filtering differs along the cube map's edges".into())
         }
-        Capability(gl::DEPTH_TEST) if own[0] == 0.0 => ("depth", "what is drawn later covers what is nearer".into()),
-        Capability(gl::DEPTH_TEST) | DepthRange => ("depth", "its depth hides other things, or they hide it".into()),
-        DepthFunc if draw.name == "skybox" => (
-            "depth-function",
-            "it is rejected at the far plane. You can keep the shader as it is, with its `xyww` or the like".into(),
-        ),
+        Capability(gl::DEPTH_TEST) if own[0] == 0.0 => {
+            ("depth", "what is drawn later covers what was drawn before, even if it is further away".into())
+        }
+        Capability(gl::DEPTH_TEST) | DepthRange => ("depth", "the depth test hides the wrong things".into()),
+        DepthFunc if draw.name == "skybox" => {
+            ("depth-function", "it fails the depth test at the far plane. You can keep the `xyww` in the shader".into())
+        }
         DepthFunc => ("depth-function", String::new()),
         DepthMask => ("depth-mask", String::new()),
         Capability(gl::FRAMEBUFFER_SRGB) => ("state", "the brightness differs by a gamma".into()),
@@ -122,7 +124,7 @@ fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Sett
             format!("{subject} with `{own_call}`, and its target is {width}x{height}")
         }
         Some(_) => format!("{subject} with `{own_call}`, and needs `{proper_call}` to match {whose}"),
-        None => format!("{subject} without `{proper_call}`, which {whose} has"),
+        None => format!("{subject} without `{proper_call}`, and needs it to match {whose}"),
     };
     let was_right =
         |earlier: &DrawState, other: &DrawState| earlier.switches[switch] == *own && other.switches[switch] == *own;
@@ -131,10 +133,19 @@ fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Sett
         if (2..draw.frame).contains(&setter.frame) { 0..u64::MAX } else { setter.call.number..draw.state.call }
     };
     let was_right_before = setter.is_some_and(|setter| pair.is_right_within(since(setter), was_right));
-    let finding = draw.at_setting(draw.error(id, message), setter, was_right_before);
     let target = draw.state.target.textures.first().filter(|_| switch == Viewport);
-    let finding = finding
-        .related(target.and_then(|&it| draw.calls.writer(Slot::TextureImage(it))), "the target gets its size here");
+    let allocation = target.and_then(|&it| draw.calls.writer(Slot::TextureImage(it)));
+    // A viewport that is set for this pass, and is the reference's, is not the mistake.
+    let is_meant = setter.is_some_and(|it| it.frame == draw.frame) && *own == pair.expected.switches[switch];
+    let finding = match allocation.is_some() && is_meant {
+        true => draw
+            .error(id, message)
+            .at(allocation, "the target gets its size here")
+            .related(setter, "the viewport is set here"),
+        false => draw
+            .at_setting(draw.error(id, message), setter, was_right_before)
+            .related(allocation, "the target gets its size here"),
+    };
     let finding = if effect.is_empty() { finding } else { finding.note(format!("so {effect}")) };
     let finding = finding.fix(format!("call `{proper_call}` before the draw")).spoils(Aspect::Switch(switch));
     finding.about(Subject::Value(Aspect::Switch(switch), own.clone(), proper.clone()))

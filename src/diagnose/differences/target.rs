@@ -73,7 +73,7 @@ pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
                 sides.actual.number,
                 format!("this copy is `{own}`, and {} is `{expected}`", sides.whose),
             );
-            finding.at(sides.played(own.number), "it is made here")
+            finding.at(sides.actual.history.at(own.number), "it is made here")
         }));
     }
     fixes

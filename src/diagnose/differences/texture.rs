@@ -83,7 +83,7 @@ fn diagnose(pair: &Pair, own: &Sampler, expected: &Sampler) -> Diagnosis {
         return spoilt(pair.draw.error("texture-missing", format!("the {} is incomplete", own.noun()))).into();
     };
     let rounding = if images == right {
-        "mipmaps that are rounded otherwise, as `glGenerateMipmap`'s are"
+        "mipmaps that are rounded differently, as `glGenerateMipmap`'s are"
     } else if images[0].width() != right[0].width() {
         "faces that are not enlarged to a power of two, as SOIL2's are"
     } else {
@@ -119,16 +119,18 @@ fn painted_otherwise(Pair { draw, sides, whose, .. }: &Pair, own: &Sampler, expe
     let finding = if painter.is_none() {
         let finding = draw.error(
             "texture-images",
-            format!("nothing is drawn into the texture that `{name}` reads, and {whose} is drawn into"),
+            format!("nothing is drawn into the texture that `{name}` reads, but {whose} program draws into its own"),
         );
-        finding.at(draw.calls.writer(Slot::TextureBinding(own.unit, own.target)), "it is bound here")
+        finding
+            .related(draw.calls.writer(Slot::TextureBinding(own.unit, own.target)), "it is bound here")
+            .fix("draw into it before this draw")
     } else if describe(own) != describe(expected) {
         let message =
             format!("the texture that `{name}` reads has {}, and {whose} has {}", describe(own), describe(expected));
         draw.error("texture-format", message).at(upload(draw, own, 0), "it is made here")
     } else {
         let finding =
-            draw.error("texture-images", format!("the texture that `{name}` reads is drawn otherwise than {whose}"));
+            draw.error("texture-images", format!("the texture that `{name}` reads is drawn differently from {whose}"));
         finding.at(painter, "this is the last call that paints it")
     };
     let painters = sides.paired.iter().filter(|(_, other)| other.target.textures.contains(&expected.texture));
@@ -219,7 +221,7 @@ pub fn scrambled(draw: &PlayedDraw, sampler: &Sampler, face: usize, scrambling: 
 fn other_images(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, flaws: &[FaceFlaw]) -> Finding {
     let noun = sampler.noun();
     let finding = if flaws.iter().all(|flaw| flaw.holds.is_none()) && flaws.len() == sampler.sizes.len() {
-        draw.error("texture-images", format!("the {noun} holds other images than {whose}"))
+        draw.error("texture-images", format!("the {noun} holds different images from {whose}"))
             .fix("check that both load the same files, with the right format for their channels")
     } else if sampler.target != gl::TEXTURE_CUBE_MAP {
         draw.error(

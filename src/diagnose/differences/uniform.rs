@@ -38,7 +38,7 @@ pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
         let bytes = expected.bytes.clone();
         let diagnose = || {
             let message =
-                format!("the storage buffer at binding {} holds other values than {}", own.binding, pair.whose);
+                format!("the storage buffer at binding {} has different values from {}", own.binding, pair.whose);
             let finding = pair.draw.error("buffer-values", message).at(pair.draw.filler(own.buffer), "this filled it");
             // A compute shader may have written them, and is then the first suspect.
             let is_downstream = !pair.sides.expected.dispatches.is_empty();
@@ -57,24 +57,23 @@ fn diagnose(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Diagnosis {
         return Diagnosis::or_rounding([], "uniforms that agree to within 0.0002");
     }
     let (Pair { draw, whose, .. }, name) = (pair, &uniform.name);
-    let finding = if uniform.is_matrix() {
-        matrix::finding(pair, uniform, proper)
-    } else {
-        carriers_of(pair, uniform, proper)
-            .into_iter()
-            .fold(other_value(draw, uniform, proper, whose), |finding, name| {
-                finding.spoils(Aspect::Uniform(name.clone()))
-            })
+    let mut finding = match uniform.is_matrix() {
+        true => matrix::finding(pair, uniform, proper),
+        false => other_value(draw, uniform, proper, whose),
     };
-    let finding =
-        finding.about(Subject::Value(Aspect::Uniform(name.clone()), uniform.numbers.clone(), proper.numbers.clone()));
+    for carrier in carriers_of(pair, uniform, proper) {
+        finding = finding.spoils(Aspect::Uniform(carrier.clone()));
+    }
+    finding = finding.about(match (&uniform.numbers[..], &proper.numbers[..]) {
+        (&[own], &[right]) if uniform.gl_type == gl::FLOAT => Subject::Number(own, right),
+        (own, right) => Subject::Value(Aspect::Uniform(name.clone()), own.to_vec(), right.to_vec()),
+    });
     let Some(sender) = draw.sender(uniform) else {
-        let declaration = draw.declaration(name).filter(|(_, global)| !global.initialiser.is_empty());
-        let line = declaration.map(|(stage, global)| draw.shader_line(stage, global.line, Some(&global.name)));
-        return line
-            .into_iter()
-            .fold(finding, |finding, line| finding.at_line(line, "it has this value from the start"))
-            .into();
+        if let Some((stage, global)) = draw.declaration(name).filter(|(_, global)| !global.initialiser.is_empty()) {
+            let line = draw.shader_line(stage, global.line, Some(&global.name));
+            finding = finding.at_line(line, "it gets this value here, and the program never sets it");
+        }
+        return finding.into();
     };
     let was_right = |own: &_, other: &_| {
         DrawState::uniform(own, name) == Some(uniform)
@@ -83,10 +82,14 @@ fn diagnose(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Diagnosis {
     if sender.is_refused() {
         finding.at(Some(sender), "this failed, so it keeps an older value").into()
     } else if pair.is_right_within(sender.call.number..draw.state.call, was_right) {
-        let message = format!("`{name}` is not sent again for this draw, so it is drawn with an earlier draw's");
+        let message =
+            format!("`{name}` is not sent again for this draw, so it still has the value from an earlier draw");
         let finding = Finding { message, notes: vec![finding.message.clone()], ..finding }
             .about(Subject::NotSentAgain(draw.call().place));
-        finding.related(Some(sender), "it still holds this").fix(format!("send `{name}` before this draw")).into()
+        finding
+            .related(Some(sender), "the old value was sent here")
+            .fix(format!("send `{name}` before this draw"))
+            .into()
     } else {
         finding.at(Some(sender), "it is sent here").into()
     }
@@ -101,7 +104,9 @@ pub fn other_value(draw: &PlayedDraw, uniform: &Uniform, proper: &Uniform, whose
 
 /// The wrong matrices of the draw that take a point along with them, as a wrong view does a light's position.
 fn carriers_of<'a>(pair: &'a Pair, uniform: &Uniform, proper: &Uniform) -> Vec<&'a String> {
-    let Some((point, right)) = uniform.matrix().zip(proper.matrix()) else { return Vec::new() };
+    let Some((point, right)) = uniform.matrix().zip(proper.matrix()).filter(|_| !uniform.is_matrix()) else {
+        return Vec::new();
+    };
     let agree = |own: Mat4, expected: Mat4, w: f32| {
         let carried = |matrix: Mat4, point: Mat4| -> Vec4 { matrix * point.column(3).xyz().push(w) };
         (carried(own, point) - carried(expected, right)).amax() < 1e-2 && (own - expected).amax() > 1e-3
@@ -109,6 +114,9 @@ fn carriers_of<'a>(pair: &'a Pair, uniform: &Uniform, proper: &Uniform) -> Vec<&
     let carries = |matrix: &&Uniform| {
         let (own, Counterparts { likely, others }) =
             (matrix.matrix().unwrap_or_default(), counterparts::of(pair, matrix));
+        if own == Mat4::zeros() {
+            return point == Mat4::identity();
+        }
         likely.iter().chain(&others).filter_map(Uniform::matrix).any(|expected| {
             let ways = [Some((own, expected)), own.try_inverse().zip(expected.try_inverse())];
             ways.into_iter().flatten().any(|(own, expected)| agree(own, expected, 1.0) || agree(own, expected, 0.0))

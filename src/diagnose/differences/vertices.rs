@@ -16,7 +16,7 @@ use crate::replay::state::DrawState;
 use crate::replay::state::switches::Switch;
 use crate::replay::state::vertices::{Array, Vertices};
 
-const SAME_SURFACE: &str = "the same surface, in another vertex order or rounded otherwise";
+const SAME_SURFACE: &str = "the same surface, in another vertex order or rounded differently";
 
 /// Each of the draw's inputs, with the reference's that does the same job.
 pub fn arrays_of<'a>(pair: &Pair<'a>) -> Vec<(&'a Array, &'a Array)> {

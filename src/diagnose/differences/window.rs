@@ -28,6 +28,12 @@ pub fn front_buffer(calls: Calls, whose: &str) -> Finding {
         .fix("use `GL_BACK`")
 }
 
+pub fn front_buffer_in_the_reference() -> Finding {
+    Finding::error("draw-buffer", 1, "the reference draws into the front buffer, and your program into the back one")
+        .note("so on Mesa the reference's window is black, and elsewhere it may flicker. Your program is right in this")
+        .fix("change `glDrawBuffer(GL_FRONT)` to `glDrawBuffer(GL_BACK)` in the reference")
+}
+
 pub fn in_a_corner(scene: (u32, u32), area: (u32, u32)) -> Finding {
     let message =
         format!("the scene fills only a {}x{} corner of a black area of about {}x{}", scene.0, scene.1, area.0, area.1);
