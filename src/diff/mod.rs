@@ -6,6 +6,7 @@ mod against;
 mod clock;
 mod editions;
 mod explaining;
+mod real_time;
 mod recorded;
 mod reference;
 mod running;
@@ -34,7 +35,7 @@ const FEWEST_COMPARED: u32 = 4;
 pub fn compare(subjects: &[PathBuf], options: &Options, reporter: Reporter) -> Result<Summary> {
     memory::reuse_freed();
     let environment = RunEnvironment::open()?;
-    let session = Session::new(options, &environment)?;
+    let session = Session::new(options, subjects.len() > 1, &environment)?;
     reporter.judge_each(subjects, |path| {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         let report = if options.runs {

@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use image::RgbImage;
 
 use super::explaining::RuleChecks;
 use super::reference::Reference;
 use super::{FEWEST_COMPARED, FIRST_LOOK};
 use crate::compare::{Comparison, Verdict};
+use crate::record::environment::RunEnvironment;
+use crate::record::handover::{Handover, Rerun};
+use crate::record::header::HOW_TO_ADD_IT;
 use crate::record::recording::Recording;
 use crate::replay::replayer::Replayer;
 use crate::report::outcome::ReportBuilder;
@@ -23,6 +26,8 @@ pub struct ActualFrames<'a> {
     pub frames: &'a [u32],
     /// Whether a difference in the first look ends the comparison.
     pub may_stop_early: bool,
+    /// Called when the first look, or more, has found no difference.
+    pub on_good_start: &'a dyn Fn(),
 }
 
 /// A hash of each picture that the reference has drawn, by sky, frame and size. A class's identical programs then need
@@ -33,26 +38,74 @@ pub struct DrawnFrames {
     hasher: ahash::RandomState,
 }
 
+/// The pictures that a program with `envmap.h` puts in its own window. It is started when the first is wanted.
+pub struct OwnPictures<'a> {
+    rerun: &'a Rerun,
+    last_frame: u32,
+    environment: &'a RunEnvironment,
+    handover: Option<Handover>,
+}
+
+impl<'a> OwnPictures<'a> {
+    pub fn of(recording: &'a Recording, last_frame: u32, environment: &'a RunEnvironment) -> Option<Self> {
+        Some(Self { rerun: recording.rerun.as_ref()?, last_frame, environment, handover: None })
+    }
+
+    fn picture(&mut self, frame: u32) -> Result<RgbImage> {
+        let handover = match &mut self.handover {
+            Some(handover) => handover,
+            None => self.handover.insert(Handover::start(self.rerun, self.last_frame, self.environment)?),
+        };
+        handover.picture(frame)
+    }
+}
+
 pub struct ExpectedFrames<'a, 'r> {
     pub reference: &'a mut Reference<'r>,
+    pub own: Option<OwnPictures<'a>>,
     /// It tells the port's sky from any other.
     pub sky: u64,
-    pub drawn: &'a mut DrawnFrames,
+    /// Only for a class.
+    pub drawn: Option<&'a mut DrawnFrames>,
+}
+
+impl DrawnFrames {
+    fn hash(&self, picture: &RgbImage) -> u64 {
+        self.hasher.hash_one((picture.dimensions(), picture.as_raw()))
+    }
 }
 
 impl ExpectedFrames<'_, '_> {
-    /// The actual picture and the expected one. `actual` has been started on the frame.
-    fn pictures(&mut self, actual: &mut Replayer, frame: u32) -> Result<(RgbImage, RgbImage)> {
-        let (size, DrawnFrames { hashes, hasher }) = (actual.recording.survey.frame(frame).size, &mut *self.drawn);
-        if let Some(&known) = hashes.get(&(self.sky, frame, size)) {
+    fn picture(&mut self, frame: u32, size: (u32, u32)) -> Result<RgbImage> {
+        let picture = match &mut self.own {
+            // The reference's failure must not be taken for the program's.
+            Some(own) => own.picture(frame).map_err(|error| anyhow!("cannot use the reference: {error:#}"))?,
+            None => self.reference.real_picture(frame, size)?,
+        };
+        if let Some(drawn) = &mut self.drawn {
+            drawn.hashes.insert((self.sky, frame, size), drawn.hash(&picture));
+        }
+        Ok(picture)
+    }
+
+    /// The reference's picture, which need not be drawn if it is known to be `actual`.
+    fn picture_for(&mut self, frame: u32, actual: &RgbImage) -> Result<RgbImage> {
+        let key = (self.sky, frame, actual.dimensions());
+        match &self.drawn {
+            Some(drawn) if drawn.hashes.get(&key) == Some(&drawn.hash(actual)) => Ok(actual.clone()),
+            _ => self.picture(frame, actual.dimensions()),
+        }
+    }
+
+    /// The replay's picture and the expected one. `actual` has been started on the frame.
+    fn beside_replay(&mut self, actual: &mut Replayer, frame: u32) -> Result<(RgbImage, RgbImage)> {
+        let size = actual.recording.survey.frame(frame).size;
+        if self.drawn.as_ref().is_some_and(|drawn| drawn.hashes.contains_key(&(self.sky, frame, size))) {
             let picture = actual.picture(frame)?;
-            if known == hasher.hash_one((picture.dimensions(), picture.as_raw())) {
-                return Ok((picture.clone(), picture));
-            }
+            return self.picture_for(frame, &picture).map(|expected| (picture, expected));
         }
         // The driver works on both frames at once.
-        let expected = self.reference.real_picture(frame, size)?;
-        hashes.insert((self.sky, frame, size), hasher.hash_one((expected.dimensions(), expected.as_raw())));
+        let expected = self.picture(frame, size)?;
         Ok((actual.picture(frame)?, expected))
     }
 }
@@ -67,17 +120,18 @@ impl<'a> ActualFrames<'a> {
         if self.may_stop_early { self.recording.survey.frames_before_settling() + FEWEST_COMPARED } else { u32::MAX }
     }
 
-    fn last_frame(&self) -> u32 {
+    pub fn last_frame(&self) -> u32 {
         self.frames[self.frames.len() - 1]
     }
 
-    /// Then no pixel can differ.
+    /// Then no pixel of the replays can differ. A program that can show its own pictures is not taken on trust.
     pub fn makes_the_calls_of(&self, reference: &Recording) -> bool {
-        self.recording.survey.is_same_as(&reference.survey, self.last_frame())
+        self.recording.rerun.is_none() && self.recording.survey.is_same_as(&reference.survey, self.last_frame())
     }
 
     /// For when both sides make the very same calls. Only the frames that the rules look at are drawn.
     pub fn prove(&self, actual: &mut Replayer, rules: &mut RuleChecks, report: &mut ReportBuilder) -> Result<()> {
+        (self.on_good_start)();
         for &frame in self.frames {
             rules.look_at(actual, frame, report)?;
             if frame == self.frames[0] {
@@ -94,6 +148,7 @@ impl<'a> ActualFrames<'a> {
     pub fn compare(
         &self,
         actual: &mut Replayer,
+        mut own: Option<OwnPictures>,
         mut expected: ExpectedFrames,
         rules: &mut RuleChecks,
         report: &mut ReportBuilder,
@@ -106,18 +161,46 @@ impl<'a> ActualFrames<'a> {
             if has_failed_first_look && frame > self.fewest_compared() {
                 break;
             }
-            if !rules.look_at(actual, frame, report)? {
-                actual.draw(frame)?;
-            }
-            let (actual, expected) = expected.pictures(actual, frame)?;
+            let is_drawn = rules.look_at(actual, frame, report)?;
+            let (actual, expected) = match &mut own {
+                Some(own) => {
+                    let picture = own.picture(frame)?;
+                    expected.picture_for(frame, &picture).map(|expected| (picture, expected))?
+                }
+                None => {
+                    if !is_drawn {
+                        actual.draw(frame)?;
+                    }
+                    expected.beside_replay(actual, frame)?
+                }
+            };
             progress.advance();
             if frame <= survey.frames_before_settling() && frame != self.last_frame() && actual != expected {
                 report.note(format!("Frame {frame} was drawn as the window was being resized, and is not compared."));
             } else {
                 comparison.add(frame, survey.frame(frame).digest.variation, actual, expected);
             }
+            if frame >= FIRST_LOOK.min(self.last_frame()) && comparison.verdict() != Verdict::Different {
+                (self.on_good_start)();
+            }
         }
         report.comparison = comparison;
+        Ok(())
+    }
+
+    /// A recording holds no window size. Where a guess at one is all that tells the two apart, no cause is known.
+    pub fn check_guessed_sizes(&self, reference: &Recording) -> Result<()> {
+        let (actual, expected) = (&self.recording.survey, &reference.survey);
+        let (size, expected_size) = (actual.frame(self.last_frame()).size, expected.frame(self.last_frame()).size);
+        for (whose, survey) in [("the program's", actual), ("the reference's", expected)] {
+            let Some(frame) = survey.first_guessed_resize().filter(|&it| it <= self.last_frame()) else { continue };
+            let (width, height) = survey.frame(frame).size;
+            ensure!(
+                size == expected_size,
+                "{whose} viewport changes to {width}x{height} in frame {frame}, and a recording does not tell whether \
+                 the window changed too. To compare them, use --run, and envmap.h in both: {HOW_TO_ADD_IT}"
+            );
+        }
         Ok(())
     }
 

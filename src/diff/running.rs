@@ -3,11 +3,13 @@
 use std::cell::LazyCell;
 use std::panic::resume_unwind;
 use std::path::Path;
+use std::sync::mpsc;
 use std::thread;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::against::Against;
+use super::real_time::TwoSpeeds;
 use super::recorded::ActualFrames;
 use super::reference::Reference;
 use super::session::Session;
@@ -19,6 +21,8 @@ use crate::compare::Verdict;
 use crate::diagnose::differences::motion::FRAMES_FOR_MOTION;
 use crate::diagnose::rules::stopped;
 use crate::math::FRAMES_PER_REVOLUTION;
+use crate::record::handover::Stopped;
+use crate::record::header::HOW_TO_ADD_IT;
 use crate::record::launch::{self, Executable};
 use crate::record::process::can_record;
 use crate::record::recorder::{Ending, RecordedRun, Recorder, Trouble};
@@ -62,12 +66,12 @@ impl Session<'_> {
         let Some(findings) =
             check::findings(recording, &frames, Some(trouble)).ok().filter(|_| recording.survey.has_context)
         else {
-            return anyhow!("{} {}", trouble.what, trouble.printed);
+            return trouble.error(&format!(" {}", trouble.printed));
         };
         let mut report = ReportBuilder::new(&program.path, "");
         (report.findings, report.sources) = (findings, Sources::of_program(program));
         let outcome = report.into_findings();
-        anyhow!("{}\n{}{}", trouble.what, outcome.findings_text(), outcome.notes.join("\n"))
+        trouble.error(&format!("\n{}{}", outcome.findings_text(), outcome.notes.join("\n")))
     }
 
     /// Recording and opening run about as long as each other. GL must stay on this thread.
@@ -88,6 +92,43 @@ impl Session<'_> {
         })
     }
 
+    /// As `judge`. Given the `recorder`, it also makes sure that a pass is not for want of time on the program's clock.
+    fn judge_run(
+        &self,
+        run: &RecordedRun,
+        frames: &[u32],
+        recorder: Option<&mut Recorder>,
+        (reference, sky): (&mut Reference, &SkyChoice),
+        report: &mut ReportBuilder,
+    ) -> Result<Option<u32>> {
+        let Some(&last) = frames.last() else { return Ok(None) };
+        // The book's frames do not follow the clock, so a pass on some that were chosen claims no more.
+        let claims_all = self.against.is_some() || self.options.frames.is_none();
+        let recorder =
+            recorder.filter(|_| claims_all && !run.recording.survey.has_header && run.ending == Ending::Enough);
+        let (unsafe_frame, runs) = thread::scope(|scope| {
+            // The watch is mostly waiting, so it goes on beside the comparison. A wrong program is spared it.
+            let (good_start, on_good_start) = mpsc::channel();
+            let watch = scope.spawn(move || match recorder {
+                Some(recorder) if on_good_start.recv().is_ok() => TwoSpeeds::record(recorder, last),
+                _ => Ok(None),
+            });
+            let on_good_start = &|| _ = good_start.send(());
+            let actual = ActualFrames { recording: &run.recording, frames, may_stop_early: true, on_good_start };
+            let judged = self.judge(&actual, reference, sky, report);
+            drop(good_start);
+            anyhow::Ok((judged?, watch.join().unwrap_or_else(|panic| resume_unwind(panic))?))
+        })?;
+        if let Some(runs) = runs.filter(|_| report.verdict() != Verdict::Different) {
+            ensure!(
+                !runs.draw_other_pictures()?,
+                "the program matches at first, but what it draws changes with the clock, or by chance. Build it with \
+                 envmap.h, which sets the clock: {HOW_TO_ADD_IT}"
+            );
+        }
+        Ok(unsafe_frame)
+    }
+
     /// A first look at a few frames finds most mistakes. Only a program that passes it is compared in all.
     fn compare_recorded_program(&self, program: &Executable) -> Result<ReportBuilder> {
         let (name, whole) = (program.path.display(), self.options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION));
@@ -97,21 +138,31 @@ impl Session<'_> {
             self.open_reference_during(program, || recorder.record(last, whole.max(FRAMES_FOR_MOTION)))?;
         loop {
             let mut report = self.new_report(&program.path, &sky)?;
-            let wanted = self.last_frame(whole, &mut report)?;
+            let mut wanted = self.last_frame(whole, &mut report)?;
             let RecordedRun { recording, trouble, ending } = &run;
             let drawn = recording.survey.frame_count();
+            // How many events reach a new window is chance.
+            if *ending == Ending::WaitsForEvents && self.against.as_ref().is_some_and(Against::waits_for_events) {
+                wanted = wanted.min(drawn.max(1));
+            }
             if drawn >= wanted {
                 last = wanted;
             }
             let frames = self.options.frames_up_to(last.min(wanted).min(drawn));
-            let actual = ActualFrames { recording, frames: &frames, may_stop_early: true };
-            if !frames.is_empty()
-                && let Some(unsafe_frame) = self.judge(&actual, &mut reference, &sky, &mut report)?
-                && let Some(crashed) = recorder.run_with_hidden_crash(unsafe_frame)?
+            let is_whole = last >= wanted && drawn >= wanted;
+            let judged =
+                self.judge_run(&run, &frames, is_whole.then_some(&mut recorder), (&mut reference, &sky), &mut report);
+            let may_crash_by = match &judged {
+                Ok(unsafe_frame) => *unsafe_frame,
+                Err(error) => frames.last().copied().filter(|_| error.is::<Stopped>()),
+            };
+            if let Some(frame) = may_crash_by
+                && let Some(crashed) = recorder.run_with_hidden_crash(frame)?
             {
                 run = crashed;
                 continue;
             }
+            judged?;
 
             let has_stopped_early = frames.last().is_some_and(|&frame| frame > report.comparison.last_frame());
             let compared = if has_stopped_early { report.comparison.last_frame() } else { last.min(wanted).min(drawn) };

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::against::{Against, NEEDS_THE_HEADER};
 use super::explaining::{Explainer, RuleChecks};
-use super::recorded::{ActualFrames, DrawnFrames, ExpectedFrames};
+use super::recorded::{ActualFrames, DrawnFrames, ExpectedFrames, OwnPictures};
 use super::reference::Reference;
 use super::sky::{self, Clues, SkyChoice};
 use super::{editions, screenshot};
@@ -39,6 +39,7 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub environment: &'a RunEnvironment,
     pub against: Option<Against<'a>>,
+    pub is_class: bool,
     driver: OnceCell<String>,
     drawn: RefCell<DrawnFrames>,
 }
@@ -62,11 +63,11 @@ impl Options {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(options: &'a Options, environment: &'a RunEnvironment) -> Result<Self> {
+    pub fn new(options: &'a Options, is_class: bool, environment: &'a RunEnvironment) -> Result<Self> {
         let frames = options.last_frame_given().unwrap_or(FRAMES_PER_REVOLUTION);
         let against = options.against.as_ref().map(|path| Against::open(path, frames, environment));
         let against = against.transpose().context("cannot use the reference")?;
-        Ok(Self { options, environment, against, drawn: RefCell::default(), driver: OnceCell::new() })
+        Ok(Self { options, environment, against, is_class, drawn: RefCell::default(), driver: OnceCell::new() })
     }
 
     pub fn reference(&self, clues: &Clues) -> Result<(Reference<'_>, SkyChoice)> {
@@ -106,6 +107,7 @@ impl<'a> Session<'a> {
         let is_the_books = self.against.is_none() && changes.is_empty() && request.scene.has_backdrop;
         let mut report = ReportBuilder::new(subject, if is_the_books { "the book's" } else { "the reference's" });
         (report.sky, report.is_sky_unchecked) = (sky.description.clone(), sky.is_unchecked);
+        report.is_the_books = is_the_books;
         report.renderer = self.driver()?;
         report.against = self.options.against.as_ref().map(|path| path.display().to_string());
         if !changes.is_empty() {
@@ -158,7 +160,7 @@ impl<'a> Session<'a> {
         report.sources = Sources::of_recording(path);
         let frames = self.options.frames_up_to(self.last_frame(count, &mut report)?);
         self.judge(
-            &ActualFrames { recording, frames: &frames, may_stop_early: false },
+            &ActualFrames { recording, frames: &frames, may_stop_early: false, on_good_start: &|| () },
             &mut reference,
             &sky,
             &mut report,
@@ -175,16 +177,28 @@ impl<'a> Session<'a> {
         report: &mut ReportBuilder,
     ) -> Result<Option<u32>> {
         frames.check_size(self.options.request.size)?;
+        if let Some(recording) = reference.recording() {
+            frames.check_guessed_sizes(recording)?;
+        }
         let mut actual = Replayer::new(frames.recording, Painting::Exact, Some(reference.context()))?;
         let mut rules = RuleChecks::new(frames);
         if reference.recording().is_some_and(|recording| frames.makes_the_calls_of(recording)) {
             frames.prove(&mut actual, &mut rules, report)?;
         } else {
-            let expected = ExpectedFrames { reference, sky: sky.hash, drawn: &mut self.drawn.borrow_mut() };
-            frames.compare(&mut actual, expected, &mut rules, report)?;
+            let own_pictures = |recording| OwnPictures::of(recording, frames.last_frame(), self.environment);
+            let (own, mut drawn) = (reference.recording().and_then(own_pictures), self.drawn.borrow_mut());
+            let expected = ExpectedFrames { reference, own, sky: sky.hash, drawn: self.is_class.then_some(&mut drawn) };
+            let own = OwnPictures::of(frames.recording, frames.last_frame(), self.environment);
+            frames.compare(&mut actual, own, expected, &mut rules, report)?;
         }
-        if let Some(against) = self.against.as_ref().filter(|_| report.comparison.verdict() != Verdict::Identical) {
-            ensure!(!against.varies(frames.recording)?, NEEDS_THE_HEADER);
+        if let Some(against) = &self.against {
+            ensure!(!against.varies(frames.recording, &report.comparison)?, NEEDS_THE_HEADER);
+        }
+        if let Some(frame) = frames.recording.survey.first_guessed_resize().filter(|&it| it <= frames.last_frame()) {
+            report.note(format!(
+                "The new viewport in frame {frame} was taken to mean that the window was resized. With envmap.h, the \
+                 window's size is known."
+            ));
         }
         for note in &frames.recording.notes {
             report.note(note.clone());

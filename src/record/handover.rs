@@ -23,8 +23,9 @@ pub struct Rerun {
 /// The error for a program that did not draw the frame wanted.
 #[derive(Debug)]
 pub struct Stopped {
-    message: String,
-    pub has_crashed: bool,
+    pub message: String,
+    /// Whether it crashed or hung.
+    pub is_a_mistake: bool,
     pub waits_for_events: bool,
 }
 
@@ -122,7 +123,7 @@ impl Handover {
             Some(Message::WaitsForEvents) => {
                 let (name, drawn) = (self.rerun.executable.path.display(), self.frames_taken);
                 let message = format!("{name} {}. Give --frames 1-{drawn}", launch::waits_after(drawn));
-                bail!(Stopped { message, has_crashed: false, waits_for_events: true })
+                bail!(Stopped { message, is_a_mistake: false, waits_for_events: true })
             }
             _ => bail!(self.why_it_stopped()?),
         }
@@ -143,6 +144,6 @@ impl Handover {
             ),
             None => format!("{name} exited after {frames}. If it is meant to, give --frames 1-{drawn}"),
         };
-        Ok(Stopped { message, has_crashed: failure.is_some(), waits_for_events: false })
+        Ok(Stopped { message, is_a_mistake: failure.is_some() || status.is_none(), waits_for_events: false })
     }
 }

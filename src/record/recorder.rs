@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::environment::RunEnvironment;
-use super::handover::Rerun;
+use super::handover::{Rerun, Stopped};
 use super::header::{HOW_TO_ADD_IT, MOST_BLANK_SWAPS, Requests};
 use super::launch::{self, Executable, MESA_PROFILE_OVERRIDE, PATIENCE};
 use super::output::excerpt;
@@ -48,6 +48,13 @@ pub enum Ending {
 pub struct Trouble {
     pub what: String,
     pub printed: String,
+}
+
+impl Trouble {
+    /// The error for a run that can get no verdict. `details` follow what happened.
+    pub fn error(&self, details: &str) -> anyhow::Error {
+        Stopped { message: format!("{}{details}", self.what), is_a_mistake: true, waits_for_events: false }.into()
+    }
 }
 
 pub struct Recorder<'a> {
@@ -134,13 +141,18 @@ impl<'a> Recorder<'a> {
         };
         let time = pace.loading + Duration::from_secs(seconds.into());
         // A slow program needs all of its time.
-        let is_quick = pace.drawing / pace.frames < Duration::from_millis(2);
+        let is_quick = self.drawing_time(1) < Duration::from_millis(2);
         let slows_after = is_quick.then_some(pace.loading + GLANCE);
         let run = self.run(Plan { slows_after, ..self.plan(1, u32::MAX, Some(time)) })?;
         if run.survey.frame_count() == 0 {
             return self.record(pace.frames, pace.frames);
         }
         self.conclude(run, 1, 1)
+    }
+
+    /// How long the program has taken to draw this many frames.
+    pub fn drawing_time(&self, frames: u32) -> Duration {
+        self.pace.map_or(Duration::ZERO, |pace| pace.drawing / pace.frames * frames)
     }
 
     /// True if the run shows that the program must be run in another way. Each change is made only once.

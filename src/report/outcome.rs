@@ -70,6 +70,7 @@ pub struct ReportBuilder {
     name: String,
     /// "the book's" or "the reference's".
     pub whose: &'static str,
+    pub is_the_books: bool,
     pub against: Option<String>,
     /// Where the program ran.
     pub folder: Option<String>,

@@ -12,6 +12,8 @@ const FRAMES_KEPT: usize = 60;
 
 #[derive(Clone, Copy)]
 pub struct Digest {
+    /// Of this frame's calls alone.
+    pub own: u64,
     /// Of every call that can change a picture, with all its data, from the start of the recording.
     pub everything: u64,
     /// The same from the second frame on, which leaves out the program's set-up.
@@ -99,7 +101,7 @@ impl Digester {
             own.hash(&mut self.after_set_up);
         }
         let (set_up, after_set_up) = (*self.set_up.get_or_insert(own), self.after_set_up.finish());
-        Digest { everything: set_up ^ after_set_up, after_set_up, pattern, variation: variation.finish() }
+        Digest { own, everything: set_up ^ after_set_up, after_set_up, pattern, variation: variation.finish() }
     }
 
     /// Whether some uniform moves by steps that keep growing and shrinking, as the times between frames do.

@@ -54,6 +54,7 @@ pub struct Survey {
     blank_swaps_given: Option<u32>,
     /// Whether any GL call came after the program took its context. GLFW makes a few of its own before.
     has_gl_calls: bool,
+    opening_size: (u32, u32),
     size: (u32, u32),
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
@@ -126,6 +127,12 @@ impl Survey {
         for (frame, &size) in self.frames.iter_mut().zip(sizes) {
             frame.size = size;
         }
+    }
+
+    /// The first frame whose size rests on taking a new viewport for a resize of the window.
+    pub fn first_guessed_resize(&self) -> Option<u32> {
+        let index = self.frames.iter().position(|frame| frame.size != self.opening_size);
+        index.filter(|_| !self.has_header).map(|index| index as u32 + 1)
     }
 
     /// How many frames came before a resize at the very start. They may mix the old size with the new.
@@ -213,6 +220,7 @@ impl Survey {
                 // apitrace adds one of the window's size when a context is first used.
                 if call.is_fake || self.size == (0, 0) {
                     self.size = (self.viewport[2], self.viewport[3]);
+                    self.opening_size = self.size;
                 }
                 self.has_context = true;
             }
