@@ -15,6 +15,7 @@ use anyhow::Result;
 
 use crate::system::interrupt;
 use crate::system::output::Draft;
+use crate::system::terminal::ReplayProgress;
 use figures::Figures;
 use outcome::{Outcome, WorstFrame};
 use summary::Summary;
@@ -49,7 +50,9 @@ impl<'a> Reporter<'a> {
         let (mut summary, mut figures) = (Summary::default(), Vec::new());
         let width = subjects.iter().map(|path| path.display().to_string().chars().count()).max().unwrap_or(0);
         for path in subjects {
+            let progress = ReplayProgress::start();
             let judged = judge(path);
+            drop(progress);
             interrupt::check()?;
             let (result, pictures) = match judged {
                 Err(error) if subjects.len() == 1 => return Err(error),

@@ -1,7 +1,10 @@
 //! Messages and progress, on standard error.
 
 use std::io::Write;
-use std::time::Instant;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -29,6 +32,7 @@ impl Progress {
 
     pub fn advance(&mut self) {
         self.bar.inc(1);
+        *replay_status() = None;
         if self.bar.is_hidden() && self.last_line.elapsed().as_secs() >= 2 {
             say(format_args!(
                 "{} frame {} of {}",
@@ -38,5 +42,43 @@ impl Progress {
             ));
             self.last_line = Instant::now();
         }
+    }
+}
+
+/// The frame that a replay is at and how many there are, unless a `Progress` has moved since.
+fn replay_status() -> MutexGuard<'static, Option<(u32, u32)>> {
+    static STATUS: Mutex<Option<(u32, u32)>> = Mutex::new(None);
+    STATUS.lock().expect("nothing panics under this lock")
+}
+
+pub fn note_replayed_frame(frame: u32, count: u32) {
+    *replay_status() = Some((frame.min(count), count));
+}
+
+/// While it lives, a long replay gets a line now and then. They come from a thread, since one draw may take minutes.
+pub struct ReplayProgress {
+    _alive: Sender<()>,
+}
+
+impl ReplayProgress {
+    const FIRST_LINE_AFTER: Duration = Duration::from_secs(4);
+
+    pub fn start() -> Self {
+        let (alive, is_alive) = mpsc::channel();
+        *replay_status() = None;
+        thread::spawn(move || {
+            let (started, mut last_line) = (Instant::now(), Instant::now());
+            while is_alive.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
+                let Some((frame, count)) = *replay_status() else {
+                    last_line = Instant::now();
+                    continue;
+                };
+                if last_line.elapsed() > Self::FIRST_LINE_AFTER.max(started.elapsed() / 10) {
+                    say(format_args!("replaying frame {frame} of {count} ({} s so far)", started.elapsed().as_secs()));
+                    last_line = Instant::now();
+                }
+            }
+        });
+        Self { _alive: alive }
     }
 }
