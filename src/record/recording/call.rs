@@ -3,8 +3,14 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::lines::Location;
+/// A line of the reader's own code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub file: Arc<str>,
+    pub line: u32,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Argument {

@@ -5,17 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::call::Call;
+pub use super::call::Location;
 
 /// Loaders stand between the reader's line and GL, and may have lines of their own.
 const LOADERS: [&str; 4] = ["glad.c", "gl.c", "glew.c", "bindings.rs"];
 /// What these call on their own belongs to the line that called them.
 const LIBRARIES: [&str; 3] = ["SOIL_", "glfw", "glewInit"];
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub file: Arc<str>,
-    pub line: u32,
-}
 
 #[derive(Clone, Default)]
 pub struct StackFrame {
