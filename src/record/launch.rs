@@ -13,7 +13,7 @@ use super::environment::RunEnvironment;
 use super::header::{Message, Requests};
 use super::output::excerpt;
 use super::process::{POLL, Process};
-use super::project;
+use super::{built, project};
 use crate::system::terminal::plural;
 
 /// How long a program may take over a frame, or over opening its window.
@@ -44,10 +44,12 @@ pub struct Running {
 }
 
 impl Executable {
+    /// `path` is the program, or its project's folder.
     pub fn new(path: &Path, cwd: Option<&Path>) -> Result<Self> {
+        let path = &if path.is_dir() { built::program_in(path)? } else { path.to_owned() };
         ensure!(
             which::which(std::path::absolute(path)?).is_ok(),
-            "{} is not an executable file; --run takes the compiled program, which may be in a build folder",
+            "{} is not an executable file; --run takes the compiled program, or its project's folder",
             path.display()
         );
         let folder = cwd.map_or_else(|| project::working_folder(path), Path::to_owned);

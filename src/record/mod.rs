@@ -1,5 +1,6 @@
 //! Runs and records a program, and reads a recording.
 
+pub mod built;
 mod channel;
 pub mod environment;
 mod failure;

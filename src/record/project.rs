@@ -53,7 +53,7 @@ pub fn missing_files(program: &Path, folder: &Path) -> Vec<String> {
     shader_names(program).into_iter().filter(|name| !folder.join(name).exists()).collect()
 }
 
-fn holds_any(folder: &Path, extensions: &[&str]) -> bool {
+pub fn holds_any(folder: &Path, extensions: &[&str]) -> bool {
     let is_one = |path: &PathBuf| {
         path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
     };
@@ -65,7 +65,7 @@ pub fn is_project(folder: &Path) -> bool {
     holds_any(folder, &PROJECT_TYPES) || holds_any(folder, &SHADER_TYPES) || folder.join("CMakeLists.txt").exists()
 }
 
-fn is_build_folder(folder: &Path) -> bool {
+pub fn is_build_folder(folder: &Path) -> bool {
     let name = file_name(folder).to_lowercase();
     let words = [
         "x64",
