@@ -197,6 +197,10 @@ impl Session<'_> {
                     continue;
                 }
             }
+            if self.is_class && report.verdict() == Verdict::Different && !report.has_mistake() {
+                let frames = self.options.frames_up_to(compared);
+                report.fails_check = check::findings(recording, &frames, None).is_ok_and(|found| found.has_errors());
+            }
             clock::note_values_from_it(&mut report.findings, recording, &mut recorder)?;
             return Ok(report);
         }

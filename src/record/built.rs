@@ -27,6 +27,15 @@ impl fmt::Display for NotBuilt {
 
 impl std::error::Error for NotBuilt {}
 
+/// Windows' shells pass `class\*` on as it is. It stands for the folders in `class`.
+pub fn expand_star(given: PathBuf) -> Vec<PathBuf> {
+    let class = given.parent().filter(|_| given.ends_with("*") && !given.exists());
+    let class = class.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder });
+    let mut folders = class.and_then(|folder| visible_entries(folder).ok()).unwrap_or_default();
+    folders.retain(|entry| entry.is_dir());
+    if folders.is_empty() { vec![given] } else { folders }
+}
+
 pub fn program_in(folder: &Path) -> Result<PathBuf> {
     let mut found = Vec::new();
     search(folder, false, DEEPEST, &mut found);

@@ -9,10 +9,11 @@ use html_escape::encode_safe as escape;
 
 use super::chart::chart;
 use super::figures::Figures;
+use super::group::Group;
 use super::located::Located;
 use super::outcome::Outcome;
 use super::snippet;
-use super::summary::{Summary, word};
+use super::summary::{Row, Summary};
 
 const START: &str = r#"<!doctype html>
 <html lang="en">
@@ -66,12 +67,12 @@ fn notes<'a>(notes: impl Iterator<Item = &'a String>) -> String {
     format!(r#"<ul class="notes">{}</ul>"#, notes.map(|note| format!("<li>{}</li>", prose(note))).collect::<String>())
 }
 
-fn section(outcome: &Outcome, figures: Option<&Figures>, common_notes: &[String]) -> String {
-    let (verdict, name, caveat) = (outcome.verdict, escape(&outcome.name), outcome.caveat);
+fn details(outcome: &Outcome, figures: Option<&Figures>, common_notes: &[String]) -> String {
     let findings: String = outcome.findings.iter().map(finding).collect();
     let notes = notes(outcome.notes.iter().filter(|note| !common_notes.contains(note)));
     let facts: String =
         outcome.facts().iter().map(|(label, text)| format!("<dt>{label}</dt><dd>{}</dd>", escape(text))).collect();
+    let verdict = outcome.verdict;
     let pictures = figures.map_or("", |figures| &figures.html);
     let chart = outcome
         .compared
@@ -80,50 +81,55 @@ fn section(outcome: &Outcome, figures: Option<&Figures>, common_notes: &[String]
         .map(|it| chart(&it.frames, it.size))
         .unwrap_or_default();
     format!(
-        r#"<h1><span class="{verdict}">{verdict}</span> {name}{caveat}</h1>
-<ul class="findings">{findings}</ul>
+        r#"<ul class="findings">{findings}</ul>
 {notes}
 {pictures}
 {chart}
-<dl>{facts}</dl>
+<dl><dt>verdict</dt><dd>{verdict}</dd>{facts}</dl>
 "#
     )
 }
 
-/// The reference, and then each program with its verdict and its first finding.
-fn grid(summary: &Summary, figures: &[Option<Figures>]) -> String {
-    let picture = |address: &str| format!(r#"<img alt="" src="{address}">"#);
-    let reference = figures.iter().flatten().find_map(|figures| figures.reference_thumbnail.as_deref());
-    let mut cards =
-        reference.map(|it| format!("<div>{}<p><b>The reference</b></p></div>", picture(it))).unwrap_or_default();
-    for (index, ((name, result), figures)) in summary.results.iter().zip(figures).enumerate() {
-        let (verdict, name) = (word(result), escape(name));
-        let picture = figures.as_ref().map(|figures| picture(&figures.thumbnail)).unwrap_or_default();
-        let (title, text) = match result {
-            Ok(outcome) => {
-                let first = outcome.findings.first().map(|first| {
-                    let place = first.excerpts.first().map(|it| format!("\nat {}", it.place())).unwrap_or_default();
-                    let fix = first
-                        .fix
-                        .as_ref()
-                        .filter(|_| first.edit.is_none())
-                        .map(|fix| format!("\nfix: {fix}"))
-                        .unwrap_or_default();
-                    let more = if outcome.findings.len() > 1 {
-                        format!("\nand {} more", outcome.findings.len() - 1)
-                    } else {
-                        String::new()
-                    };
-                    format!("{}{}{place}{fix}{more}", if first.is_error() { "" } else { "warning: " }, first.message)
-                });
-                (format!(r##"<a href="#s{index}">{name}</a>{}"##, outcome.caveat), first.unwrap_or_default())
-            }
-            Err(error) => (name.into(), error.clone()),
-        };
-        cards +=
-            &format!(r#"<div>{picture}<p><span class="{verdict}">{verdict}</span> {title}</p>{}</div>"#, prose(&text));
+fn badge(group: Group) -> String {
+    format!(r#"<span class="{}">{}</span>"#, group.words().replace(' ', "-"), group.words())
+}
+
+fn thumbnail(address: &str) -> String {
+    format!(r#"<img alt="" src="{address}">"#)
+}
+
+/// Its first finding, in a few lines.
+fn gist(outcome: &Outcome) -> String {
+    let Some(first) = outcome.findings.first() else { return String::new() };
+    let mut lines = vec![format!("{}{}", if first.is_error() { "" } else { "warning: " }, first.message)];
+    lines.extend(first.excerpts.first().map(|it| format!("at {}", it.place())));
+    lines.extend(first.fix.as_ref().filter(|_| first.edit.is_none()).map(|fix| format!("fix: {fix}")));
+    lines.extend((outcome.findings.len() > 1).then(|| format!("and {} more", outcome.findings.len() - 1)));
+    lines.join("\n")
+}
+
+/// `index` is that of the row's section.
+fn card(index: usize, row: &Row) -> String {
+    let picture = row.figures.as_ref().map(|figures| thumbnail(&figures.thumbnail)).unwrap_or_default();
+    let (text, caveat) = match &row.result {
+        Ok(outcome) => (gist(outcome), outcome.caveat),
+        Err(error) => (error.lines().next().unwrap_or_default().to_owned(), ""),
+    };
+    let (badge, name) = (badge(row.group), escape(&row.name));
+    format!(r##"<div>{picture}<p>{badge} <a href="#s{index}">{name}</a>{caveat}</p>{}</div>"##, prose(&text))
+}
+
+/// The reference, and then each group's programs.
+fn grids(summary: &Summary) -> String {
+    let grid = |heading: &str, cards: &str| format!(r#"<h2>{heading}</h2><div class="grid">{cards}</div>"#);
+    let reference = summary.rows.iter().find_map(|row| row.figures.as_ref()?.reference_thumbnail.as_deref());
+    let mut html = reference.map(|it| grid("The reference", &thumbnail(it))).unwrap_or_default();
+    let mut indices = 0..;
+    for (group, rows) in summary.groups() {
+        let cards: String = rows.iter().zip(&mut indices).map(|(row, index)| card(index, row)).collect();
+        html += &grid(&format!("{} ({})", group.words(), rows.len()), &cards);
     }
-    format!(r#"<div class="grid">{cards}</div>"#)
+    html
 }
 
 fn commonest(summary: &Summary) -> String {
@@ -147,22 +153,27 @@ pub fn check_place(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `figures` has an entry for each of the summary's results.
-pub fn page(summary: &Summary, figures: &[Option<Figures>]) -> String {
+pub fn page(summary: &Summary) -> String {
     let (mut title, mut body, mut common_notes) =
-        (format!("{} programs", summary.results.len()), String::new(), Vec::new());
-    if let [(name, result)] = &summary.results[..] {
-        title = format!("{}: {}", word(result), escape(name));
+        (format!("{} programs", summary.rows.len()), String::new(), Vec::new());
+    let is_class = summary.rows.len() > 1;
+    if let [only] = &summary.rows[..] {
+        title = format!("{}: {}", only.verdict(), escape(&only.name));
     } else {
         common_notes = summary.common_notes();
-        body =
-            format!("<h1>{title}</h1>{}{}{}", grid(summary, figures), commonest(summary), notes(common_notes.iter()));
+        body = format!("<h1>{title}</h1>{}{}{}", grids(summary), commonest(summary), notes(common_notes.iter()));
     }
-    for (index, ((_, result), figures)) in summary.results.iter().zip(figures).enumerate() {
-        if let Ok(outcome) = result {
-            body +=
-                &format!("<section id=\"s{index}\">{}</section>\n", section(outcome, figures.as_ref(), &common_notes));
-        }
+    for (index, row) in summary.rows.iter().enumerate() {
+        let badge = match is_class {
+            true => badge(row.group),
+            false => format!(r#"<span class="{0}">{0}</span>"#, row.verdict()),
+        };
+        let (caveat, details) = match &row.result {
+            Ok(outcome) => (outcome.caveat, details(outcome, row.figures.as_ref(), &common_notes)),
+            Err(error) => ("", format!("<pre>{}</pre>", escape(error))),
+        };
+        let name = escape(&row.name);
+        body += &format!("<section id=\"s{index}\"><h1>{badge} {name}{caveat}</h1>\n{details}</section>\n");
     }
     format!(
         r#"{START}

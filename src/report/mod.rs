@@ -2,6 +2,7 @@
 
 mod chart;
 mod figures;
+pub mod group;
 mod html;
 mod located;
 pub mod outcome;
@@ -15,26 +16,29 @@ use anyhow::Result;
 
 use crate::system::interrupt;
 use crate::system::output::Draft;
-use crate::system::terminal::ReplayProgress;
+use crate::system::terminal::{ReplayProgress, say};
 use figures::Figures;
-use outcome::{Outcome, WorstFrame};
-use summary::Summary;
+use group::Group;
+use outcome::{Outcome, WorstFrame, for_terminal};
+use summary::{Row, Summary};
 
 /// Where results go.
 pub struct Reporter<'a> {
     page: Option<&'a Path>,
-    /// Told each subject's line as it finishes, if there are several.
-    on_line: &'a mut dyn FnMut(&str),
 }
 
 impl<'a> Reporter<'a> {
+    pub fn new(page: Option<&'a Path>, _on_line: &'a mut dyn FnMut(&str)) -> Result<Self> {
+        Self::with_page(page)
+    }
+
     /// A page that cannot be written fails now, and not after a long comparison.
-    pub fn new(page: Option<&'a Path>, on_line: &'a mut dyn FnMut(&str)) -> Result<Self> {
+    pub fn with_page(page: Option<&'a Path>) -> Result<Self> {
         if let Some(path) = page {
             html::check_place(path)?;
             Draft::new(path)?;
         }
-        Ok(Self { page, on_line })
+        Ok(Self { page })
     }
 
     pub fn wants_pictures(&self) -> bool {
@@ -47,30 +51,34 @@ impl<'a> Reporter<'a> {
         subjects: &[PathBuf],
         judge: impl Fn(&Path) -> Result<(Outcome, Option<WorstFrame>)>,
     ) -> Result<Summary> {
-        let (mut summary, mut figures) = (Summary::default(), Vec::new());
-        let width = subjects.iter().map(|path| path.display().to_string().chars().count()).max().unwrap_or(0);
+        let (mut summary, is_class) = (Summary::default(), subjects.len() > 1);
         for path in subjects {
             let progress = ReplayProgress::start();
             let judged = judge(path);
             drop(progress);
             interrupt::check()?;
-            let (result, pictures) = match judged {
-                Err(error) if subjects.len() == 1 => return Err(error),
-                Err(error) => (Err(format!("{error:#}")), None),
-                Ok((outcome, pictures)) => (Ok(outcome), pictures.filter(|_| self.wants_pictures())),
-            };
-            let drawn =
-                result.as_ref().ok().zip(pictures).map(|(outcome, it)| Figures::new(outcome, &it, subjects.len() > 1));
-            figures.push(drawn.transpose()?);
             let name = path.display().to_string();
-            if subjects.len() > 1 {
-                (self.on_line)(&summary::line(&name, width, &result));
+            let row = match judged {
+                Err(error) if !is_class => return Err(error),
+                Err(error) => {
+                    Row { name, group: Group::of_error(&error), result: Err(format!("{error:#}")), figures: None }
+                }
+                Ok((outcome, pictures)) => {
+                    let pictures = pictures.filter(|_| self.wants_pictures());
+                    let figures = pictures.map(|it| Figures::new(&outcome, &it, is_class)).transpose()?;
+                    Row { name, group: Group::of_outcome(&outcome), result: Ok(outcome), figures }
+                }
+            };
+            if is_class {
+                let (done, name) = (summary.rows.len() + 1, for_terminal(&row.name));
+                say(format_args!("{done} of {}: {name}: {}", subjects.len(), row.group.words()));
             }
-            summary.results.push((name, result));
+            summary.rows.push(row);
         }
+        summary.rows.sort_by_key(|row| row.group);
         if let Some(path) = self.page {
             html::check_place(path)?;
-            Draft::new(path)?.write(|out| Ok(out.write_all(html::page(&summary, &figures).as_bytes())?))?.finish()?;
+            Draft::new(path)?.write(|out| Ok(out.write_all(html::page(&summary).as_bytes())?))?.finish()?;
         }
         Ok(summary)
     }

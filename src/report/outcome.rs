@@ -36,6 +36,9 @@ pub struct Outcome {
     pub compared: Option<Compared>,
     #[serde(skip)]
     pub is_failure: bool,
+    /// Whether it is wrong by itself, and not only unlike the reference.
+    #[serde(skip)]
+    pub has_mistake: bool,
     /// What must be said beside the verdict.
     #[serde(skip)]
     pub caveat: &'static str,
@@ -79,6 +82,8 @@ pub struct ReportBuilder {
     pub is_sky_unchecked: bool,
     pub renderer: String,
     pub findings: Findings,
+    /// `diff` may word a mistake as a difference, so its findings alone do not tell.
+    pub fails_check: bool,
     notes: Vec<String>,
     /// The kinds of rounding that were allowed for.
     pub tolerated: BTreeSet<&'static str>,
@@ -101,9 +106,14 @@ impl ReportBuilder {
         if self.findings.has_errors() { Verdict::Different } else { self.comparison.verdict() }
     }
 
+    pub fn has_mistake(&self) -> bool {
+        self.fails_check || self.findings.errors().any(|finding| finding.is_mistake)
+    }
+
     /// With no comparison, as for `check`.
     pub fn into_findings(mut self) -> Outcome {
         let is_failure = self.findings.has_errors();
+        let has_mistake = self.has_mistake();
         let in_order = std::mem::take(&mut self.findings).in_order();
         let findings: Vec<Located> = in_order.into_iter().map(|finding| Located::new(finding, &self.sources)).collect();
         if findings.iter().any(Located::lacks_a_line) {
@@ -112,7 +122,19 @@ impl ReportBuilder {
         let causes = findings.iter().filter(|finding| finding.is_error()).map(snippet::text).collect();
         let Self { name, folder, renderer, notes, .. } = self;
         let verdict = if is_failure { "failed" } else { "passed" };
-        Outcome { verdict, causes, findings, notes, name, folder, renderer, compared: None, is_failure, caveat: "" }
+        Outcome {
+            verdict,
+            causes,
+            findings,
+            notes,
+            name,
+            folder,
+            renderer,
+            compared: None,
+            is_failure,
+            has_mistake,
+            caveat: "",
+        }
     }
 
     pub fn finish(mut self) -> Result<(Outcome, WorstFrame)> {
