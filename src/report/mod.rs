@@ -14,9 +14,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::system::interrupt;
+use crate::record::launch::Executable;
+use crate::record::process::can_record;
+use crate::record::recording::is_recording;
 use crate::system::output::Draft;
 use crate::system::terminal::{ReplayProgress, say};
+use crate::system::{command_line, interrupt};
 use figures::Figures;
 use group::Group;
 use outcome::{Outcome, WorstFrame, for_terminal};
@@ -25,6 +28,25 @@ use summary::{Row, Summary};
 /// Where results go.
 pub struct Reporter<'a> {
     page: Option<&'a Path>,
+}
+
+/// It opens at the frame of the first finding.
+fn inspect_command(subject: &Path, outcome: &Outcome) -> Option<String> {
+    let (mut words, name) = (vec!["envmap".to_owned(), "inspect".into()], subject.display().to_string());
+    match &outcome.folder {
+        Some(folder) if can_record() => {
+            words.extend(["--run".into(), name]);
+            if Executable::new(subject, None).ok()?.folder != Path::new(folder) {
+                words.extend(["--cwd".into(), folder.clone()]);
+            }
+        }
+        None if is_recording(subject) && subject.is_file() => words.push(name),
+        _ => return None,
+    }
+    if let Some(first) = outcome.findings.first() {
+        words.extend(["--pause-at".into(), first.frame.to_string()]);
+    }
+    Some(command_line::join(&words))
 }
 
 impl<'a> Reporter<'a> {
@@ -63,7 +85,8 @@ impl<'a> Reporter<'a> {
                 Err(error) => {
                     Row { name, group: Group::of_error(&error), result: Err(format!("{error:#}")), figures: None }
                 }
-                Ok((outcome, pictures)) => {
+                Ok((mut outcome, pictures)) => {
+                    outcome.inspect = inspect_command(path, &outcome);
                     let pictures = pictures.filter(|_| self.wants_pictures());
                     let figures = pictures.map(|it| Figures::new(&outcome, &it, is_class)).transpose()?;
                     Row { name, group: Group::of_outcome(&outcome), result: Ok(outcome), figures }

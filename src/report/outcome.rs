@@ -32,6 +32,8 @@ pub struct Outcome {
     /// Where the program ran.
     pub folder: Option<String>,
     pub renderer: String,
+    /// The command that opens it in the window. `None` for pictures.
+    pub inspect: Option<String>,
     #[serde(flatten)]
     pub compared: Option<Compared>,
     #[serde(skip)]
@@ -130,6 +132,7 @@ impl ReportBuilder {
             name,
             folder,
             renderer,
+            inspect: None,
             compared: None,
             is_failure,
             has_mistake,
@@ -225,6 +228,9 @@ impl fmt::Display for Outcome {
         for (label, text) in self.facts().into_iter().chain(self.notes.iter().map(|note| ("note", note.clone()))) {
             writeln!(formatter, "  {label:<7} {}", for_terminal(&text).replace('\n', "\n          "))?;
         }
-        Ok(())
+        match &self.inspect {
+            Some(command) => writeln!(formatter, "\nTo look at it: {}", for_terminal(command)),
+            None => Ok(()),
+        }
     }
 }
