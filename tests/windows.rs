@@ -142,8 +142,8 @@ fn run_closes_the_programs_window_and_leaves_no_process() {
     );
 }
 
-#[test]
-fn with_the_header_and_no_apitrace_programs_that_the_clock_drives_get_a_verdict() {
+/// With no apitrace on the path, and each source built by MinGW with the header forced on it, under its name.
+fn wine_with_programs(programs: &[(&str, &str, &str)]) -> Wine {
     let mut wine = Wine::new();
     let sandbox = &mut wine.sandbox;
     sandbox.link(built("stand-in/bcryptprimitives.dll"), "dlls/bcryptprimitives.dll");
@@ -154,17 +154,40 @@ fn with_the_header_and_no_apitrace_programs_that_the_clock_drives_get_a_verdict(
     let builds =
         std::fs::read_dir(built("build")).unwrap().map(|entry| entry.unwrap().path().join("out/lib/libglfw3.a"));
     let glfw = builds.into_iter().find(|library| library.exists()).expect("envmap's build has GLFW");
-    for (name, option) in [("a", "-O0"), ("b", "-O2"), ("late", "-DWRONG_FRAME=50")] {
+    for (name, source, option) in programs {
         let mut compile = sandbox.tool("x86_64-w64-mingw32-g++-posix");
-        compile.args(["-static", "-DGLEW_STATIC", "-DGLEW_NO_GLU", "-Iinclude", option, "-o", &format!("{name}.exe")]);
-        compile
-            .args(["-include", "envmap.h"])
-            .args(["triangle.cpp", "glew_for_wine.cpp"].map(|file| project("tests/programs/cpp").join(file)));
-        assert!(compile.arg(&glfw).args(["-lopengl32", "-lgdi32"]).status().unwrap().success());
+        compile.args(["-static", "-Wall", "-Werror", "-DGLEW_NO_GLU", "-Iinclude", "-include", "envmap.h", option]);
+        compile.args([source, "glew_for_wine.cpp"].map(|file| project("tests/programs/cpp").join(file)));
+        compile.arg(&glfw).args(["-lopengl32", "-lgdi32", "-o"]).arg(sandbox.place(name));
+        assert!(compile.status().unwrap().success());
     }
-    assert_mentions(
-        &sandbox.diff("identical", "--run b.exe --against a.exe --frames 1-60").json["frames"][59].to_string(),
-        &[":60,"],
+    wine
+}
+
+#[test]
+fn with_the_header_and_no_apitrace_programs_that_the_clock_drives_get_a_verdict() {
+    let Wine { sandbox, .. } = &wine_with_programs(&[
+        ("a.exe", "triangle.cpp", "-O0"),
+        ("class/b/x64/Debug/b.exe", "triangle.cpp", "-O2"),
+        ("class/late/late.exe", "triangle.cpp", "-DWRONG_FRAME=50"),
+    ]);
+    let report = sandbox.diff("identical", "--run class/b --against a.exe --frames 1-60");
+    assert_eq!(report.json["frames"][59]["frame"], 60);
+    assert_eq!(sandbox.diff("different", "--run class/late --against a.exe --frames 1-60").json["worst_frame"], 50);
+    assert_mentions(&sandbox.expect(0, r"diff --run 'class\*' --against a.exe --frames 1").0, &["the same (2)"]);
+}
+
+/// Each source has its own `#define GLEW_STATIC`, without which it would not link.
+#[test]
+fn threads_limiters_and_waits_do_no_harm_and_a_crash_is_named() {
+    let Wine { sandbox, .. } = &wine_with_programs(&[("moves.exe", "habits.cpp", "-O0")]);
+    for name in ["moves+thread+sleeps+waits+blank-swap", "crashes", "asserts"] {
+        std::fs::copy(sandbox.path("moves.exe"), sandbox.path(&format!("{name}.exe"))).unwrap();
+    }
+    sandbox.diff("identical", "--run moves+thread+sleeps+waits+blank-swap.exe --against moves.exe --frames 1-30");
+    sandbox.fails("diff --run crashes.exe --against crashes.exe --frames 2", &["crashed", "access violation"]);
+    sandbox.fails(
+        "diff --run asserts.exe --against asserts.exe --frames 2",
+        &["crashed", "Assertion failed", "habits.cpp"],
     );
-    assert_eq!(sandbox.diff("different", "--run late.exe --against a.exe --frames 1-60").json["worst_frame"], 50);
 }

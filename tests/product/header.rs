@@ -1,5 +1,7 @@
 //! `envmap.h` in a small C++ program of our own, and verdicts on programs that are nothing like the torus.
 
+mod habits;
+
 use crate::support::*;
 
 /// Holds `triangle.cpp` built under each name, with those options. `HEADER` includes the header.
@@ -69,7 +71,7 @@ fn a_header_that_is_missing_from_the_file_that_swaps_does_no_harm() {
     let sandbox = built(&[]);
     sandbox.write("other.cpp", "#include \"envmap.h\"\n");
     sandbox.compile("triangle.cpp other.cpp -o partly");
-    sandbox.check("passed", "--run partly");
+    assert_mentions(&sandbox.check("passed", "--run partly").notes, &["envmap.h was not used"]);
 }
 
 #[test]

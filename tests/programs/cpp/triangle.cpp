@@ -1,5 +1,8 @@
 // A triangle that the clock moves and colours. The tests build it with and without envmap.h, and with these macros:
 // SPEED, POINTS (their size), NO_VERTEX_ARRAY, SAMPLES, WRONG_FRAME, FRAME_LIMITER, FRONT, RANDOM and UNREAD_BYTES.
+#ifdef _WIN32
+#define GLEW_STATIC
+#endif
 #include <GL/glew.h>
 #include <GLFW/glfw3.h>
 
