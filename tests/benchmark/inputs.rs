@@ -14,9 +14,6 @@ use crate::screen::Watched;
 use crate::support::{ENVMAP, Sandbox, open, project};
 use crate::{desktop, median};
 
-/// From the pointer's stopping to the button's release, in a quick click.
-const HANDS_REST: Duration = Duration::from_millis(150);
-
 fn time_render(sandbox: &Sandbox, label: &str, options: &str) {
     let run = |_| {
         let mut command = sandbox.tool("/usr/bin/time");
@@ -75,17 +72,12 @@ fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     println!("save to picture, {label}: median {:.0} ms, slowest {slowest:.0} ms", median(times));
 }
 
-/// From starting xdotool to the answer in the terminal. The pointer rests on the pixel for `rest` first.
-fn click_to_answer(window: &desktop::Window, (x, y): (u32, u32), rest: Duration) -> f64 {
+/// From starting xdotool to the answer in the terminal.
+fn click_to_answer(window: &desktop::Window, (x, y): (u32, u32)) -> f64 {
     // The window may still be compiling, or drawing the last answer.
     sleep(Duration::from_millis(1500));
-    let pointing = format!("mousemove --window WINDOW {x} {y}");
-    if !rest.is_zero() {
-        window.xdotool(&pointing);
-        sleep(rest);
-    }
     let started = Instant::now();
-    window.xdotool(&format!("{} mousedown 1 mouseup 1", if rest.is_zero() { &pointing } else { "" }));
+    window.xdotool(&format!("mousemove --window WINDOW {x} {y} mousedown 1 mouseup 1"));
     while !window.terminal().contains(&format!("pixel {x},{y}")) {
         assert!(started.elapsed().as_secs() < 40, "the probe never answered");
         sleep(Duration::from_millis(1));
@@ -96,20 +88,17 @@ fn click_to_answer(window: &desktop::Window, (x, y): (u32, u32), rest: Duration)
 /// Each window has an empty shader cache.
 fn time_pick(label: &str, options: &str, (x, y): (u32, u32)) {
     let desktop = desktop::Desktop::new();
-    for rest in [HANDS_REST, Duration::ZERO] {
-        let first_and_second = |_| {
-            let sandbox = Sandbox::new();
-            let mut command = sandbox.command(options);
-            command.env("MESA_SHADER_CACHE_DISABLE", "false").env("MESA_SHADER_CACHE_DIR", sandbox.path("cache"));
-            // The pointer waits outside the window, so that nothing is compiled for the probe before it arrives.
-            desktop.tool("xdotool", "mousemove 9999 9999");
-            let window = desktop.launch(command, "--name ^envmap:", sandbox.path("terminal.log"));
-            (click_to_answer(&window, (x, y), rest), click_to_answer(&window, (x + 5, y), rest))
-        };
-        let (first, second): (Vec<f64>, Vec<f64>) = (0..9).map(first_and_second).unzip();
-        let (slowest, first, second) = (first.iter().copied().fold(0.0, f64::max), median(first), median(second));
-        println!("pick {label}, after {rest:?}: first {first:.0} ms, slowest {slowest:.0} ms; second {second:.0} ms");
-    }
+    let first_and_second = |_| {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command(options);
+        command.env("MESA_SHADER_CACHE_DISABLE", "false").env("MESA_SHADER_CACHE_DIR", sandbox.path("cache"));
+
+        let window = desktop.launch(command, "--name ^envmap:", sandbox.path("terminal.log"));
+        (click_to_answer(&window, (x, y)), click_to_answer(&window, (x + 5, y)))
+    };
+    let (first, second): (Vec<f64>, Vec<f64>) = (0..9).map(first_and_second).unzip();
+    let (slowest, first, second) = (first.iter().copied().fold(0.0, f64::max), median(first), median(second));
+    println!("pick {label}: first {first:.0} ms, slowest {slowest:.0} ms; second {second:.0} ms");
 }
 
 /// The longest wait between two frames of a playing window, while `save` has it load something.

@@ -140,35 +140,6 @@ fn a_click_names_the_shader_that_drew_the_pixel_even_if_it_drew_black_or_white_a
     window.close();
 }
 
-#[test]
-fn a_resting_pointer_has_a_short_shader_compiled_for_the_probe_but_not_one_with_a_loop() {
-    let (desktop, sandbox) = (Desktop::new(), crate::window::sandbox());
-    let looping = "float looping() { float sum = 0.0; for (int i = 0; i < 4; i++) sum += 0.125; return sum; }";
-    sandbox.write("mine/fragShader.glsl", fragment(looping, "looping(), 0, 0"));
-    // Mesa writes each shader that it is given into this folder.
-    let given = sandbox.path("given");
-    std::fs::create_dir(&given).unwrap();
-    let is_compiled = |word: &str| {
-        let mut texts = given.read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-        texts.any(|text| text.contains("envmap_log") && text.contains(word))
-    };
-    let mut command = sandbox.command(&format!("{PROBE} --glsl mine --pause-at 3"));
-    command.env("MESA_SHADER_DUMP_PATH", &given);
-    let window = desktop.open_found(command, "--name ^envmap:", sandbox.path("terminal.log"));
-    window.point_at((400, 400));
-    wait_for("the sky's shader is compiled", || is_compiled("samplerCube").then_some(()));
-
-    sandbox.write("mine/fragShader.glsl", fragment("float plain() { return 0.25; }", "plain(), 0, 0"));
-    window.says(&["shaders reloaded"]);
-    window.point_at((401, 400));
-    wait_for("the short shader is compiled", || is_compiled("plain").then_some(()));
-    assert!(!is_compiled("looping") && !window.terminal().contains("pixel"));
-    window.shows_exactly(&sandbox.render(&format!("{PROBE} --glsl mine --frames 3")));
-    window.xdotool("click 1");
-    window.says(&["pixel 401,400 of frame 3: mine/fragShader.glsl\n  colour  0.2500"]);
-    window.close();
-}
-
 const AT_THE_CASES_PIXEL: &str = "72,100 --size 200x200 --frames 100 --glsl data/files/probe";
 
 /// Each as `LINE NAME=VALUE`.

@@ -46,15 +46,6 @@ impl Controller {
         }
     }
 
-    /// The pointer has come to rest on this pixel, so a click may follow. A pick that is on show has had its shaders
-    /// compiled, and another draw of a large model would only hold up the next.
-    pub fn expect_pick(&mut self, pixel: (u32, u32)) {
-        if self.pick.is_none() {
-            self.probe.prepare(&mut self.renderer, Question { frame: self.frame, size: self.size, pixel });
-            self.probe.free_buffers();
-        }
-    }
-
     pub fn step_the_probe(&mut self, steps: i32) {
         if let Some(pick) = &mut self.pick {
             pick.step = pick.trace().map(|(_, step)| step.saturating_add_signed(steps as isize));

@@ -30,9 +30,6 @@ use target::Target;
 pub use trace::{Lookup, Step, Trace};
 pub use value::{Value, show_numbers};
 
-/// The window waits while the driver compiles, so a longer shader is left until the user has really clicked.
-const MOST_STATEMENTS_TO_PREPARE: usize = 32;
-
 /// What is kept from one pick to the next.
 #[derive(Default)]
 pub struct Probe {
@@ -67,11 +64,6 @@ fn instrument(program: &Program) -> Result<Instrumented, String> {
         tracing::add(fragment, None, &output, StorageBuffer::channel())
     })?;
     Ok(Instrumented { spec: program.spec, build: Rc::new(build), fragment, vertex })
-}
-
-fn is_quick_to_compile(program: &Program) -> bool {
-    let mut shaders = program.build.stages.iter().map(|stage| &stage.shader);
-    shaders.all(|shader| shader.as_ref().is_ok_and(|shader| shader.is_within(MOST_STATEMENTS_TO_PREPARE)))
 }
 
 /// One pixel of one frame.
@@ -114,20 +106,6 @@ impl Probe {
         let programs = self.candidates(renderer, usable.iter().collect(), question, scratch);
         let answer = self.with_the_top_fragment(renderer, &programs, question, |fragment| fragment.answer())?;
         Ok(answer.unwrap_or_else(|| Answer::empty(question)))
-    }
-
-    /// Has the driver compile what `ask` will need for this pixel, which is most of a first answer's time. It draws
-    /// over the current framebuffer, whose size is the question's.
-    pub fn prepare(&mut self, renderer: &mut Renderer, question: Question) {
-        let usable = renderer.usable_programs();
-        let is_ready = |program: &Program| self.instrumented.has(program);
-        if usable.iter().all(|program| is_ready(program) || !is_quick_to_compile(program)) {
-            return;
-        }
-        let mut programs = self.candidates(renderer, usable.iter().collect(), question, question.size);
-        programs.retain(|program| is_quick_to_compile(program));
-        // A failure will come again in `ask`, which can report it.
-        let _ = self.with_the_top_fragment(renderer, &programs, question, |_| Ok(()));
     }
 
     /// The compiled shaders stay.

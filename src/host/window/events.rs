@@ -1,7 +1,5 @@
 //! What the window's keys and mouse do.
 
-use std::time::{Duration, Instant};
-
 use glfw::{Action, Key, MouseButton, WindowEvent};
 
 use super::Session;
@@ -9,8 +7,6 @@ use crate::host::controller::CommandForm;
 
 /// A press that moves by less than this many points is a click.
 const CLICK_SLACK: f32 = 3.0;
-/// A pointer that has not moved for this long is at rest. A moving mouse reports every 8 ms or so.
-const TIME_TO_REST: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Press {
@@ -90,9 +86,8 @@ impl Session {
                     _ => {}
                 }
                 self.pointer = Some(to);
-                self.pointer_moved_at = (self.press.is_none() && !self.panel.has_pointer()).then(Instant::now);
             }
-            WindowEvent::CursorEnter(_) if self.press.is_none() => (self.pointer, self.pointer_moved_at) = (None, None),
+            WindowEvent::CursorEnter(_) if self.press.is_none() => self.pointer = None,
             WindowEvent::Scroll(_, notches) if !is_over_panel => {
                 controller.renderer.instance.orbit.scroll(notches as f32)
             }
@@ -106,14 +101,5 @@ impl Session {
     fn pixel_at_the_pointer(&self) -> Option<(u32, u32)> {
         let ((x, y), (width, height)) = (self.panel.cursor_pixel(&self.gl_window), self.controller.size);
         (x < width && y < height).then_some((x, y))
-    }
-
-    /// A hand stops before it clicks, which gives the probe a head start.
-    pub(super) fn notice_a_resting_pointer(&mut self) {
-        if self.pointer_moved_at.take_if(|moved_at| moved_at.elapsed() >= TIME_TO_REST).is_some()
-            && let Some(pixel) = self.pixel_at_the_pointer()
-        {
-            self.controller.expect_pick(pixel);
-        }
     }
 }

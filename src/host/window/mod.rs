@@ -18,7 +18,7 @@ use crate::system::context::{GlWindow, Sizing};
 use crate::system::terminal::say;
 use crate::system::{framebuffer, memory};
 
-/// How often the loop turns while a save is being taken in, the panel scrolls or the pointer moves.
+/// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
@@ -76,8 +76,6 @@ pub struct Session {
     press: Option<events::Press>,
     /// In points. On Wayland it is unknown from when the pointer enters until it moves.
     pointer: Option<egui::Pos2>,
-    /// While it moves over the scene with no button down.
-    pointer_moved_at: Option<Instant>,
     title: String,
 }
 
@@ -105,7 +103,7 @@ impl Session {
             is_minimised: false,
             press: None,
             pointer: None,
-            pointer_moved_at: None,
+
             title: String::new(),
         };
         session.draw()?;
@@ -129,7 +127,7 @@ impl Session {
 
     fn time_to_spare(&self) -> Duration {
         let (clock, now) = (&self.controller.clock, Instant::now());
-        let is_busy = self.controller.is_reloading() || self.panel.is_animating() || self.pointer_moved_at.is_some();
+        let is_busy = self.controller.is_reloading() || self.panel.is_animating();
         let poll = if is_busy { BUSY_POLL } else { IDLE_POLL };
         match clock.until_next_frame(now) {
             _ if self.is_minimised || !self.controller.renderer.is_moving() => poll,
@@ -146,7 +144,6 @@ impl Session {
             self.handle(event);
             is_stale |= !is_idle_move || self.panel.is_showing();
         }
-        self.notice_a_resting_pointer();
         is_stale |= self.controller.reload();
         is_stale | self.controller.tick()
     }

@@ -240,29 +240,21 @@ impl Shader {
 
     /// Whether the text at this offset surely runs no more than once in a run of the shader.
     pub fn runs_at_most_once(&self, offset: usize) -> bool {
-        self.most_runs(offset, 1) == Some(1)
-    }
-
-    /// Whether it runs no loop, and at most this many statements even if it takes every branch.
-    pub fn is_within(&self, statements: usize) -> bool {
-        let runs = self.statements.iter().map(|statement| self.most_runs(statement.range.start, statements));
-        runs.sum::<Option<usize>>().is_some_and(|total| total <= statements)
-    }
-
-    /// How often the text at this offset can run. `None` in a loop, or if that may be over `limit`.
-    fn most_runs(&self, offset: usize, limit: usize) -> Option<usize> {
-        let (mut places, mut runs) = (vec![offset], 0);
-        // Each round goes up to a caller. An overload that calls its namesake would go round for ever.
-        for _ in 0..=limit * self.definitions.len() {
-            let Some(place) = places.pop() else { return Some(runs) };
-            let (_, function) = self.definitions.iter().find(|(range, _)| range.contains(&place))?;
-            runs += usize::from(function == "main");
-            places.extend(self.calls.iter().filter(|(_, called)| called == function).map(|(call, _)| *call));
-            if runs + places.len() > limit || self.loops.iter().any(|it| it.range.contains(&place)) {
-                return None;
+        let mut place = offset;
+        // Each round goes up to the one caller. An overload that calls its namesake would go round for ever.
+        for _ in 0..self.definitions.len() {
+            let Some((_, function)) = self.definitions.iter().find(|(range, _)| range.contains(&place)) else { break };
+            if self.loops.iter().any(|it| it.range.contains(&place)) {
+                break;
+            }
+            let mut calls = self.calls.iter().filter(|(_, called)| called == function);
+            match (calls.next(), calls.next()) {
+                (None, _) => return function == "main",
+                (Some(&(call, _)), None) => place = call,
+                _ => break,
             }
         }
-        None
+        false
     }
 
     /// Whether this word is anywhere in the code that the preprocessor leaves.
@@ -357,15 +349,6 @@ mod tests {
         let is_once =
             |it: &&Assignment| matches!(&it.value, ValueAt::Expression(at) if shader.runs_at_most_once(at.start));
         assert_eq!(shader.assignments.iter().filter(is_once).map(|it| &it.target).collect::<Vec<_>>(), ["c", "f"]);
-    }
-
-    #[test]
-    fn a_function_counts_once_for_each_call_and_a_loop_is_never_within_a_limit() {
-        let functions = "float x; void two() { x++; x++; } void six() { two(); two(); } void idle() { for (;;) x++; }";
-        let shader = parse(&format!("{} void main() {{ six(); two(); }}", functions.replace("for (;;)", "")));
-        assert!(shader.is_within(10) && !shader.is_within(9));
-        assert!(!parse(&format!("{functions} void main() {{ idle(); }}")).is_within(1000));
-        assert!(!parse("void f(int i) {} void f() { f(1); } void main() { f(); }").is_within(2));
     }
 
     #[test]
