@@ -7,18 +7,19 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
 use crate::host::frames::{FrameList, parse_frame};
 use crate::host::{Request, init, render, window};
+use crate::record::built::expand_star;
 use crate::record::header::HEADER;
 use crate::report::Reporter;
 use crate::report::summary::Summary;
 use crate::scenes::{Instance, SCENES, SceneInfo};
 use crate::system::MAX_SIDE;
 use crate::system::terminal::say;
-use crate::{check, diff};
+use crate::{check, diff, inspect};
 
 /// The chrome torus of Gordon and Clevenger's Program 9.3: run it, diff it against the C++, and
 /// edit its GLSL live.
@@ -45,6 +46,8 @@ enum Command {
     Diff(DiffArgs),
     /// Find the mistakes in any OpenGL program, with no reference
     Check(CheckArgs),
+    /// Open your own program in the window: edit its shaders live, probe its pixels and see its draws
+    Inspect(InspectArgs),
     /// Show what each line of the shaders does at one pixel
     Probe(ProbeArgs),
     /// Copy glsl/ and cubeMap/ into a folder to edit; never overwrites
@@ -57,7 +60,7 @@ enum Command {
     },
     /// List each scene with its settings, defaults and ranges
     Scenes,
-    /// Print envmap.h, which lets diff set your C++ program's clock and name its lines
+    /// Print envmap.h, which lets envmap set your C or C++ program's clock and name its lines
     Header,
     /// Print a script that completes envmap's arguments in your shell
     Completions { shell: Shell },
@@ -129,7 +132,7 @@ struct CheckArgs {
 
 #[derive(Args)]
 struct JudgingArgs {
-    /// Run these programs
+    /// Run these programs; a project's folder stands for the one program that was built from it
     #[arg(long, value_name = "PROGRAM", num_args = 1..)]
     run: Vec<PathBuf>,
     /// Where they run [default: the folder that has each one's shaders and cubeMap]
@@ -147,10 +150,50 @@ struct JudgingArgs {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("subject").args(["recording", "run"]).required(true))]
+struct InspectArgs {
+    #[command(flatten)]
+    program: ProgramArgs,
+    /// Open paused on this frame
+    #[arg(long, value_name = "N", value_parser = parse_frame)]
+    pause_at: Option<u32>,
+    /// Show nothing but the program's picture
+    #[arg(long)]
+    no_panel: bool,
+    /// The frame whose draws --json prints [default: 1]
+    #[arg(long = "frames", value_name = "N", value_parser = parse_frame, requires = "json")]
+    frame: Option<u32>,
+    /// Open no window, and print one frame's draws as JSON
+    #[arg(long, conflicts_with_all = ["pause_at", "no_panel"])]
+    json: bool,
+}
+
+#[derive(Args)]
+struct ProgramArgs {
+    /// An apitrace recording
+    #[arg(conflicts_with_all = ["run", "cwd"])]
+    recording: Option<PathBuf>,
+    /// Run and record this program, or the one that was built from this folder
+    #[arg(long, value_name = "PROGRAM")]
+    run: Option<PathBuf>,
+    /// Where it runs [default: the folder that has its shaders]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, requires = "run")]
+    cwd: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("subject").args(["recording", "run"]).conflicts_with_all(
+    ["scene", "arrow", "size", "glsl", "cube_map", "model", "set", "texture"]
+))]
 struct ProbeArgs {
     /// The pixel, from the top left
     #[arg(value_name = "X,Y", value_parser = parse_pixel)]
     pixel: (u32, u32),
+    #[command(flatten)]
+    program: ProgramArgs,
+    /// In your own program, step through this draw, and not the one on top. Draws count from 0
+    #[arg(long, value_name = "N", requires = "subject")]
+    draw: Option<usize>,
     #[arg(long, default_value = "torus", value_parser = scene_parser())]
     scene: &'static SceneInfo,
     /// The frame to ask about
@@ -196,6 +239,13 @@ struct DrawingArgs {
     /// The image that a sampler2D reads
     #[arg(long, value_name = "SAMPLER=FILE", value_parser = parse_assignment)]
     texture: Vec<(String, String)>,
+}
+
+impl ProgramArgs {
+    fn target(self) -> Option<inspect::Target> {
+        let runs = self.run.is_some();
+        Some(inspect::Target { path: self.run.or(self.recording)?, runs, cwd: self.cwd })
+    }
 }
 
 impl DrawingArgs {
@@ -256,10 +306,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         }
         Command::Diff(args) => return run_diff(args),
         Command::Check(args) => return run_check(args),
-        Command::Probe(ProbeArgs { pixel, scene, frame, json, out, arrow, drawing }) => {
-            let answer = render::probe(&drawing.request(scene, 1, true), frame, pixel, &arrow, out.as_deref())?;
-            print(&if json { format!("{:#}\n", answer.json()) } else { answer.text(usize::MAX) })?;
-        }
+        Command::Inspect(args) => run_inspect(args)?,
+        Command::Probe(args) => print(&run_probe(args)?)?,
         Command::Header => print(HEADER)?,
         Command::Init { dir, cube_map } => run_init(&dir, cube_map.as_deref())?,
         Command::Scenes => print(&describe_scenes())?,
@@ -281,15 +329,30 @@ fn run_check(CheckArgs { recording, judging }: CheckArgs) -> Result<ExitCode> {
     judging.judge(recording, |subjects, reporter| check::check(subjects, &options, reporter))
 }
 
+fn run_inspect(InspectArgs { program, pause_at, no_panel, frame, json }: InspectArgs) -> Result<()> {
+    let target = program.target().expect("clap requires one");
+    if json {
+        return Ok(print(&inspect::draws(&target, frame.unwrap_or(1))?)?);
+    }
+    inspect::open_window(&target, &window::Options { pause_at, frames: None, no_panel })
+}
+
+fn run_probe(ProbeArgs { pixel, program, draw, scene, frame, json, out, arrow, drawing }: ProbeArgs) -> Result<String> {
+    if let Some(target) = program.target() {
+        return inspect::probe(&target, &inspect::Probing { frame, pixel, draw, json, out: out.as_deref() });
+    }
+    let answer = render::probe(&drawing.request(scene, 1, true), frame, pixel, &arrow, out.as_deref())?;
+    Ok(if json { format!("{:#}\n", answer.json()) } else { answer.text(usize::MAX) })
+}
+
 impl JudgingArgs {
     fn judge(
         self,
         path: Option<PathBuf>,
         judge: impl FnOnce(&[PathBuf], Reporter) -> Result<Summary>,
     ) -> Result<ExitCode> {
-        let subjects: Vec<PathBuf> = self.run.into_iter().chain(path).collect();
-        let mut show_line = |line: &str| if self.json { say(line) } else { _ = print(&format!("{line}\n")) };
-        let summary = judge(&subjects, Reporter::new(self.report.as_deref(), &mut show_line)?)?;
+        let subjects: Vec<PathBuf> = self.run.into_iter().flat_map(expand_star).chain(path).collect();
+        let summary = judge(&subjects, Reporter::with_page(self.report.as_deref())?)?;
         print(&if self.json { summary.json()? + "\n" } else { summary.to_string() })?;
         Ok(ExitCode::from(summary.exit_status()))
     }

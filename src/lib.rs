@@ -22,6 +22,8 @@ pub mod diff;
 #[cfg(feature = "tools")]
 pub mod host;
 #[cfg(feature = "tools")]
+pub mod inspect;
+#[cfg(feature = "tools")]
 pub mod math;
 #[cfg(feature = "tools")]
 pub mod program;

@@ -34,10 +34,11 @@ fn a_thousand_reloads_leak_no_gl_object_and_no_memory() {
             let is_broken = round % 4 == 2;
             save(&if is_broken { "oops".into() } else { (round % 256).to_string() });
             let saved = std::time::Instant::now();
-            while !watch.poll(&mut renderer) {
+            while watch.poll(renderer.programs.files_seen().iter()).is_none() {
                 assert!(saved.elapsed().as_secs() < 40, "the save was never seen");
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }
+            renderer.rebuild(|seen| seen.path.ends_with("fragShader.glsl"));
             if round % 10 == 0 {
                 renderer.sky.replace(Sky::from_faces(vec![image::RgbImage::new(128, 128); 6]));
                 renderer.model = Some(Mesh::from(&envmap::book::torus::Torus::new(0.6, 0.4, 30)).into());

@@ -3,7 +3,7 @@
 use super::storage_buffer::StorageBuffer;
 use crate::assets::shader::instrument::Channel;
 use crate::assets::shader::instrument::budget::{FROM_THE_TOP, LIMITS_UNIFORM, MARK, REPORT_BINDING};
-use crate::program::Programs;
+use crate::program::Build;
 use crate::system::framebuffer;
 
 /// So few that a whole picture of endless loops is soon drawn.
@@ -40,15 +40,15 @@ impl LoopReport {
     }
 
     /// For a draw whose report is not wanted.
-    pub fn arm(&self, programs: &Programs, budget: u32) {
+    pub fn arm(&self, builds: &[&Build], budget: u32) {
         // Stopping later than reporting leaves room for the neighbours that a driver runs for their derivatives.
         let limits = if self.allowance < budget { [self.allowance / 2, self.allowance] } else { [budget; 2] };
-        self.arm_with(programs, [limits[0], limits[1], budget, 0]);
+        self.arm_with(builds, [limits[0], limits[1], budget, 0]);
     }
 
-    fn arm_with(&self, programs: &Programs, limits: [u32; 4]) {
-        for program in programs.iter() {
-            program.build.linked.set_added(LIMITS_UNIFORM, &limits);
+    fn arm_with(&self, builds: &[&Build], limits: [u32; 4]) {
+        for build in builds {
+            build.linked.set_added(LIMITS_UNIFORM, &limits);
         }
         if let Some(buffer) = &self.buffer {
             buffer.bind(REPORT_BINDING);
@@ -58,27 +58,27 @@ impl LoopReport {
 
     pub fn draw<T>(
         &mut self,
-        programs: &Programs,
+        builds: &[&Build],
         budget: u32,
         size: (u32, u32),
         draw: &mut Draw<T>,
     ) -> anyhow::Result<Outcome<T>> {
         loop {
-            self.arm(programs, budget);
+            self.arm(builds, budget);
             let drawn = draw(None)?;
             let [x, y] = match self.read(size) {
                 Report::Nothing => return Ok(Outcome::Drawn(drawn)),
                 Report::RanOut(number) => return Ok(Outcome::RanOut(number)),
                 Report::WantsMore(pixel) => pixel,
             };
-            self.arm_with(programs, [budget, budget, budget, 1]);
+            self.arm_with(builds, [budget, budget, budget, 1]);
             draw(Some([x, y, 1, 1]))?;
             if let Some(number) = self.loop_that_ran_out(size, [x, y]) {
                 return Ok(Outcome::RanOut(number));
             }
             if self.allowance >= budget {
                 // The mark was the shader's own colour, or its last loop was a short one that could not be stopped.
-                self.arm(programs, budget);
+                self.arm(builds, budget);
                 return draw(None).map(Outcome::Drawn);
             }
             self.allowance *= 4;

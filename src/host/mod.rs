@@ -1,9 +1,10 @@
 //! What every scene gets for free: a window, a clock, reloading, the panel and files.
 
-mod clock;
+pub mod clock;
 pub mod controller;
 pub mod frames;
 pub mod init;
+pub mod inspect;
 mod loop_report;
 mod panel;
 pub mod probe;
@@ -14,6 +15,7 @@ mod shown;
 pub mod sky_texture;
 mod stamp;
 mod storage_buffer;
+pub mod subject;
 mod supply;
 pub mod textures;
 mod uniforms;

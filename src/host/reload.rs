@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::renderer::Renderer;
 use super::stamp::{Stamp, stamp};
 use crate::assets::shader::{Seen, read_file};
 use crate::system::memory;
@@ -54,10 +53,10 @@ impl ShaderWatch {
         self.settling.is_recent()
     }
 
-    /// Rebuilds the programs whose files have changed. True if there were any.
-    pub fn poll(&mut self, renderer: &mut Renderer) -> bool {
+    /// What the files that have changed now hold, once their save is complete.
+    pub fn poll<'a>(&mut self, loaded: impl Iterator<Item = &'a Seen>) -> Option<Vec<Seen>> {
         let mut changed = Vec::new();
-        for before in renderer.programs.iter().flat_map(|program| &program.attempt.seen) {
+        for before in loaded {
             let now = read_file(&before.path);
             if now != *before {
                 changed.push(now);
@@ -65,15 +64,35 @@ impl ShaderWatch {
         }
         if changed.is_empty() {
             self.settling.0 = None;
-            return false;
+            return None;
         }
         let all_have_text = changed.iter().all(|seen| matches!(&seen.contents, Ok(Some(bytes)) if !bytes.is_empty()));
         let has_settled =
             self.settling.has_held(changed.clone(), if all_have_text { SETTLE } else { SETTLE_WHEN_GONE });
-        if has_settled {
-            renderer.rebuild(|seen| changed.iter().any(|changed| changed.path == seen.path));
+        has_settled.then_some(changed)
+    }
+}
+
+/// A compiled program. A linker writes one in several goes.
+pub struct BuildWatch {
+    path: PathBuf,
+    known: Option<Stamp>,
+    settling: Settling<Option<Stamp>>,
+}
+
+impl BuildWatch {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), known: stamp(path), settling: Settling(None) }
+    }
+
+    /// True once for each new build.
+    pub fn poll(&mut self) -> bool {
+        let now = stamp(&self.path);
+        let is_new = now != self.known && self.settling.has_held(now.clone(), SETTLE_WHEN_GONE) && now.is_some();
+        if is_new {
+            self.known = now;
         }
-        has_settled
+        is_new
     }
 }
 

@@ -32,9 +32,9 @@ pub enum LoopPolicy {
 }
 
 #[derive(Clone)]
-struct Variant {
-    build: Rc<Build>,
-    loops: Vec<Place>,
+pub struct Variant {
+    pub build: Rc<Build>,
+    pub loops: Vec<Place>,
 }
 
 /// What drawing has shown to be wrong with a build. An error sets the build aside.
@@ -61,9 +61,15 @@ pub fn has_long_loops(build: &Build) -> bool {
     build.stages.iter().any(|stage| stage.shader.as_ref().is_ok_and(budget::is_needed))
 }
 
-fn make_variant(program: &Program, first_loop: Option<usize>, shows_nan: bool) -> Result<Variant, String> {
-    let output = program.build.colour_output();
-    let (build, loops) = program.build.variant(program.spec, |stages| {
+pub fn ran_out(place: &Place, budget: u32) -> Diagnostic {
+    let message = format!("this loop did not end within the budget of {budget} iterations; check its condition");
+    Diagnostic::error(Some(place.clone()), message)
+}
+
+/// With `first_loop`, its loops get a budget, and are numbered from that on.
+pub fn make_variant(build: &Build, first_loop: Option<usize>, shows_nan: bool) -> Result<Variant, String> {
+    let output = build.colour_output();
+    let (build, loops) = build.variant(|stages| {
         let fragment = stages.last_mut().filter(|last| last.stage.kind == ShaderStage::Fragment);
         if let Some((fragment, output)) = fragment.zip(output.as_ref()).filter(|_| shows_nan) {
             loud_nan::add(fragment, output);
@@ -114,7 +120,8 @@ impl Shown {
         let is_limited = self.policy != LoopPolicy::Unlimited && has_long_loops(&program.build);
         let made = self.variants.of(program, |program| {
             let first_loop = is_limited.then_some(1 + index * LOOPS_A_PROGRAM);
-            let variant = (is_limited || self.shows_nan).then(|| make_variant(program, first_loop, self.shows_nan))?;
+            let variant =
+                (is_limited || self.shows_nan).then(|| make_variant(&program.build, first_loop, self.shows_nan))?;
             if let Err(why) = &variant {
                 let message = format!("envmap could not add the loop budget or showNaN to this shader: {why}");
                 let warning = Diagnostic::warning(None, message);
@@ -144,7 +151,7 @@ impl Shown {
     pub fn programs(&mut self, programs: &Programs) -> Programs {
         let usable = self.usable(programs);
         let (programs, _) = self.with_variants(&usable);
-        self.report.iter().for_each(|report| report.arm(&programs, self.budget()));
+        self.report.iter().for_each(|report| report.arm(&programs.builds(), self.budget()));
         programs
     }
 
@@ -159,7 +166,7 @@ impl Shown {
             let (drawn, loops) = self.with_variants(&usable);
             let draw: &mut Draw<T> = &mut |part| draw(&drawn, part);
             let outcome = match self.report.as_mut().filter(|_| loops.iter().any(|loops| !loops.is_empty())) {
-                Some(report) => report.draw(&drawn, budget, size, draw)?,
+                Some(report) => report.draw(&drawn.builds(), budget, size, draw)?,
                 None => Outcome::Drawn(draw(None)?),
             };
             let number = match outcome {
@@ -172,9 +179,7 @@ impl Shown {
             let culprit = usable.iter().zip(&loops).nth(number / LOOPS_A_PROGRAM);
             let culprit = culprit.and_then(|(program, loops)| Some((program, loops.get(number % LOOPS_A_PROGRAM)?)));
             let (program, place) = culprit.context("a shader has written over the report of its loops")?;
-            let message =
-                format!("this loop did not end within the budget of {budget} iterations; check its condition");
-            let error = Diagnostic::error(Some(place.clone()), message);
+            let error = ran_out(place, budget);
             if self.policy == LoopPolicy::Fail {
                 bail!("a shader is broken; fix it, or pass another --glsl\n{error}");
             }

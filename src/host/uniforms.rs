@@ -35,7 +35,7 @@ fn is_named_as_a_colour(name: &str) -> bool {
 }
 
 impl Control {
-    fn new(name: &str, used: Option<&Variable>, build: &Build, setting_names: &[&str]) -> Option<Self> {
+    pub fn new(name: &str, used: Option<&Variable>, build: &Build, setting_names: &[&str]) -> Option<Self> {
         let declarations: Vec<&Declaration> =
             build.declarations.iter().filter(|declared| declared.name == name).collect();
         let is_its_type = |&(type_name, gl_type): &(&str, u32)| {

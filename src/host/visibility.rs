@@ -33,7 +33,7 @@ fn discards_everything(
     frame: u32,
     size: (u32, u32),
 ) -> Result<bool> {
-    match build.variant(spec, instrument::skip_the_fragment_shader) {
+    match build.variant(instrument::skip_the_fragment_shader) {
         Ok((plain, ())) => renderer.covers_any_pixel(spec, &Rc::new(plain), frame, size),
         Err(_) => Ok(false),
     }

@@ -25,10 +25,30 @@ pub struct Build {
     pub feeds: Vec<(GLuint, Attribute)>,
     /// Those of its latest draw, in a scene that has a camera.
     pub last_transforms: Cell<Option<Transforms>>,
+    setting: Setting,
+}
+
+/// What a build is made for, and so are its variants.
+#[derive(Clone, Default)]
+struct Setting {
+    /// The attributes that a scene offers.
+    offered: &'static [Attribute],
+    /// What a reader's program does before it links.
+    prepare: Option<Rc<dyn Fn(GLuint)>>,
+}
+
+impl Setting {
+    fn link(&self, sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnostic>) {
+        linked::link_prepared(sources, &|program| self.prepare.iter().for_each(|prepare| prepare(program)))
+    }
+}
+
+fn read_stages(sources: Vec<(ShaderStage, Source)>) -> Rc<[Stage]> {
+    sources.into_iter().map(|(kind, source)| Stage::read(kind, conditions::resolve(source))).collect()
 }
 
 impl Build {
-    fn new(mut linked: Linked, stages: Rc<[Stage]>, offered: &[Attribute]) -> Self {
+    fn new(mut linked: Linked, stages: Rc<[Stage]>, setting: Setting) -> Self {
         let declarations: Vec<Declaration> = stages.iter().flat_map(declarations::uniforms).collect();
         for sampler in samplers_whose_binding_was_removed(&declarations) {
             if let Layout::Number(unit) = sampler.binding {
@@ -38,8 +58,8 @@ impl Build {
         for sampler in linked.image_samplers().map(|sampler| sampler.name.clone()).collect::<Vec<_>>() {
             linked.bind_sampler(sampler.trim_end_matches("[0]"), FIRST_IMAGE_UNIT as i32);
         }
-        let feeds = attributes::feeds(&linked.attributes, offered);
-        Self { linked, stages, declarations, feeds, last_transforms: Cell::new(None) }
+        let feeds = attributes::feeds(&linked.attributes, setting.offered);
+        Self { linked, stages, declarations, feeds, last_transforms: Cell::new(None), setting }
     }
 
     /// It reads only the files that `attempt` has not seen yet.
@@ -47,8 +67,7 @@ impl Build {
         let sources = load_sources(spec, folder, attempt)?;
         let (linked, said) = linked::link(&sources);
         attempt.diagnostics = said;
-        let read = |(kind, source)| Stage::read(kind, conditions::resolve(source));
-        let build = Self::new(linked?, sources.into_iter().map(read).collect(), spec.attributes);
+        let build = Self::new(linked?, read_stages(sources), Setting { offered: spec.attributes, prepare: None });
         let unknown =
             samplers_whose_binding_was_removed(&build.declarations).filter(|it| it.binding == Layout::Unknown);
         for sampler in unknown {
@@ -59,6 +78,26 @@ impl Build {
         attempt.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error).then_some(build)
     }
 
+    /// A copy of one of the programs that a reader's C++ links, and all that the driver says of it.
+    pub fn from_sources(
+        sources: Vec<(ShaderStage, Source)>,
+        prepare: impl Fn(GLuint) + 'static,
+    ) -> (Option<Self>, Vec<Diagnostic>) {
+        let setting = Setting { offered: &[], prepare: Some(Rc::new(prepare)) };
+        let (linked, said) = setting.link(&sources);
+        (linked.map(|linked| Self::new(linked, read_stages(sources), setting)), said)
+    }
+
+    /// The same shaders, linked again after `prepare`.
+    pub fn relinked(&self, prepare: fn(GLuint)) -> Option<Linked> {
+        let sources: Vec<_> = self.stages.iter().map(|stage| (stage.kind, stage.source.clone())).collect();
+        let prepare_both = |program| {
+            self.setting.prepare.iter().for_each(|own| own(program));
+            prepare(program);
+        };
+        linked::link_prepared(&sources, &prepare_both).0
+    }
+
     /// A program that draws nothing. It serves until the user's first builds.
     pub fn stand_in() -> Self {
         let sources = [
@@ -66,7 +105,7 @@ impl Build {
             (ShaderStage::Fragment, "#version 430\nvoid main() {}"),
         ];
         let linked = linked::link(&sources.map(|(stage, text)| (stage, Source::from_text(BUILT_IN, text)))).0;
-        Self::new(linked.expect("any driver links this"), Rc::new([]), &[])
+        Self::new(linked.expect("any driver links this"), Rc::new([]), Setting::default())
     }
 
     pub fn is_stand_in(&self) -> bool {
@@ -75,7 +114,7 @@ impl Build {
 
     /// The same shaders with additions. `add` gets the stages that our parser can read, in their order.
     /// An error has the driver's words.
-    pub fn variant<T>(&self, spec: &ProgramSpec, add: impl FnOnce(&mut [Rewrite]) -> T) -> Result<(Self, T), String> {
+    pub fn variant<T>(&self, add: impl FnOnce(&mut [Rewrite]) -> T) -> Result<(Self, T), String> {
         let mut rewrites: Vec<Rewrite> = self.stages.iter().filter_map(Rewrite::of).collect();
         let outcome = add(&mut rewrites);
         let mut rewritten = rewrites.into_iter().map(Rewrite::finish);
@@ -83,10 +122,10 @@ impl Build {
             let source = stage.shader.is_ok().then(|| rewritten.next()).flatten();
             (stage.kind, source.unwrap_or_else(|| stage.source.clone()))
         };
-        let (linked, said) = linked::link(&self.stages.iter().map(source_of).collect::<Vec<_>>());
+        let (linked, said) = self.setting.link(&self.stages.iter().map(source_of).collect::<Vec<_>>());
         let errors = said.into_iter().filter(|it| it.severity == Severity::Error).map(|it| it.message);
         let linked = linked.ok_or_else(|| errors.take(2).collect::<Vec<_>>().join("; "))?;
-        let mut variant = Self::new(linked, self.stages.clone(), spec.attributes);
+        let mut variant = Self::new(linked, self.stages.clone(), self.setting.clone());
         // A sampler that only the additions keep in use must not share the sky's unit.
         let is_never_fed =
             |ty: &Type| ty.is_sampler() && !["sampler2D", "samplerCube"].contains(&ty.to_string().as_str());

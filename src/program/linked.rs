@@ -58,6 +58,11 @@ pub fn component_count(gl_type: GLenum) -> Option<usize> {
 
 /// The program, if it links, and everything that the driver said.
 pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnostic>) {
+    link_prepared(sources, &|_| ())
+}
+
+/// `prepare` is given the program just before it is linked.
+pub fn link_prepared(sources: &[(ShaderStage, Source)], prepare: &dyn Fn(GLuint)) -> (Option<Linked>, Vec<Diagnostic>) {
     let stages = sources.iter().map(|(stage, _)| *stage).collect();
     let mut program =
         Linked { program: Program::create(), stages, uniforms: Vec::new(), attributes: Vec::new(), added: Vec::new() };
@@ -70,6 +75,7 @@ pub fn link(sources: &[(ShaderStage, Source)]) -> (Option<Linked>, Vec<Diagnosti
     if !all_compiled {
         return (None, diagnostics);
     }
+    prepare(program.id());
     unsafe { gl::LinkProgram(program.id()) };
     let log = program_log(program.id());
     if program.get(gl::LINK_STATUS) == 0 {
@@ -98,6 +104,7 @@ pub fn gl_kind(stage: ShaderStage) -> GLenum {
         ShaderStage::TessEvaluation => gl::TESS_EVALUATION_SHADER,
         ShaderStage::Geometry => gl::GEOMETRY_SHADER,
         ShaderStage::Fragment => gl::FRAGMENT_SHADER,
+        ShaderStage::Compute => gl::COMPUTE_SHADER,
     }
 }
 
@@ -134,6 +141,19 @@ impl Linked {
 
     pub fn uniform(&self, name: &str) -> Option<&Variable> {
         self.uniforms.iter().find(|uniform| uniform.name == name)
+    }
+
+    /// Whether a program that looked up a uniform or a block by this name would get it.
+    pub fn can_look_up(&self, name: &str) -> bool {
+        CString::new(name).is_ok_and(|name| unsafe {
+            gl::GetUniformLocation(self.id(), name.as_ptr()) >= 0
+                || gl::GetUniformBlockIndex(self.id(), name.as_ptr()) != gl::INVALID_INDEX
+        })
+    }
+
+    /// -1 if it does not read that input.
+    pub fn input_location(&self, name: &str) -> GLint {
+        CString::new(name).map_or(-1, |name| unsafe { gl::GetAttribLocation(self.id(), name.as_ptr()) })
     }
 
     pub fn image_samplers(&self) -> impl Iterator<Item = &Variable> {

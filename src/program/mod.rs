@@ -157,6 +157,10 @@ impl Programs {
         self.0.iter()
     }
 
+    pub fn builds(&self) -> Vec<&Build> {
+        self.iter().map(|program| &*program.build).collect()
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Program> {
         self.0.iter_mut()
     }

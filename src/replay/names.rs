@@ -108,6 +108,24 @@ impl Names {
         }
     }
 
+    /// For a call such as `glGenBuffers`: whether all that it makes is there already.
+    pub fn has_made(&self, recorded: &Call) -> bool {
+        let Some((parameter, names)) = recorded.signature.parameters.last().zip(recorded.arguments.last()) else {
+            return false;
+        };
+        let has_all = |kind| names.items().iter().all(|name| self.objects.contains_key(&(kind, name.int())));
+        kind_of(recorded, parameter).is_some_and(has_all)
+    }
+
+    /// With their shaders.
+    pub fn delete_programs(&self) {
+        for (_, &name) in self.objects.iter().filter(|((kind, _), _)| *kind == "program") {
+            for function in ["glDeleteProgram", "glDeleteShader"] {
+                functions::set(function, &[Argument::Number(name.into())]);
+            }
+        }
+    }
+
     /// A name that was deleted may next be given to another program's object.
     pub fn forget_deleted(&mut self, recorded: &Call) {
         for (parameter, names) in recorded.signature.parameters.iter().zip(&recorded.arguments) {

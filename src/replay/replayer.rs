@@ -11,6 +11,7 @@ use super::bindings::{with_framebuffers, write_buffer};
 use super::default_textures::DefaultTextures;
 use super::dispatch::{self, Outcome};
 use super::driver::Driver;
+use super::edits::Edits;
 use super::errors::{log_errors, with_error};
 use super::history::{History, Played};
 use super::names::Names;
@@ -25,7 +26,7 @@ use crate::record::recording::call::Call;
 use crate::record::recording::file::CallReader;
 use crate::system::context::{ContextFormat, Offscreen, Profile};
 use crate::system::gl_query::check_errors;
-use crate::system::interrupt;
+use crate::system::{interrupt, terminal};
 
 /// Further calls that are left out begin so. Shaders stay attached, so that their text can be asked for.
 const SKIPPED: [&str; 4] = ["glUnmap", "glDetachShader", "glDeleteShader", "glInvalidate"];
@@ -45,10 +46,13 @@ pub struct Replayer<'a> {
     pub recording: &'a Recording,
     painting: Painting,
     calls: CallReader,
-    frames_played: u32,
+    pub(super) frames_played: u32,
     names: Names,
     default_textures: DefaultTextures,
-    history: Vec<Rc<Played>>,
+    pub(super) history: Vec<Rc<Played>>,
+    pub(super) edits: Edits,
+    /// If there is one, it covers every frame that is played.
+    pub(super) undo_log: Option<UndoLog>,
     held: Option<HeldFrame>,
     /// The first frame with a call that could have ended the process, and was not made as it stood.
     pub first_unsafe_frame: Option<u32>,
@@ -75,11 +79,15 @@ impl Drop for Replayer<'_> {
     }
 }
 
-fn is_step(call: &Call) -> bool {
+pub(super) fn is_step(call: &Call) -> bool {
     call.only_paints() || call.is_dispatch()
 }
 
-fn is_played(call: &Call) -> bool {
+fn generates_names(call: &Call) -> bool {
+    call.name().starts_with("glGen") && !call.name().contains("Mipmap")
+}
+
+pub(super) fn is_played(call: &Call) -> bool {
     call.name() == "memcpy"
         || (call.can_change_a_picture() && !SKIPPED.iter().any(|start| call.name().starts_with(start)))
 }
@@ -119,6 +127,8 @@ impl<'a> Replayer<'a> {
             names,
             default_textures: DefaultTextures::default(),
             history: Vec::new(),
+            edits: Edits::default(),
+            undo_log: None,
             held: None,
             first_unsafe_frame: None,
             driver,
@@ -159,8 +169,13 @@ impl<'a> Replayer<'a> {
 
     /// The frame after the last holds whatever the program did before it stopped.
     pub fn observe(&mut self, frame: u32, detail: Detail) -> Result<Rc<FrameState>> {
-        let mut calls = self.advance_to(frame)?;
-        let (mut observer, mut log) = (Observer::new(frame, detail), UndoLog::default());
+        let calls = self.advance_to(frame)?;
+        self.observe_calls(calls, detail)
+    }
+
+    /// Those of the frame that it has entered.
+    pub(super) fn observe_calls(&mut self, mut calls: Vec<Call>, detail: Detail) -> Result<Rc<FrameState>> {
+        let (mut observer, mut log) = (Observer::new(self.frames_played, detail), UndoLog::default());
         self.play(calls.clone(), true, Some((&mut observer, &mut log)))?;
         calls.retain(|call| call.number >= log.start);
         // An override may draw into the window, although the program does not.
@@ -222,6 +237,7 @@ impl<'a> Replayer<'a> {
     fn replay_from_the_start(&mut self, watcher: &mut Watcher) -> Result<RgbImage> {
         let mut play = || {
             let mut other = Self::new(self.recording, self.painting, Some(&self.context))?;
+            other.edits = self.edits.clone();
             let calls = other.advance_to(self.frames_played)?;
             other.play_again(&calls, false, watcher);
             Ok(other.driver.window.get().picture())
@@ -244,13 +260,9 @@ impl<'a> Replayer<'a> {
     /// Plays the frames before this one, from the start again if it has passed, and gives its calls.
     fn advance_to(&mut self, frame: u32) -> Result<Vec<Call>> {
         if frame <= self.frames_played {
-            *self = Self::new(self.recording, self.painting, Some(&self.context))?;
+            self.start_again()?;
         }
-        if self.held.as_ref().is_some_and(|held| held.is_disturbed) {
-            self.replay(u64::MAX, 1, &mut |step| step.make())?;
-        }
-        self.context.make_current();
-        self.held = None;
+        self.undo_experiments()?;
         loop {
             let calls = self.begin_next_frame()?;
             if self.frames_played == frame {
@@ -258,6 +270,46 @@ impl<'a> Replayer<'a> {
             }
             self.play(calls, self.must_paint_before(frame), None)?;
         }
+    }
+
+    pub(super) fn start_again(&mut self) -> Result<()> {
+        let edits = std::mem::take(&mut self.edits);
+        *self = Self::new(self.recording, self.painting, Some(&self.context))?;
+        self.edits = edits;
+        self.context.make_current();
+        Ok(())
+    }
+
+    /// They would outlive the context, since another shares them.
+    pub(super) fn delete_programs(&mut self) {
+        self.context.make_current();
+        self.names.delete_programs();
+    }
+
+    pub(super) fn undo_experiments(&mut self) -> Result<()> {
+        if self.held.as_ref().is_some_and(|held| held.is_disturbed) {
+            self.replay(u64::MAX, 1, &mut |step| step.make())?;
+        }
+        Ok(())
+    }
+
+    /// Goes back to where `undo_log` starts. By then, these frames had been finished and these calls made.
+    pub(super) fn rewind(&mut self, frames_played: u32, history: Vec<Rc<Played>>) {
+        (self.frames_played, self.history, self.held) = (frames_played, history, None);
+        self.undo_log.iter().for_each(|log| log.rewind(&self.driver, true));
+    }
+
+    /// Makes some of the history's calls again, in their order.
+    pub(super) fn make_again(&mut self, is_wanted: impl Fn(&Rc<Played>) -> bool) -> Result<()> {
+        let wanted: Vec<Rc<Played>> = self.history.extract_if(.., |played| is_wanted(played)).collect();
+        let frames_played = self.frames_played;
+        for of_one_frame in wanted.chunk_by(|a, b| a.frame == b.frame) {
+            self.frames_played = of_one_frame[0].frame;
+            self.play(of_one_frame.iter().map(|played| played.call.clone()).collect(), true, None)?;
+        }
+        self.frames_played = frames_played;
+        self.history.sort_by_key(|played| played.call.number);
+        Ok(())
     }
 
     fn must_paint_before(&self, wanted: u32) -> bool {
@@ -271,10 +323,13 @@ impl<'a> Replayer<'a> {
             || (self.painting == Painting::Exact && !next.clears_its_targets)
     }
 
-    fn begin_next_frame(&mut self) -> Result<Vec<Call>> {
+    /// Its calls are to be played next.
+    pub(super) fn enter_frame(&mut self, frame: u32) -> Result<()> {
         interrupt::check()?;
-        self.frames_played += 1;
-        let (survey, end) = (&self.recording.survey, self.frame_end());
+        self.context.make_current();
+        (self.frames_played, self.held) = (frame, None);
+        terminal::note_replayed_frame(frame, self.recording.survey.frame_count());
+        let survey = &self.recording.survey;
         let size = survey.frames.get(self.frames_played as usize - 1).map_or(survey.first_size(), |frame| frame.size);
         let size = if self.painting == Painting::Nothing { (1, 1) } else { size };
         self.context.resize(size)?;
@@ -284,7 +339,12 @@ impl<'a> Replayer<'a> {
         if older > 1 && survey.frame(older).digest.pattern == survey.frame(older + 1).digest.pattern {
             self.history.retain(|played| played.frame != older);
         }
-        let mut calls = Vec::new();
+        Ok(())
+    }
+
+    fn begin_next_frame(&mut self) -> Result<Vec<Call>> {
+        self.enter_frame(self.frames_played + 1)?;
+        let (end, mut calls) = (self.frame_end(), Vec::new());
         while let Some(call) = self.calls.next_call()?.or_else(|| self.calls.take_unfinished()) {
             if call.number == end {
                 return Ok(calls);
@@ -295,8 +355,8 @@ impl<'a> Replayer<'a> {
         Ok(calls)
     }
 
-    /// Makes a frame's calls for the first time, and adds them to the history.
-    fn play(
+    /// Makes a frame's calls, and adds them to the history.
+    pub(super) fn play(
         &mut self,
         calls: Vec<Call>,
         paints: bool,
@@ -308,10 +368,10 @@ impl<'a> Replayer<'a> {
         let mut is_in_a_primitive = false;
         for recorded in calls {
             if recorded.name() == "memcpy" {
-                if let Some(((_, log), (buffer, _))) =
-                    watching.as_mut().zip(self.names.mapped_at(recorded.get("dest").number()))
-                {
-                    log.save(&recorded, &[Slot::BufferData(buffer)], &self.driver);
+                if let Some((buffer, _)) = self.names.mapped_at(recorded.get("dest").number()) {
+                    for log in watching.iter_mut().map(|(_, log)| &mut **log).chain(&mut self.undo_log) {
+                        log.save(&recorded, &[Slot::BufferData(buffer)], &self.driver);
+                    }
                 }
                 self.write_to_mapping(&recorded);
                 continue;
@@ -325,7 +385,10 @@ impl<'a> Replayer<'a> {
             let (call, program) = self.translate(&recorded);
             let slots = slots_of(&call, program);
             slots.iter().for_each(|&slot| self.driver.forget(slot));
+            self.undo_log.iter_mut().for_each(|log| log.save(&call, &slots, &self.driver));
             let is_made = match self.painting {
+                // A rewind leaves the objects that were generated.
+                _ if self.undo_log.is_some() && generates_names(&call) => !self.names.has_made(&recorded),
                 Painting::Nothing => !call.only_paints() && call.position_of("pixels").is_none(),
                 _ => paints || keeps_effects || !call.only_paints(),
             };
@@ -387,14 +450,13 @@ impl<'a> Replayer<'a> {
                 continue;
             }
             let (call, program) = self.translate(recorded);
-            let generates = call.name().starts_with("glGen") && !call.name().contains("Mipmap");
             if is_step(&call) || call.number == end.number {
                 watcher(&Step {
                     call: &call,
                     driver: &self.driver,
                     framebuffer_named: &|name| self.names.ours("framebuffer", name),
                 });
-            } else if !(generates && has_objects) {
+            } else if !(generates_names(&call) && has_objects) {
                 slots_of(&call, program).into_iter().for_each(|slot| self.driver.forget(slot));
                 let outcome = (!call.name().starts_with("glMap")).then(|| self.driver.make(&call));
                 self.learn(recorded, &call, program, outcome);
@@ -408,6 +470,7 @@ impl<'a> Replayer<'a> {
         let (mut call, program) = self.names.translate(recorded);
         self.driver.window.get().translate_buffers(&mut call);
         self.default_textures.prepare(&mut call, &self.driver);
+        self.edits.change(&mut call);
         (call, program)
     }
 
@@ -415,6 +478,7 @@ impl<'a> Replayer<'a> {
         match outcome {
             _ if call.name().starts_with("glMap") => self.names.note_mapping(call),
             _ if call.name().starts_with("glDelete") => self.names.forget_deleted(recorded),
+            _ if call.name() == "glLinkProgram" => self.edits.send_uniforms(program),
             Some(Outcome::Made(returned)) => self.names.learn(recorded, program, returned),
             _ => {}
         }

@@ -48,15 +48,23 @@ pub struct UndoLog {
 }
 
 impl UndoLog {
+    /// It takes no notice of the calls before this one.
+    pub fn starting_at(start: u64) -> Self {
+        Self { start, ..Self::default() }
+    }
+
     /// To be called just before `call` writes `slots`.
     pub fn save(&mut self, call: &Call, slots: &[Slot], driver: &Driver) {
+        if call.number < self.start {
+            return;
+        }
         let runs_shaders = call.is_draw() || call.is_dispatch();
         let is_known = !slots.is_empty()
             || runs_shaders
             || call.only_paints()
             || HARMLESS.iter().any(|it| call.name().starts_with(it));
         if !is_known || call.name().ends_with("BufferStorage") || !slots.iter().all(|&slot| self.save_slot(slot)) {
-            *self = Self { start: call.number + 1, ..Self::default() };
+            *self = Self::starting_at(call.number + 1);
             return;
         }
         if call.only_paints() {

@@ -52,6 +52,13 @@ pub fn read_pixel(x: i32, y: i32) -> [f32; 4] {
     colour
 }
 
+/// From the bottom left.
+pub fn read_depth_at((x, y): (i32, i32)) -> f32 {
+    let mut depth = 1.0_f32;
+    unsafe { gl::ReadPixels(x, y, 1, 1, gl::DEPTH_COMPONENT, gl::FLOAT, (&raw mut depth).cast()) };
+    depth
+}
+
 /// 1 where nothing was drawn.
 pub fn read_depth((width, height): (u32, u32)) -> ImageBuffer<Luma<f32>, Vec<f32>> {
     let mut image = ImageBuffer::<Luma<f32>, Vec<f32>>::new(width, height);

@@ -4,9 +4,9 @@ use std::process::Command;
 
 use crate::support::project;
 
-const LAYERS: [&str; 17] = [
-    "cli", "diff", "check", "host", "report", "diagnose", "compare", "replay", "record", "scenes", "program",
-    "settings", "chain", "assets", "math", "system", "book",
+const LAYERS: [&str; 18] = [
+    "cli", "inspect", "diff", "check", "host", "report", "diagnose", "compare", "replay", "record", "scenes",
+    "program", "settings", "chain", "assets", "math", "system", "book",
 ];
 
 /// The lines of a module that match.
@@ -33,8 +33,23 @@ fn comparing_knows_only_pictures() {
 
 #[test]
 fn imports_within_the_panel_run_one_way() {
-    let layers =
-        ["messages", "side", "labels", "probe", "figure", "chain_editor", "widgets", "painter", "input", "colours"];
+    let layers = [
+        "replay",
+        "scene",
+        "draws",
+        "contents",
+        "messages",
+        "side",
+        "labels",
+        "probe",
+        "thumbnails",
+        "figure",
+        "chain_editor",
+        "widgets",
+        "painter",
+        "input",
+        "colours",
+    ];
     for (index, module) in layers.iter().enumerate().skip(1) {
         let above = format!(r"(super|panel)::(\{{(.*, )?)?({})\b", layers[..index].join("|"));
         assert_eq!(grep(&format!("host/panel/{module}"), &above), "");

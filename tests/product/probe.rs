@@ -3,7 +3,7 @@ use envmap::math::rot_amt;
 use nalgebra_glm::{self as glm, Vec3, vec3};
 use serde_json::{Value, json};
 
-use crate::desktop::{Desktop, wait_for};
+use crate::desktop::Desktop;
 use crate::support::*;
 
 const PROBE: &str = "--cube-map data/skies/probe";

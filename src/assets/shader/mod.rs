@@ -22,9 +22,11 @@ pub enum ShaderStage {
     TessEvaluation,
     Geometry,
     Fragment,
+    Compute,
 }
 
 impl ShaderStage {
+    /// Those of a draw.
     pub const ALL: [Self; 5] = [Self::Vertex, Self::TessControl, Self::TessEvaluation, Self::Geometry, Self::Fragment];
 
     /// The stages that a program may leave out, and how the book's file names for them begin.
@@ -38,6 +40,7 @@ impl ShaderStage {
             Self::TessEvaluation => "tessellation evaluation",
             Self::Geometry => "geometry",
             Self::Fragment => "fragment",
+            Self::Compute => "compute",
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Takes the view out of the window: as a picture, or as a command that draws it or opens it again.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::Result;
 
 use super::Controller;
 use crate::host::probe::{Figure, Overlay};
 use crate::host::renderer::read_picture;
+use crate::host::subject::Subject;
 use crate::system::output::{numbered_names, save_without_overwriting};
 use crate::system::terminal::say;
 use crate::system::{command_line, context};
@@ -107,6 +107,6 @@ impl Controller {
         let command = command_line::join(&words);
         say(&command);
         self.to_copy = Some(command);
-        self.toast = Some(("Copied the command".into(), Instant::now()));
+        self.toast.show("Copied the command".into());
     }
 }

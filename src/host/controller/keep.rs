@@ -9,6 +9,7 @@ use super::Controller;
 use crate::assets::shader::declarations::{Declaration, Span};
 use crate::assets::shader::glsl::MAX_LEAVES;
 use crate::assets::shader::{BUILT_IN, Seen, Severity, ShaderFolder, read_file, rewrite};
+use crate::host::subject::Subject;
 use crate::host::uniforms::Control;
 use crate::program::linked::read_uniform;
 use crate::program::{Attempt, Build, Program, lighting};

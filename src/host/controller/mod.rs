@@ -3,33 +3,28 @@
 mod export;
 mod keep;
 mod pick;
+mod subject;
 
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-use anyhow::Result;
+use std::time::Instant;
 
 use super::clock::Clock;
-use super::frames::LAST_FRAME;
-use super::probe::Probe;
+use super::probe::{Pick, Probe};
 use super::reload::{AssetWatch, ShaderWatch};
 use super::renderer::Renderer;
+use super::subject::{IDLE_POLL, Subject, Toast, record};
 use super::{Request, visibility};
 use crate::assets::shader::ShaderFolder;
 use crate::assets::sky::{self, Sky};
 use crate::assets::{Mesh, model};
+use crate::scenes::view::Orbit;
 use crate::scenes::{Readout, SceneInfo};
 use crate::system::memory;
 use crate::system::terminal::say;
 
 pub use export::CommandForm;
-pub use pick::Pick;
-
-/// How often files are looked at while none has changed.
-pub const IDLE_POLL: Duration = Duration::from_millis(33);
-const TOAST_TIME: Duration = Duration::from_secs(3);
 
 pub struct Watches {
     shaders: ShaderWatch,
@@ -69,6 +64,7 @@ pub struct Controller {
     /// The user's uniforms at the last such check. `None` if the shaders have changed since.
     chosen_when_checked: Option<BTreeMap<String, String>>,
     pub pick: Option<Pick>,
+    view_when_picked: ((u32, u32), Orbit),
     probe: Probe,
     /// The set that has taken the place of the shaders that the window started with.
     pub shader_set: Option<&'static str>,
@@ -79,20 +75,10 @@ pub struct Controller {
     pub wants_screenshot: bool,
     /// For the window to put on the clipboard.
     pub to_copy: Option<String>,
-    toast: Option<(String, Instant)>,
+    toast: Toast,
     watches: Watches,
     working_folder: Option<PathBuf>,
     polled: Instant,
-}
-
-/// Keeps the message for the window, and tells the terminal when it is new.
-fn record<T>(problem: &mut Option<String>, outcome: Result<T>) -> Option<T> {
-    let message = outcome.as_ref().err().map(|error| format!("error: {error:#}"));
-    if let Some(news) = message.as_ref().filter(|_| *problem != message) {
-        say(news);
-    }
-    *problem = message;
-    outcome.ok()
 }
 
 impl Controller {
@@ -102,6 +88,7 @@ impl Controller {
             must_check_visibility: false,
             chosen_when_checked: None,
             pick: None,
+            view_when_picked: (size, renderer.instance.orbit.clone()),
             probe: Probe::default(),
             shader_set: None,
             first_shaders: renderer.shaders.clone(),
@@ -114,14 +101,14 @@ impl Controller {
             may_show_labels: true,
             wants_screenshot: false,
             to_copy: None,
-            toast: None,
+            toast: Toast::default(),
             watches,
             working_folder: env::current_dir().ok(),
             polled: Instant::now(),
         }
     }
 
-    pub fn draw(&mut self) {
+    fn draw_frame(&mut self) {
         let had_errors = self.renderer.has_errors();
         self.ask_probe();
         self.readout =
@@ -154,7 +141,7 @@ impl Controller {
     }
 
     /// Takes in whatever has changed on disk. True if the window needs drawing again.
-    pub fn reload(&mut self) -> bool {
+    fn reload_files(&mut self) -> bool {
         // A little early will do, so that a playing window looks in every other frame.
         if self.polled.elapsed() < IDLE_POLL * 3 / 4 && !self.is_reloading() {
             return false;
@@ -163,13 +150,15 @@ impl Controller {
         let was_loading = self.loading();
         self.return_to_working_folder();
         let has_changed = self.check_visibility() | self.reload_shaders() | self.reload_sky() | self.reload_model();
-        has_changed
-            | self.toast.take_if(|(_, since)| since.elapsed() > TOAST_TIME).is_some()
-            | (self.loading() != was_loading)
+        has_changed | self.toast.expire() | (self.loading() != was_loading)
     }
 
     fn reload_shaders(&mut self) -> bool {
-        let is_rebuilt = self.watches.shaders.poll(&mut self.renderer);
+        let saved = self.watches.shaders.poll(self.renderer.programs.iter().flat_map(|program| &program.attempt.seen));
+        if let Some(saved) = &saved {
+            self.renderer.rebuild(|seen| saved.iter().any(|saved| saved.path == seen.path));
+        }
+        let is_rebuilt = saved.is_some();
         let has_changed = self.renderer.refresh_other_files();
         if is_rebuilt {
             self.chosen_when_checked = None;
@@ -220,24 +209,13 @@ impl Controller {
         self.take_in_shaders();
     }
 
-    /// Whether a save has been seen that is not yet on show.
-    pub fn is_reloading(&self) -> bool {
-        let Watches { shaders, sky, model } = &self.watches;
-        shaders.is_settling() || sky.is_busy() || model.is_busy()
-    }
-
     fn loading(&self) -> Option<String> {
         self.watches.sky.loading().or(self.watches.model.loading()).map(|path| format!("Loading {}", path.display()))
     }
 
     /// A passing message for the corner of the window.
     pub fn status(&self) -> Option<String> {
-        self.loading().or_else(|| self.toast.as_ref().map(|(text, _)| text.clone()))
-    }
-
-    pub fn announce(&mut self, text: String) {
-        say(&text);
-        self.toast = Some((text, Instant::now()));
+        self.loading().or_else(|| self.toast.text())
     }
 
     fn sky_path(&self) -> Option<&Path> {
@@ -299,7 +277,7 @@ impl Controller {
     }
 
     /// Moves on to the clock's frame. True if that is another one. The clock waits while nothing moves.
-    pub fn tick(&mut self) -> bool {
+    fn follow_the_clock(&mut self) -> bool {
         if !self.renderer.is_moving() {
             self.go_to(self.frame);
             return false;
@@ -314,30 +292,6 @@ impl Controller {
         self.pause_at(frame);
         if was_playing {
             self.toggle_play();
-        }
-    }
-
-    pub fn toggle_play(&mut self) {
-        if self.clock.is_playing() { self.pause_at(self.frame) } else { self.clock.play(Instant::now()) }
-    }
-
-    pub fn pause_at(&mut self, frame: u32) {
-        self.frame = frame.clamp(1, LAST_FRAME);
-        self.clock = Clock::paused_at(self.frame);
-    }
-
-    /// What an arrow key or a clicker does: one stage of a lesson, or else this many frames.
-    pub fn advance(&mut self, frames: i32) {
-        if self.readout.has_stages {
-            self.renderer.instance.scene.change_stage(self.frame, frames > 0);
-        } else {
-            self.step(frames);
-        }
-    }
-
-    pub fn step(&mut self, frames: i32) {
-        if self.renderer.is_moving() {
-            self.pause_at(self.frame.saturating_add_signed(frames));
         }
     }
 

@@ -4,6 +4,7 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, TextureHandle, 
 use image::RgbImage;
 use nalgebra_glm::{Mat4, Vec3};
 
+use super::widgets;
 use crate::assets::sky::{CROSS_CELLS, TARGETS};
 use crate::host::probe::{ArrowKind, Figure};
 
@@ -12,7 +13,7 @@ const VIEW: Color32 = Color32::from_rgb(90, 220, 255);
 const NORMAL: Color32 = Color32::from_rgb(130, 255, 110);
 const REFLECTION: Color32 = Color32::from_rgb(255, 170, 40);
 
-fn ring(painter: &Painter, centre: Pos2, colour: Color32) {
+pub fn ring(painter: &Painter, centre: Pos2, colour: Color32) {
     painter.circle_stroke(centre, 5.0, Stroke::new(4.0, Color32::BLACK));
     painter.circle_stroke(centre, 5.0, Stroke::new(2.0, colour));
 }
@@ -101,10 +102,7 @@ fn places_on_the_cube(figure: &Figure) -> Vec<(usize, [f32; 2])> {
 impl Faces {
     fn update(&mut self, context: &egui::Context, images: &[RgbImage]) {
         if self.images != images {
-            let upload = |image: &RgbImage| {
-                let pixels = egui::ColorImage::from_rgb([image.width() as usize, image.height() as usize], image);
-                context.load_texture("face", pixels, egui::TextureOptions::LINEAR)
-            };
+            let upload = |image: &RgbImage| widgets::upload(context, image);
             *self = Self { images: images.to_vec(), textures: images.iter().map(upload).collect() };
         }
     }
@@ -112,7 +110,7 @@ impl Faces {
     /// `find_room` gives a place of 4 by 3. It is not asked if no lookup lands on the cube.
     pub fn draw_unfolded(&mut self, painter: &Painter, figure: &Figure, find_room: impl FnOnce() -> Rect) {
         let places = places_on_the_cube(figure);
-        if places.is_empty() {
+        if places.is_empty() || figure.sky.is_empty() {
             return;
         }
         self.update(painter.ctx(), figure.sky);

@@ -2,6 +2,8 @@
 
 mod chain_editor;
 mod colours;
+mod contents;
+mod draws;
 mod figure;
 mod input;
 mod labels;
@@ -9,7 +11,10 @@ mod messages;
 mod painter;
 mod places;
 mod probe;
+mod replay;
+mod scene;
 mod side;
+mod thumbnails;
 mod widgets;
 
 use std::path::PathBuf;
@@ -18,8 +23,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use glfw::WindowEvent;
 
-use super::controller::Controller;
 use crate::system::context::GlWindow;
+pub use contents::Contents;
 use input::Input;
 pub use labels::Labeller;
 use painter::Painter;
@@ -47,6 +52,7 @@ pub struct Panel {
     hint_until: Option<Instant>,
     repaint_at: Option<Instant>,
     places_file: Option<PathBuf>,
+    copied: Option<String>,
 }
 
 impl Panel {
@@ -66,6 +72,7 @@ impl Panel {
         }
         Self {
             places_file,
+            copied: None,
             context,
             input: Input::new(),
             side: Side::default(),
@@ -166,12 +173,17 @@ impl Panel {
         [self.repaint_at, self.hint_until].into_iter().flatten().any(|due| due <= Instant::now())
     }
 
-    pub fn show(&mut self, window: &mut GlWindow, controller: &mut Controller) -> Result<()> {
+    /// What is to go on the clipboard, once.
+    pub fn take_copied(&mut self) -> Option<String> {
+        self.copied.take()
+    }
+
+    pub fn show(&mut self, window: &mut GlWindow, controller: &mut impl Contents) -> Result<()> {
         self.hint_until.take_if(|until| *until <= Instant::now());
         self.is_showing = match self.is_disabled {
-            // Without its shaders there is no scene, and a black window would explain nothing.
-            true => controller.renderer.programs.iter().any(|program| program.build.is_stand_in()),
-            false => self.is_open || self.hint_until.is_some() || messages::has_any(controller),
+            // A black window would explain nothing.
+            true => controller.has_no_picture(),
+            false => self.is_open || self.hint_until.is_some() || controller.messages().has_any(),
         };
         if !self.is_showing {
             self.input.keep_only_releases();
@@ -184,10 +196,17 @@ impl Panel {
             if self.is_open {
                 let panel = egui::SidePanel::right("panel").exact_width(WIDTH).resizable(false);
                 let scrolled = egui::ScrollArea::vertical().auto_shrink(false);
-                panel.show(context, |ui| scrolled.show(ui, |ui| self.side.show(ui, controller)));
+                panel.show(context, |ui| scrolled.show(ui, |ui| controller.side(ui, &mut self.side)));
             }
             let over_the_scene = egui::CentralPanel::default().frame(egui::Frame::NONE);
-            over_the_scene.show(context, |ui| messages::show(ui, controller, self.hint_until.is_some(), self.is_open));
+            over_the_scene.show(context, |ui| {
+                let (scene, with_hint) = (ui.available_rect_before_wrap(), self.hint_until.is_some());
+                let free = controller.draw_over(&ui.painter().with_clip_rect(scene), scene, with_hint);
+                let hint = with_hint.then(|| controller.hint()).flatten();
+                if controller.messages().show(ui, free, hint, self.is_open) {
+                    controller.dismiss_problems();
+                }
+            });
         });
         if let Some(refusal) = widgets::take_refusal(&self.context) {
             controller.announce(refusal);
@@ -201,7 +220,7 @@ impl Panel {
         self.repaint_at = Instant::now().checked_add(delay);
         for command in output.platform_output.commands.drain(..) {
             if let egui::OutputCommand::CopyText(text) = command {
-                controller.to_copy = Some(text);
+                self.copied = Some(text);
             }
         }
         let painter = match &mut self.painter {

@@ -8,10 +8,9 @@ use image::RgbImage;
 use super::colours::{ERROR, PLAIN, WARNING};
 use super::figure::{CHOSEN, Faces};
 use super::widgets;
-use crate::host::controller::Pick;
-use crate::host::probe::{Answer, Arrow, Figure, Space, Step, Trace, show_numbers};
+use crate::host::probe::{Answer, Arrow, Figure, Pick, Space, Step, Trace, show_numbers};
 
-const VALUE: Color32 = Color32::from_rgb(130, 205, 255);
+pub const VALUE: Color32 = Color32::from_rgb(130, 205, 255);
 const NOT_RUN: Color32 = Color32::from_gray(95);
 const CURRENT: Color32 = Color32::from_rgb(45, 70, 105);
 const LISTING_HEIGHT: f32 = 320.0;
@@ -19,15 +18,20 @@ const LISTING_HEIGHT: f32 = 320.0;
 const MOST_LOOKUPS: usize = 32;
 
 /// For the corner of the window, while the panel is closed.
-pub fn summary(answer: &Answer) -> String {
+pub fn summary(pick: &Pick) -> String {
+    let answer = match &pick.answer {
+        Ok(answer) => answer,
+        Err(why) => return why.clone(),
+    };
     let mut text = format!("pixel {},{}: {}", answer.pixel.0, answer.pixel.1, show_numbers(&answer.colour()));
     text.extend(answer.watched().take(4).map(|step| format!("\n{step}")));
     text.extend(answer.fragment.iter().filter_map(|trace| trace.lookups.first()).map(|lookup| format!("\n{lookup}")));
     text.extend(answer.warning().map(|warning| format!("\n{warning}")));
-    text + "\nTab: every line    Drag: orbit the vectors    Right click: clear"
+    let drag = if answer.transforms.is_some() { "    Drag: orbit the vectors" } else { "" };
+    format!("{text}\nTab: every line{drag}    Right click: clear")
 }
 
-fn code(text: impl Into<String>, colour: Color32) -> RichText {
+pub fn code(text: impl Into<String>, colour: Color32) -> RichText {
     RichText::new(text).monospace().size(11.0).color(colour)
 }
 

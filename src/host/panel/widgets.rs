@@ -116,6 +116,11 @@ fn colour(ui: &mut Ui, label: &str, range: &Numbers, numbers: &mut [f64]) {
     }
 }
 
+pub fn upload(context: &egui::Context, image: &image::RgbImage) -> egui::TextureHandle {
+    let pixels = egui::ColorImage::from_rgb([image.width() as usize, image.height() as usize], image);
+    context.load_texture("picture", pixels, egui::TextureOptions::LINEAR)
+}
+
 pub fn matrix_text(matrix: &Mat4, decimals: usize) -> String {
     let scale = 10_f32.powi(decimals as i32);
     // Adding zero turns a rounded -0 into 0.

@@ -10,6 +10,8 @@ pub struct Answer {
     pub frame: u32,
     /// `None` where nothing is drawn.
     pub fragment: Option<Trace>,
+    /// The pixel's colour, if nothing is drawn.
+    pub background: [f32; 4],
     /// At one corner of the triangle. `None` if another stage lies between the two.
     pub vertex: Option<Trace>,
     /// That corner's `gl_VertexID`.
@@ -30,6 +32,7 @@ impl Answer {
             size,
             frame,
             fragment,
+            background: [0.0, 0.0, 0.0, 1.0],
             vertex,
             vertex_index: 0,
             is_on_the_backdrop: false,
@@ -49,7 +52,7 @@ impl Answer {
 
     /// Before it is clamped and rounded.
     pub fn colour(&self) -> [f32; 4] {
-        self.fragment.as_ref().map_or([0.0, 0.0, 0.0, 1.0], |trace| trace.colour)
+        self.fragment.as_ref().map_or(self.background, |trace| trace.colour)
     }
 
     pub fn watched(&self) -> impl Iterator<Item = &Step> {
@@ -86,6 +89,9 @@ impl Answer {
         }
         for place in self.traces().filter_map(|trace| Some(trace.place(trace.endless_loop?))) {
             sentences.push(format!("The loop at {place} was stopped after {WINDOW_BUDGET} iterations."));
+        }
+        for place in self.traces().filter_map(|trace| Some(trace.place(trace.discarded_at?))) {
+            sentences.push(format!("{place} discards this fragment."));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }

@@ -1,75 +1,112 @@
 //! The fragment that is on top at a pixel, and the draws that get its log.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
 use super::target::Target;
-use super::{Answer, Instrumented, Question, Space, Trace};
-use crate::assets::shader::instrument::trace::{CHOICE_UNIFORM, Layout, STAGE_RECORDS};
-use crate::host::renderer::Renderer;
+use super::{Answer, Question, Trace};
+use crate::assets::shader::ShaderStage;
+use crate::assets::shader::instrument::trace::{
+    self as tracing, CHOICE_UNIFORM, Discards, LOG_BINDING, Layout, STAGE_RECORDS,
+};
+use crate::assets::shader::instrument::{Channel, budget};
 use crate::host::storage_buffer::{Record, StorageBuffer};
+use crate::program::Build;
+
+/// A copy of a program that logs what it does.
+pub struct Instrumented {
+    pub build: Rc<Build>,
+    fragment: Layout,
+    vertex: Option<Layout>,
+}
+
+impl Instrumented {
+    pub fn new(build: &Build, discards: Discards) -> Result<Self, String> {
+        let last = build.stages.last().filter(|last| last.kind == ShaderStage::Fragment);
+        let last = last.ok_or("it has no working fragment shader")?;
+        if let Err(unreadable) = &last.shader {
+            let line = last.line(unreadable.line);
+            return Err(format!("envmap's parser cannot read {}:{} ({})", line.file, line.number, unreadable.reason));
+        }
+        let (output, channel) = (build.colour_output(), StorageBuffer::channel());
+        let (logging, (fragment, vertex)) = build.variant(|rewrites| {
+            let (fragment, before) = rewrites.split_last_mut().expect("the fragment shader can be read");
+            if let ([vertex], 2) = (&mut *before, build.stages.len()) {
+                return tracing::add(fragment, Some(vertex), output.as_ref(), discards, channel);
+            }
+            for stage in before {
+                budget::limit(stage, &budget::WINDOW_BUDGET.to_string(), 1);
+            }
+            tracing::add(fragment, None, output.as_ref(), discards, channel)
+        })?;
+        Ok(Self { build: Rc::new(logging), fragment, vertex })
+    }
+}
+
+/// Where the shaders put their answers.
+pub struct Buffers {
+    pub target: Target,
+    /// `None` under OpenGL 4.1, where each record takes a draw.
+    log: Option<StorageBuffer>,
+}
+
+impl Buffers {
+    pub fn new(question: Question) -> Self {
+        let has_log = StorageBuffer::channel() == Channel::StorageBuffer;
+        let log = has_log.then(|| StorageBuffer::new(2 * STAGE_RECORDS));
+        Self { target: Target::new(question.place(), question.size.1), log }
+    }
+}
 
 pub struct Fragment<'a> {
-    renderer: &'a mut Renderer,
     shaders: &'a Instrumented,
-    question: Question,
-    target: &'a Target,
-    /// `None` under OpenGL 4.1, where each record takes a draw.
-    log: Option<&'a StorageBuffer>,
+    buffers: &'a Buffers,
+    /// Draws the pixel with `shaders`.
+    draw: &'a mut dyn FnMut() -> Result<()>,
     /// Its draw, its vertex and its depth's bits.
     identity: Record,
-    is_on_the_backdrop: bool,
-    has_camera: bool,
 }
 
 impl<'a> Fragment<'a> {
     /// `None` if these shaders do not draw the pixel. The target must be bound.
     pub fn find(
-        renderer: &'a mut Renderer,
         shaders: &'a Instrumented,
-        question: Question,
-        target: &'a Target,
-        log: Option<&'a StorageBuffer>,
+        buffers: &'a Buffers,
+        draw: &'a mut dyn FnMut() -> Result<()>,
     ) -> Result<Option<Self>> {
-        let info = renderer.info();
-        let is_on_the_backdrop = info.has_backdrop && !std::ptr::eq(shaders.spec, info.programs[0]);
-        target.set_writes_depth(!is_on_the_backdrop);
-        let mut fragment =
-            Self { renderer, shaders, question, target, log, identity: [0; 4], is_on_the_backdrop, has_camera: false };
+        buffers.log.iter().for_each(|log| log.bind(LOG_BINDING));
+        let mut fragment = Self { shaders, buffers, draw, identity: [0; 4] };
         fragment.identity = fragment.draw([0; 4])?;
         let [draw_number, ..] = fragment.identity;
         Ok((draw_number > 0).then_some(fragment))
     }
 
-    pub fn answer(mut self) -> Result<Answer> {
-        if let Some(log) = self.log {
+    pub fn answer(mut self, question: Question) -> Result<Answer> {
+        if let Some(log) = &self.buffers.log {
             [0, STAGE_RECORDS].into_iter().for_each(|header| log.clear_record(header));
             self.draw(self.identity)?;
         }
-        let Instrumented { build, fragment, vertex, .. } = self.shaders;
+        let Instrumented { build, fragment, vertex } = self.shaders;
         let [_, vertex_index, ..] = self.identity;
         Ok(Answer {
             fragment: Some(self.trace(build.stages.len() - 1, fragment, 0)?),
             vertex: vertex.as_ref().map(|layout| self.trace(0, layout, STAGE_RECORDS)).transpose()?,
             vertex_index,
-            is_on_the_backdrop: self.is_on_the_backdrop,
-            transforms: build.last_transforms.get().filter(|_| self.has_camera),
-            space: if build.works_in_view_space() { Space::View } else { Space::World },
-            ..Answer::empty(self.question)
+            ..Answer::empty(question)
         })
     }
 
     /// Returns what the fragment shader put out.
     fn draw(&mut self, choice: Record) -> Result<Record> {
-        let Instrumented { spec, build, .. } = self.shaders;
-        build.linked.set_added(CHOICE_UNIFORM, &choice);
-        self.has_camera = self.question.draw(self.renderer, spec, build)?.camera.is_some();
-        Ok(self.target.read())
+        self.shaders.build.linked.set_added(CHOICE_UNIFORM, &choice);
+        (self.draw)()?;
+        Ok(self.buffers.target.read())
     }
 
     fn records(&mut self, indices: Range<usize>) -> Result<Vec<Record>> {
-        match self.log {
+        match &self.buffers.log {
             Some(log) => Ok(log.read(indices)),
             None => indices.map(|index| self.draw([0, 0, 0, index as u32 + 1])).collect(),
         }

@@ -53,6 +53,8 @@ fn lookup(trace: &Trace, lookup: &Lookup) -> Json {
         "texel": lookup.texel(),
         "level": float(lookup.level),
         "colour": floats(&lookup.colour),
+        "depth_asked": lookup.depth_asked.map(float),
+        "depth_stored": lookup.depth_stored.map(float),
     })
 }
 

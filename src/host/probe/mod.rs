@@ -5,6 +5,8 @@ mod answer;
 mod arrows;
 mod fragment;
 mod json;
+mod lookup;
+mod pick;
 mod target;
 mod text;
 mod trace;
@@ -16,54 +18,30 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::renderer::Renderer;
 use super::shown::has_long_loops;
-use super::storage_buffer::StorageBuffer;
-use crate::assets::shader::instrument::trace::{self as tracing, LOG_BINDING, Layout, STAGE_RECORDS};
-use crate::assets::shader::instrument::{Channel, budget};
+use crate::assets::shader::instrument::trace::Discards;
 use crate::program::{Build, Program, ProgramSpec, Variants};
 use crate::scenes::Readout;
 use crate::system::framebuffer;
 use crate::system::gl_query::{check_errors, integer};
 pub use answer::Answer;
 pub use arrows::{Arrow, ArrowKind, Figure, Overlay, Space};
-use fragment::Fragment;
-use target::Target;
-pub use trace::{Lookup, Step, Trace};
+pub use fragment::{Buffers, Fragment, Instrumented};
+pub use lookup::{Lookup, Wrap};
+pub use pick::Pick;
+pub use trace::{Step, Trace};
 pub use value::{Value, show_numbers};
 
-/// What is kept from one pick to the next.
+/// For our own scenes: what is kept from one pick to the next.
 #[derive(Default)]
 pub struct Probe {
     instrumented: Variants<Result<Instrumented, String>>,
-    target: Option<Target>,
-    log: Option<StorageBuffer>,
-}
-
-struct Instrumented {
-    spec: &'static ProgramSpec,
-    build: Rc<Build>,
-    fragment: Layout,
-    vertex: Option<Layout>,
+    buffers: Option<Buffers>,
 }
 
 fn instrument(program: &Program) -> Result<Instrumented, String> {
-    let stages = &program.build.stages;
-    let Some(last) = stages.last() else { return Err("it has no working shaders".into()) };
-    if let Err(unreadable) = &last.shader {
-        let line = last.line(unreadable.line);
-        return Err(format!("envmap's parser cannot read {}:{} ({})", line.file, line.number, unreadable.reason));
-    }
-    let output = program.build.colour_output().ok_or("it declares no `out vec4` for the probe to read")?;
-    let (build, (fragment, vertex)) = program.build.variant(program.spec, |rewrites| {
-        let (fragment, before) = rewrites.split_last_mut().expect("the fragment shader can be read");
-        if let ([vertex], 2) = (&mut *before, stages.len()) {
-            return tracing::add(fragment, Some(vertex), &output, StorageBuffer::channel());
-        }
-        for stage in before {
-            budget::limit(stage, &budget::WINDOW_BUDGET.to_string(), 1);
-        }
-        tracing::add(fragment, None, &output, StorageBuffer::channel())
-    })?;
-    Ok(Instrumented { spec: program.spec, build: Rc::new(build), fragment, vertex })
+    let shaders = Instrumented::new(&program.build, Discards::Vanish)?;
+    program.build.colour_output().ok_or("it declares no `out vec4` for the probe to read")?;
+    Ok(shaders)
 }
 
 /// One pixel of one frame.
@@ -76,8 +54,14 @@ pub struct Question {
 }
 
 impl Question {
+    pub fn check(&self) -> Result<()> {
+        let Self { size: (width, height), pixel: (left, top), .. } = self;
+        ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
+        Ok(())
+    }
+
     /// From the bottom left, as GL counts.
-    fn place(&self) -> (i32, i32) {
+    pub fn place(&self) -> (i32, i32) {
         (self.pixel.0 as i32, (self.size.1 - 1 - self.pixel.1) as i32)
     }
 
@@ -100,17 +84,15 @@ impl Question {
 impl Probe {
     /// It draws over the current framebuffer, whose size is `scratch`.
     pub fn ask(&mut self, renderer: &mut Renderer, question: Question, scratch: (u32, u32)) -> Result<Answer> {
-        let Question { size: (width, height), pixel: (left, top), .. } = question;
-        ensure!(left < width && top < height, "{left},{top} is outside the {width}x{height} picture");
+        question.check()?;
         let usable = renderer.usable_programs();
         let programs = self.candidates(renderer, usable.iter().collect(), question, scratch);
-        let answer = self.with_the_top_fragment(renderer, &programs, question, |fragment| fragment.answer())?;
-        Ok(answer.unwrap_or_else(|| Answer::empty(question)))
+        self.top_fragment(renderer, &programs, question)
     }
 
     /// The compiled shaders stay.
     pub fn free_buffers(&mut self) {
-        (self.target, self.log) = (None, None);
+        self.buffers = None;
     }
 
     /// The programs that may draw the pixel. A scene lists the object's before its backdrop's.
@@ -134,32 +116,30 @@ impl Probe {
         programs
     }
 
-    /// `None` if none of the programs draws the pixel.
-    fn with_the_top_fragment<T>(
-        &mut self,
-        renderer: &mut Renderer,
-        programs: &[&Program],
-        question: Question,
-        work: impl FnOnce(Fragment) -> Result<T>,
-    ) -> Result<Option<T>> {
+    fn top_fragment(&mut self, renderer: &mut Renderer, programs: &[&Program], question: Question) -> Result<Answer> {
         // A picture may reach beyond its framebuffer.
-        let (pixel, height) = (question.place(), question.size.1);
-        self.target.take_if(|target| (target.pixel, target.height) != (pixel, height));
-        let target = &*self.target.get_or_insert_with(|| Target::new(pixel, height));
-        if StorageBuffer::channel() == Channel::StorageBuffer {
-            self.log.get_or_insert_with(|| StorageBuffer::new(2 * STAGE_RECORDS)).bind(LOG_BINDING);
-        }
-        target.while_bound(|| {
+        self.buffers.take_if(|it| (it.target.pixel, it.target.height) != (question.place(), question.size.1));
+        let buffers = &*self.buffers.get_or_insert_with(|| Buffers::new(question));
+        buffers.target.while_bound(|| {
             check_errors("making room for the probe")?;
             for program in programs {
                 let name = program.build.stages.last().map_or("the scene", |stage| &stage.source.name);
                 let shaders = self.instrumented.of(program, instrument).as_ref();
                 let shaders = shaders.map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
-                if let Some(fragment) = Fragment::find(renderer, shaders, question, target, self.log.as_ref())? {
-                    return work(fragment).map(Some);
+                let (info, build) = (renderer.info(), &shaders.build);
+                let is_on_the_backdrop = info.has_backdrop && !std::ptr::eq(program.spec, info.programs[0]);
+                buffers.target.set_writes_depth(!is_on_the_backdrop);
+                let mut has_camera = false;
+                let mut draw =
+                    || question.draw(renderer, program.spec, build).map(|it| has_camera = it.camera.is_some());
+                if let Some(fragment) = Fragment::find(shaders, buffers, &mut draw)? {
+                    let answer = fragment.answer(question)?;
+                    let transforms = build.last_transforms.get().filter(|_| has_camera);
+                    let space = if build.works_in_view_space() { Space::View } else { Space::World };
+                    return Ok(Answer { is_on_the_backdrop, transforms, space, ..answer });
                 }
             }
-            Ok(None)
+            Ok(Answer::empty(question))
         })
     }
 }

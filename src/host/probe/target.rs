@@ -58,6 +58,11 @@ impl Target {
         unsafe { gl::DepthMask(writes.into()) };
     }
 
+    pub fn clear_depth(&self, depth: f32) {
+        self.set_writes_depth(true);
+        unsafe { gl::ClearBufferfv(gl::DEPTH, 0, &depth) };
+    }
+
     pub fn read(&self) -> Record {
         let (mut record, (x, y)) = ([0; 4], self.pixel);
         unsafe { gl::ReadPixels(x, y, 1, 1, gl::RGBA_INTEGER, gl::UNSIGNED_INT, record.as_mut_ptr().cast()) };

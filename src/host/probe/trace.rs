@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::rc::Rc;
 
-use nalgebra_glm::Vec3;
-
-use super::value::{Value, show_numbers};
+use super::lookup::{Lookup, Wrap};
+use super::value::Value;
 use crate::assets::shader::Stage;
 use crate::assets::shader::glsl::{AssignmentKind, Numeric, Scalar};
 use crate::assets::shader::instrument::trace::{Layout, MAX_STEPS, Role, Site};
-use crate::assets::sky::{self, TARGETS};
 use crate::host::storage_buffer::Record;
 use crate::program::linked::{Linked, bare_name, read_uniform};
 
@@ -33,6 +31,8 @@ pub struct Trace {
     pub not_run: BTreeSet<usize>,
     /// The line of the loop that was stopped, if one used up the budget.
     pub endless_loop: Option<usize>,
+    /// The line of the `discard` that ended it.
+    pub discarded_at: Option<usize>,
     /// Of a fragment. The colour is as it was before it was clamped and rounded.
     pub colour: [f32; 4],
     pub frag_coord: [f32; 4],
@@ -46,21 +46,6 @@ pub struct Step {
     /// `None` for an input, a uniform or a watched value.
     pub kind: Option<AssignmentKind>,
     pub function: Option<String>,
-}
-
-pub struct Lookup {
-    pub line: usize,
-    /// In its own file.
-    pub line_number: usize,
-    pub function: String,
-    pub sampler: String,
-    pub is_cube: bool,
-    /// A direction, or s and t.
-    pub place: Vec<f32>,
-    /// Of level 0.
-    pub size: [u32; 2],
-    pub level: f32,
-    pub colour: [f32; 4],
 }
 
 fn four_floats(words: &[u32]) -> [f32; 4] {
@@ -86,6 +71,7 @@ impl Trace {
             flaws,
             not_run,
             endless_loop,
+            discarded_at: None,
             colour,
             frag_coord,
         };
@@ -106,6 +92,9 @@ impl Trace {
         for line in ran.into_iter().filter_map(|index| shader.statements.get(index)).flat_map(|it| it.lines.clone()) {
             trace.not_run.remove(&line);
         }
+        if trace.discarded_at.is_some() {
+            (trace.step_count, trace.lookup_count) = (trace.steps.len(), trace.lookups.len());
+        }
         let steps = &trace.steps;
         trace.watched.sort_by_key(|watched| (watched.line, steps.iter().position(|step| step.name == watched.name)));
         trace
@@ -115,6 +104,9 @@ impl Trace {
         let value = Value { ty: site.ty, words: words.to_vec() };
         let step = Step { line: site.line, name: site.name.clone(), value, kind: None, function: None };
         match &site.role {
+            Role::FragCoord => self.frag_coord = four_floats(words),
+            _ if self.discarded_at.is_some() => {}
+            Role::Discard => self.discarded_at = Some(site.line),
             Role::Step { kind, function } => {
                 let step = Step { kind: Some(*kind), function: function.clone(), ..step };
                 let is_worse =
@@ -129,8 +121,7 @@ impl Trace {
             Role::Input => self.inputs.push(step),
             Role::Watched => self.watched.push(step),
             Role::Colour => self.colour = four_floats(words),
-            Role::FragCoord => self.frag_coord = four_floats(words),
-            &Role::Lookup { is_cube, dimensions } => {
+            &Role::Lookup { is_cube, is_shadow, dimensions } => {
                 let size = [words[1] % 65536, words[1] / 65536];
                 self.lookups.push(Lookup {
                     line: site.line,
@@ -139,6 +130,9 @@ impl Trace {
                     sampler: samplers.get(words[0] as usize).cloned().unwrap_or_default(),
                     is_cube,
                     place: four_floats(&words[3..])[..dimensions].to_vec(),
+                    depth_asked: is_shadow.then(|| f32::from_bits(words[3 + dimensions])),
+                    depth_stored: None,
+                    wraps: [Wrap::Repeat; 2],
                     size,
                     level: f32::from_bits(words[2]).clamp(0.0, size[0].max(size[1]).max(1).ilog2() as f32),
                     colour: four_floats(&words[7..]),
@@ -171,38 +165,6 @@ impl Trace {
     pub fn place(&self, line: usize) -> String {
         let line = self.stage().line(line);
         format!("{}:{}", line.file, line.number)
-    }
-}
-
-impl Lookup {
-    pub fn direction(&self) -> Option<Vec3> {
-        self.is_cube.then(|| Vec3::from_column_slice(&self.place))
-    }
-
-    /// The face, and how far across and down it the lookup lands, from 0 to 1.
-    pub fn on_cube(&self) -> Option<(usize, [f32; 2])> {
-        let (face, s, t) = sky::face_at(self.direction()?)?;
-        Some((face, [(s + 1.0) / 2.0, (t + 1.0) / 2.0]))
-    }
-
-    /// In level 0, from the top left of the image file.
-    pub fn texel(&self) -> Option<[u32; 2]> {
-        let (s, t) = (self.place[0], self.place[1]);
-        let share = if self.is_cube { self.on_cube()?.1 } else { [s.rem_euclid(1.0), 1.0 - t.rem_euclid(1.0)] };
-        let texel =
-            [0, 1].map(|axis| ((share[axis] * self.size[axis] as f32) as u32).min(self.size[axis].saturating_sub(1)));
-        (self.size[0] > 0 && share.iter().all(|share| share.is_finite())).then_some(texel)
-    }
-}
-
-impl fmt::Display for Lookup {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "{}, line {}, at {}", self.sampler, self.line_number, show_numbers(&self.place))?;
-        let face = self.on_cube().map(|(face, _)| format!("face {}, ", TARGETS[face])).unwrap_or_default();
-        match self.texel() {
-            Some([x, y]) => write!(formatter, "{face}texel {x},{y}, level {:.2}", self.level),
-            None => write!(formatter, "which leads to no texel"),
-        }
     }
 }
 

@@ -39,6 +39,12 @@ fn refuse_to_replace_inputs(replaced: &[PathBuf], request: &Request, renderer: &
     destination::refuse_to_replace_inputs(replaced, &inputs)
 }
 
+pub fn check_figure_name(out: &Path) -> Result<()> {
+    let is_png = destination::target_of(out).is_ok_and(|target| target == Target::Png);
+    ensure!(is_png, "cannot write {}; the probe's --out takes FILE.png", out.display());
+    Ok(())
+}
+
 /// `envmap probe`. `arrows` names the values to draw in `out`, besides the usual ones.
 pub fn probe(
     request: &Request,
@@ -47,10 +53,7 @@ pub fn probe(
     arrows: &[String],
     out: Option<&Path>,
 ) -> Result<Answer> {
-    if let Some(out) = out {
-        let is_png = destination::target_of(out).is_ok_and(|target| target == Target::Png);
-        ensure!(is_png, "cannot write {}; the probe's --out takes FILE.png", out.display());
-    }
+    out.map(check_figure_name).transpose()?;
     let size = request.size();
     let scratch = if out.is_some() { size } else { (1, 1) };
     let (mut context, assets) = Assets::load_beside(request, || Offscreen::new(scratch, 1))?;

@@ -3,7 +3,8 @@
 use glfw::{Action, Key, MouseButton, WindowEvent};
 
 use super::Session;
-use crate::host::controller::CommandForm;
+use crate::host::panel::Contents;
+use crate::host::subject::Gesture;
 
 /// A press that moves by less than this many points is a click.
 const CLICK_SLACK: f32 = 3.0;
@@ -24,7 +25,7 @@ fn is_sign(key: Key, on_the_keypad: Key, signs: &[&str]) -> bool {
     key == on_the_keypad || key.get_name().is_some_and(|name| signs.contains(&name.as_str()))
 }
 
-impl Session {
+impl<S: Contents> Session<S> {
     pub fn handle(&mut self, event: WindowEvent) {
         let (is_typing, is_over_panel) = (self.panel.has_keyboard(), self.panel.has_pointer());
         self.panel.feed(&event, &self.gl_window);
@@ -37,27 +38,21 @@ impl Session {
                 match key {
                     Key::Left | Key::Up | Key::PageUp => controller.advance(-stride),
                     Key::Right | Key::Down | Key::PageDown => controller.advance(stride),
-                    _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.renderer.instance.aids.zoom_by(1.0),
-                    _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.renderer.instance.aids.zoom_by(-1.0),
-                    Key::Comma => controller.step_the_probe(-stride),
-                    Key::Period => controller.step_the_probe(stride),
+                    _ if is_sign(key, Key::KpAdd, &["+", "="]) => controller.respond(Gesture::Zoom(1.0)),
+                    _ if is_sign(key, Key::KpSubtract, &["-"]) => controller.respond(Gesture::Zoom(-1.0)),
+                    Key::Comma => controller.picked().into_iter().for_each(|pick| pick.step_by(-stride)),
+                    Key::Period => controller.picked().into_iter().for_each(|pick| pick.step_by(stride)),
                     // Ctrl+S, meant for the editor, must not leave a screenshot behind.
                     _ if action == Action::Repeat
                         || modifiers.intersects(glfw::Modifiers::Control | glfw::Modifiers::Super) => {}
                     Key::F11 => self.gl_window.toggle_full_screen(),
                     Key::Escape if self.gl_window.is_full_screen() => self.gl_window.toggle_full_screen(),
                     Key::Escape => self.gl_window.window.set_should_close(true),
-                    Key::Space if controller.renderer.is_moving() => controller.toggle_play(),
-                    _ => match letter(key).as_deref() {
-                        Some("r") => controller.reset(),
-                        Some("w") => {
-                            controller.renderer.instance.fill.wireframe ^= controller.renderer.info().has_wireframe
-                        }
-                        Some("s") => self.save_screenshot(),
-                        Some("c") if is_shifted => controller.copy_command(CommandForm::Window),
-                        Some("c") => controller.copy_command(CommandForm::Render),
-                        Some("f") => self.gl_window.toggle_full_screen(),
-                        _ => {}
+                    Key::Space if controller.is_moving() => controller.toggle_play(),
+                    _ => match letter(key) {
+                        Some(letter) if letter == "f" => self.gl_window.toggle_full_screen(),
+                        Some(letter) => controller.respond(Gesture::Letter(letter, is_shifted)),
+                        None => {}
                     },
                 }
             }
@@ -65,15 +60,12 @@ impl Session {
                 // The first click beside an open menu or field only closes that.
                 self.press = (!is_over_panel).then_some(if is_typing { Press::Drag } else { Press::Click });
             }
-            WindowEvent::MouseButton(MouseButton::Button1, ..) => {
-                if self.press.take() == Some(Press::Click)
-                    && let Some(pixel) = self.pixel_at_the_pointer()
-                {
-                    self.controller.pick(pixel);
-                }
-            }
+            WindowEvent::MouseButton(MouseButton::Button1, ..) => match self.press.take() {
+                Some(Press::Click) => controller.click(self.panel.cursor_pixel(&self.gl_window)),
+                Some(Press::Drag) | None => {}
+            },
             WindowEvent::MouseButton(MouseButton::Button2, Action::Press, _) if !is_over_panel => {
-                controller.pick = None
+                controller.clear_pick()
             }
             WindowEvent::CursorPos(..) => {
                 let to = self.panel.cursor();
@@ -81,25 +73,20 @@ impl Session {
                     (Some(Press::Click), Some(from)) if from.distance(to) < CLICK_SLACK => return,
                     (Some(_), Some(from)) => {
                         self.press = Some(Press::Drag);
-                        controller.renderer.instance.orbit.drag(to.x - from.x, to.y - from.y);
+                        controller.respond(Gesture::Drag(to.x - from.x, to.y - from.y));
                     }
                     _ => {}
                 }
                 self.pointer = Some(to);
             }
             WindowEvent::CursorEnter(_) if self.press.is_none() => self.pointer = None,
-            WindowEvent::Scroll(_, notches) if !is_over_panel => {
-                controller.renderer.instance.orbit.scroll(notches as f32)
-            }
+            WindowEvent::Scroll(_, notches) if !is_over_panel => controller.respond(Gesture::Scroll(notches as f32)),
             WindowEvent::Iconify(is_minimised) => self.is_minimised = is_minimised,
-            WindowEvent::FileDrop(paths) => controller.open_dropped(paths, self.panel.sampler_at_cursor()),
+            WindowEvent::FileDrop(paths) => {
+                controller.respond(Gesture::Drop(paths, self.panel.sampler_at_cursor().map(String::from)))
+            }
             _ => {}
         }
-    }
-
-    /// `None` outside the scene.
-    fn pixel_at_the_pointer(&self) -> Option<(u32, u32)> {
-        let ((x, y), (width, height)) = (self.panel.cursor_pixel(&self.gl_window), self.controller.size);
-        (x < width && y < height).then_some((x, y))
+        self.controller.take_screenshot(&mut self.gl_window);
     }
 }

@@ -1,4 +1,4 @@
-//! `envmap run`: the window's loop.
+//! The window's loop, for `envmap run` and `envmap inspect`.
 
 mod events;
 mod modal;
@@ -9,14 +9,16 @@ use anyhow::Result;
 use glfw::{Context, Key, WindowEvent};
 
 use super::Request;
-use super::controller::{Controller, IDLE_POLL, Watches};
+use super::controller::{Controller, Watches};
 use super::frames::FrameList;
-use super::panel::{Labeller, Panel};
+use super::inspect::Inspector;
+use super::panel::{Contents, Panel};
 use super::renderer::{Assets, Renderer};
 use super::shown::LoopPolicy;
+use super::subject::IDLE_POLL;
 use crate::system::context::{GlWindow, Sizing};
 use crate::system::terminal::say;
-use crate::system::{framebuffer, memory};
+use crate::system::{framebuffer, interrupt, memory};
 
 /// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
@@ -36,14 +38,28 @@ pub fn run(request: &Request, options: &Options) -> Result<()> {
     }
 }
 
+/// `gl_window` is still hidden.
+pub fn inspect(mut gl_window: GlWindow, inspector: Inspector, options: &Options) -> Result<()> {
+    gl_window.make_current();
+    listen_and_pace(&mut gl_window);
+    let mut session = Session::show(gl_window, inspector, options);
+    session.panel.toggle(&mut session.gl_window);
+    session.start(options)?;
+    session.run()
+}
+
+fn listen_and_pace(gl_window: &mut GlWindow) {
+    gl_window.window.set_all_polling(true);
+    gl_window.glfw.set_swap_interval(glfw::SwapInterval::Sync(1));
+}
+
 /// The window is still hidden. The renderer must be dropped before it.
 fn open_renderer(request: &Request, sizing: Sizing) -> Result<(GlWindow, Renderer)> {
     memory::check_room_for(request.size(), request.samples)?;
     let open = || GlWindow::open(request.size(), sizing, request.samples);
     let (mut gl_window, assets) = Assets::load_beside(request, open)?;
     let renderer = Renderer::new(request, assets)?;
-    gl_window.window.set_all_polling(true);
-    gl_window.glfw.set_swap_interval(glfw::SwapInterval::Sync(1));
+    listen_and_pace(&mut gl_window);
     Ok((gl_window, renderer))
 }
 
@@ -66,9 +82,9 @@ fn show_frames(request: &Request, frames: &FrameList) -> Result<()> {
 }
 
 /// The fields drop in this order, so GL objects go before their context.
-pub struct Session {
-    pub controller: Controller,
+pub struct Session<S = Controller> {
     panel: Panel,
+    pub controller: S,
     pub gl_window: GlWindow,
     /// Kept from events, since asking X11 is a round trip at every turn of the loop.
     is_minimised: bool,
@@ -82,56 +98,63 @@ pub struct Session {
 impl Session {
     pub fn open(request: &Request, options: &Options) -> Result<Self> {
         let watches = Watches::new(request);
-        let (mut gl_window, mut renderer) =
+        let (gl_window, mut renderer) =
             open_renderer(request, request.size.map_or(Sizing::Points, |_| Sizing::Pixels))?;
-        gl_window.window.show();
         renderer.limit_loops(LoopPolicy::FallBack);
         renderer.diagnostics().iter().for_each(say);
 
         let mut controller =
             Controller::new(renderer, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
         controller.may_show_labels = !options.no_panel;
-        // The picture does not wait for the hint's fonts and shader.
-        controller.draw();
-        gl_window.window.swap_buffers();
-        memory::release_freed();
-        let panel = Panel::new(options.no_panel);
-        let mut session = Self {
-            controller,
-            panel,
-            gl_window,
-            is_minimised: false,
-            press: None,
-            pointer: None,
-
-            title: String::new(),
-        };
-        session.draw()?;
-        if options.pause_at.is_none() {
-            session.controller.toggle_play();
-        }
+        let mut session = Self::show(gl_window, controller, options);
+        session.start(options)?;
         Ok(session)
     }
+}
 
-    fn run(mut self) -> Result<()> {
-        modal::install(&mut self);
-        while !self.gl_window.window.should_close() {
-            let wait = self.time_to_spare();
-            self = modal::wait_for_events(self, wait);
-            if self.catch_up() && !self.is_minimised {
-                self.draw()?;
-            }
+impl<S: Contents> Session<S> {
+    fn show(mut gl_window: GlWindow, mut controller: S, options: &Options) -> Self {
+        gl_window.window.show();
+        // The picture does not wait for the hint's fonts and shader.
+        let size = gl_window.framebuffer_size();
+        controller.draw(&mut gl_window, size, false);
+        gl_window.window.swap_buffers();
+        memory::release_freed();
+        let (panel, title) = (Panel::new(options.no_panel), String::new());
+        Self { controller, panel, gl_window, is_minimised: false, press: None, pointer: None, title }
+    }
+
+    /// Without `pause_at`, it plays.
+    fn start(&mut self, options: &Options) -> Result<()> {
+        self.draw()?;
+        if options.pause_at.is_none() {
+            self.controller.toggle_play();
         }
         Ok(())
     }
 
+    fn run(mut self) -> Result<()> {
+        modal::install(&mut self);
+        let mut session = Box::new(self);
+        while !session.gl_window.window.should_close() && interrupt::check().is_ok() {
+            let wait = session.time_to_spare();
+            session = modal::wait_for_events(session, wait);
+            if session.catch_up() && !session.is_minimised {
+                session.draw()?;
+            }
+        }
+        // A recording that is under way may take a moment to end.
+        session.gl_window.window.hide();
+        Ok(())
+    }
+
     fn time_to_spare(&self) -> Duration {
-        let (clock, now) = (&self.controller.clock, Instant::now());
+        let (clock, now) = (self.controller.clock(), Instant::now());
         let is_busy = self.controller.is_reloading() || self.panel.is_animating();
         let poll = if is_busy { BUSY_POLL } else { IDLE_POLL };
         match clock.until_next_frame(now) {
-            _ if self.is_minimised || !self.controller.renderer.is_moving() => poll,
-            _ if clock.frame(now) != self.controller.frame => Duration::ZERO,
+            _ if self.is_minimised || !self.controller.is_moving() => poll,
+            _ if clock.frame(now) != self.controller.frame() => Duration::ZERO,
             left => left.map_or(poll, |left| left.min(poll)),
         }
     }
@@ -153,13 +176,11 @@ impl Session {
         if width == 0 || height == 0 {
             return Ok(());
         }
-        self.panel.set_zoom(self.controller.renderer.instance.aids.zoom);
-        self.controller.size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
-        if std::mem::take(&mut self.controller.wants_screenshot) {
-            self.save_screenshot();
-        }
+        self.panel.set_zoom(self.controller.zoom());
+        let size = (width.saturating_sub(self.panel.docked_pixels(&self.gl_window)).max(1), height);
+        self.controller.take_screenshot(&mut self.gl_window);
         let started = Instant::now();
-        self.controller.draw();
+        self.controller.draw(&mut self.gl_window, size, self.panel.is_open());
         if self.panel.is_open() {
             framebuffer::finish();
             self.panel.note_frame_time(started.elapsed());
@@ -167,7 +188,7 @@ impl Session {
         let title = self.current_title();
         self.panel.show(&mut self.gl_window, &mut self.controller)?;
         self.gl_window.window.swap_buffers();
-        if let Some(text) = self.controller.to_copy.take() {
+        if let Some(text) = self.panel.take_copied().or(self.controller.take_copied()) {
             self.gl_window.window.set_clipboard_string(&text);
         }
         if title != self.title {
@@ -177,25 +198,14 @@ impl Session {
         Ok(())
     }
 
-    fn save_screenshot(&mut self) {
-        let (size, zoom) = (self.controller.size, self.controller.renderer.instance.aids.zoom);
-        self.controller.save_screenshot(|overlay| {
-            Labeller::new(|name| self.gl_window.function(name))?.draw(&overlay, size, zoom);
-            Ok(())
-        });
-    }
-
     pub fn is_panel_open(&self) -> bool {
         self.panel.is_open()
     }
 
     fn current_title(&self) -> String {
-        let Controller { renderer, clock, frame, .. } = &self.controller;
-        let paused = if renderer.is_moving() && !clock.is_playing() {
-            format!(", paused at frame {frame}")
-        } else {
-            String::new()
-        };
-        format!("envmap: {}{paused}{}", renderer.info().name, if renderer.has_errors() { ", shader error" } else { "" })
+        let subject = &self.controller;
+        let is_paused = subject.is_moving() && !subject.clock().is_playing();
+        let paused = if is_paused { format!(", paused at frame {}", subject.frame()) } else { String::new() };
+        format!("envmap: {}{paused}{}", subject.name(), if subject.has_errors() { ", shader error" } else { "" })
     }
 }

@@ -1,6 +1,7 @@
 //! GL contexts: in a GLFW window, or offscreen.
 #![allow(unsafe_code)]
 
+mod current;
 mod offscreen;
 mod pbuffer;
 #[cfg(target_os = "linux")]

@@ -94,7 +94,7 @@ impl Offscreen {
     pub fn make_current(&mut self) {
         match &mut self.surface {
             Surface::Pbuffer(pbuffer) => pbuffer.make_current(),
-            Surface::HiddenWindow(hidden) => hidden.window.make_current(),
+            Surface::HiddenWindow(hidden) => hidden.make_current(),
         }
     }
 

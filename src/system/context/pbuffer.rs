@@ -3,10 +3,12 @@
 
 use std::ffi::c_void;
 use std::ptr::null;
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use khronos_egl as egl;
 
+use super::current::{self, Library};
 use super::{ContextFormat, Profile, VERSIONS};
 
 type Egl = egl::DynamicInstance<egl::EGL1_5>;
@@ -25,8 +27,8 @@ impl Pbuffer {
         const PLATFORM_DEVICE: egl::Enum = 0x313F;
         const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
         // Never unloaded: drivers leave threads and exit handlers behind.
-        let egl: &Egl =
-            Box::leak(Box::new(unsafe { Egl::load_required() }.map_err(|_| anyhow!("there is no EGL library"))?));
+        static EGL: LazyLock<Option<Egl>> = LazyLock::new(|| unsafe { Egl::load_required() }.ok());
+        let egl = EGL.as_ref().context("there is no EGL library")?;
         let devices = devices(egl).into_iter().map(|device| (PLATFORM_DEVICE, device));
         let mut pbuffer = devices
             .chain([(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY)])
@@ -91,7 +93,13 @@ impl Pbuffer {
         self.egl.get_proc_address(name).map_or(null(), |function| function as *const c_void)
     }
 
+    fn take_the_thread(&self) {
+        let (egl, display) = (self.egl, self.display);
+        current::hand_to(Library::Egl, move || _ = egl.make_current(display, None, None, None));
+    }
+
     pub fn make_current(&self) {
+        self.take_the_thread();
         if self.egl.get_current_context() != Some(self.context) {
             let _ = self.egl.make_current(self.display, self.surface, self.surface, Some(self.context));
         }
@@ -110,6 +118,7 @@ impl Pbuffer {
         }
         attributes.push(egl::NONE);
         let surface = self.egl.create_pbuffer_surface(self.display, self.config, &attributes)?;
+        self.take_the_thread();
         self.egl.make_current(self.display, Some(surface), Some(surface), Some(self.context))?;
         if let Some(old) = self.surface.replace(surface) {
             self.egl.destroy_surface(self.display, old)?;

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use anyhow::{Context as _, Result, anyhow};
 use glfw::{Context as _, Glfw, GlfwReceiver, PWindow, WindowEvent, WindowHint};
 
+use super::current::{self, Library};
 use super::{NO_GL, VERSIONS};
 use crate::book::window::{gl_function, init_glfw, last_error, load_gl};
 
@@ -24,6 +25,10 @@ pub enum Sizing {
     Pixels,
     /// These grow with the desktop's scale.
     Points,
+}
+
+fn take_the_thread() {
+    current::hand_to(Library::Glfw, || glfw::make_context_current(None));
 }
 
 impl GlWindow {
@@ -62,6 +67,7 @@ impl GlWindow {
         for hint in common.iter().chain(hints) {
             glfw.window_hint(hint.clone());
         }
+        take_the_thread();
         let created = VERSIONS.into_iter().find_map(|(major, minor)| {
             glfw.window_hint(WindowHint::ContextVersion(major, minor));
             match sharer {
@@ -100,6 +106,14 @@ impl GlWindow {
             let (width, height) = ((width as f32 * share) as i32, (height as f32 * share) as i32);
             self.window.set_size(width, height);
             self.window.set_pos(left + (across - width) / 2, top + (down - height) / 2);
+        }
+    }
+
+    /// For when several contexts take turns.
+    pub fn make_current(&mut self) {
+        take_the_thread();
+        if !self.window.is_current() {
+            self.window.make_current();
         }
     }
 

@@ -91,15 +91,15 @@ fn size_level_and_place(rewrite: &mut Rewrite, lookup: &Lookup, place: &str, is_
 
 fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
     let type_name = lookup.sampler.type_name.as_str();
-    let is_cube = type_name == "samplerCube";
+    let is_cube = type_name.trim_end_matches("Shadow") == "samplerCube";
+    let is_shadow = type_name.ends_with("Shadow") && !lookup.function.contains("Gather");
     let dimensions = if ["Cube", "3D", "2DArray"].iter().any(|word| type_name.contains(word)) { 3 } else { 2 };
-    let role = Role::Lookup { is_cube, dimensions };
+    let role = Role::Lookup { is_cube, is_shadow, dimensions };
     let site = tracer.add_site(Site { role, name: lookup.function.clone(), ty: ENTRY, line: lookup.line });
     let sampler = index_of(tracer, &lookup.sampler);
     let rewrite = &mut *tracer.rewrite;
     let place = copy(rewrite, &lookup.arguments[0], lookup.function.contains("Proj"));
-    // No other kind of sampler is ever given an image.
-    let details = if is_cube || type_name == "sampler2D" {
+    let details = if ["samplerCube", "sampler2D"].contains(&type_name) {
         size_level_and_place(rewrite, lookup, &place, is_cube)
     } else {
         format!("ivec2(0), 0.0, {place}")
@@ -107,7 +107,7 @@ fn log_one(tracer: &mut Tracer, lookup: &Lookup) {
     let result = match type_name.chars().next() {
         Some('i') => "ivec4",
         Some('u') => "uvec4",
-        _ if type_name.ends_with("Shadow") && !lookup.function.contains("Gather") => "float",
+        _ if is_shadow => "float",
         _ => "vec4",
     };
     let mut words =

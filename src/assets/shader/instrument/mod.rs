@@ -67,6 +67,17 @@ pub fn skip_the_fragment_shader(stages: &mut [Rewrite]) {
     }
 }
 
+/// Has the fragment shader go on where it would discard.
+pub fn never_discard(stages: &mut [Rewrite]) {
+    for rewrite in stages {
+        budget::limit(rewrite, &budget::WINDOW_BUDGET.to_string(), 1);
+        let shader = rewrite.shader;
+        for discard in shader.statements.iter().filter(|statement| statement.is_discard) {
+            rewrite.replace(&discard.range, ";");
+        }
+    }
+}
+
 /// Text to put in. Sorted, the pieces at one place nest as their ranges do.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Insertion {
@@ -138,7 +149,12 @@ impl<'a> Rewrite<'a> {
 
     /// `declaration` is what the block holds.
     fn declare_buffer(&mut self, binding: u32, declaration: &str) {
-        self.extensions.extend(["GL_ARB_shader_storage_buffer_object", "GL_ARB_shading_language_420pack"]);
+        self.extensions.extend([
+            "GL_ARB_shader_storage_buffer_object",
+            "GL_ARB_shading_language_420pack",
+            // It brings the word `coherent`.
+            "GL_ARB_shader_image_load_store",
+        ]);
         self.declare(&format!(
             "layout (std430, binding = {binding}) coherent buffer envmap_block{binding} {{ {declaration} }};"
         ));

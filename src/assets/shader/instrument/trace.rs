@@ -24,7 +24,7 @@ pub const LOG_BINDING: u32 = 7;
 /// Given those in this `uvec4`, that fragment and that vertex write the log. With `Channel::Colour`, w is 1 more than
 /// the index of a record, and that record is the output instead.
 pub const CHOICE_UNIFORM: &str = "envmap_choice";
-/// It counts a program's draws from 1.
+/// It counts a program's draws from 1. The instance's number is added to it.
 pub const DRAW_UNIFORM: &str = "envmap_draw";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,9 +42,13 @@ pub enum Role {
     Ran {
         first: usize,
     },
+    /// A `discard`, after which the shader would have done no more.
+    Discard,
     /// Its sampler's index, its size, its level, its coordinates and its result.
     Lookup {
         is_cube: bool,
+        /// Whether a depth to compare with follows the coordinates.
+        is_shadow: bool,
         dimensions: usize,
     },
 }
@@ -94,11 +98,20 @@ fn words_of(ty: Numeric) -> Vec<String> {
     (0..ty.count()).map(component).map(word).collect()
 }
 
+/// What becomes of a fragment that its shader discards.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Discards {
+    Vanish,
+    /// It stays, and its log marks the place.
+    AreLogged,
+}
+
 /// `vertex` is given only if no stage lies between the two. Returns the fragment shader's layout, and then its.
 pub fn add(
     fragment: &mut Rewrite,
     vertex: Option<&mut Rewrite>,
-    output: &ColourOutput,
+    output: Option<&ColourOutput>,
+    discards: Discards,
     channel: Channel,
 ) -> (Layout, Option<Layout>) {
     // Its outputs become plain variables, to make way for ours.
@@ -107,8 +120,8 @@ pub fn add(
     let mut qualifiers: Vec<_> = outputs.filter_map(|it| it.qualifiers.as_ref()).collect();
     qualifiers.dedup();
     qualifiers.into_iter().for_each(|qualifiers| fragment.replace(qualifiers, ""));
-    let mut output = output.clone();
-    if output.name == "gl_FragColor" {
+    let mut output = output.cloned();
+    if let Some(output) = output.as_mut().filter(|output| output.name == "gl_FragColor") {
         output.name = "envmap_colour".into();
         fragment.declare("vec4 envmap_colour;");
         for token in shader.expanded.tokens.iter().filter(|token| shader.expanded.word(token) == "gl_FragColor") {
@@ -117,10 +130,14 @@ pub fn add(
     }
     fragment.declare("layout (location = 0) out uvec4 envmap_out;");
     fragment.declare(if vertex.is_some() { "flat in uvec4 envmap_handed;" } else { "uvec4 envmap_handed = uvec4(0);" });
-    let identity = "uvec3(envmap_draw, envmap_handed.x, floatBitsToUint(gl_FragCoord.z))";
+    let identity = "uvec3(envmap_draw + envmap_handed.y, envmap_handed.x, floatBitsToUint(gl_FragCoord.z))";
     let mut tracer = Tracer::start(fragment, channel, &format!("{identity} == envmap_choice.xyz"));
     let vec4 = Numeric::vector(Scalar::Float, 4);
-    for (role, value) in [(Role::Colour, output.as_vec4()), (Role::FragCoord, "gl_FragCoord".into())] {
+    if discards == Discards::AreLogged {
+        tracer.log_discards();
+    }
+    let colour = output.map_or("vec4(0)".into(), |output| output.as_vec4());
+    for (role, value) in [(Role::Colour, colour), (Role::FragCoord, "gl_FragCoord".into())] {
         let note = tracer.note(Site { role, name: String::new(), ty: vec4, line: 1 }, &value);
         tracer.rewrite.at_end += &format!("{note};\n");
     }
@@ -131,8 +148,11 @@ pub fn add(
     );
     let vertex_layout = vertex.map(|vertex| {
         vertex.declare("flat out uvec4 envmap_handed;");
-        let layout = Tracer::start(vertex, channel, "uvec2(envmap_draw, gl_VertexID) == envmap_choice.xy").finish();
-        vertex.at_end += "envmap_handed = envmap_choice.w == 0u ? uvec4(gl_VertexID) : envmap_record;";
+        let layout =
+            Tracer::start(vertex, channel, "uvec2(envmap_draw + uint(gl_InstanceID), gl_VertexID) == envmap_choice.xy")
+                .finish();
+        vertex.at_end +=
+            "envmap_handed = envmap_choice.w == 0u ? uvec4(gl_VertexID, gl_InstanceID, 0, 0) : envmap_record;";
         layout
     });
     (fragment_layout, vertex_layout)
@@ -155,7 +175,7 @@ impl<'r, 'a> Tracer<'r, 'a> {
             uniform uint envmap_draw;
             bool envmap_is_chosen = {is_chosen};
             uvec4 envmap_record = uvec4(0);
-            uint envmap_end = 1u, envmap_steps = 0u, envmap_lookups = 0u, envmap_worst = 0x7f7fffffu;
+            uint envmap_goes_on = 1u, envmap_end = 1u, envmap_steps = 0u, envmap_lookups = 0u, envmap_worst = 0x7f7fffffu;
             void envmap_store(bool keep, uint at, uvec4 record) {{ {store} }}
             bool envmap_keeps_step(uint top) {{
                 envmap_steps++;
@@ -255,13 +275,27 @@ impl<'r, 'a> Tracer<'r, 'a> {
         let statements = &self.rewrite.shader.statements;
         for (index, statement) in statements.iter().enumerate() {
             let word = format!("envmap_ran{}.{}", index / 96, ["x", "y", "z"][index / 32 % 3]);
-            self.rewrite.wrap(&statement.range, &format!("{word} |= {}u; ", 1_u32 << (index % 32)), "");
+            self.rewrite.wrap(
+                &statement.range,
+                &format!("{word} |= {}u * envmap_goes_on; ", 1_u32 << (index % 32)),
+                "",
+            );
         }
         for first in (0..statements.len()).step_by(96) {
             let (name, ty) = (format!("envmap_ran{}", first / 96), Numeric::vector(Scalar::Uint, 3));
             self.rewrite.declare(&format!("uvec3 {name} = uvec3(0);"));
             let note = self.note(Site { role: Role::Ran { first }, name: String::new(), ty, line: 1 }, &name);
             self.rewrite.at_end += &format!("{note};\n");
+        }
+    }
+
+    fn log_discards(&mut self) {
+        let shader = self.rewrite.shader;
+        for discard in shader.statements.iter().filter(|statement| statement.is_discard) {
+            let (ty, line) = (Numeric::vector(Scalar::Bool, 1), *discard.lines.start());
+            let site = Site { role: Role::Discard, name: "discard".into(), ty, line };
+            let note = self.note_anywhere(site, "true", shader.runs_at_most_once(discard.range.start));
+            self.rewrite.replace(&discard.range, &format!("{note}; envmap_goes_on = 0u;"));
         }
     }
 

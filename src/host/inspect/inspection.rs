@@ -1,0 +1,106 @@
+//! A recording that is open for questions. Each of its methods makes the replay's context current.
+
+use anyhow::Result;
+use image::RgbImage;
+use tempfile::TempDir;
+
+use super::code::Code;
+use super::findings::{Check, Remark};
+use super::loops::try_loops;
+use super::pixel::Copies;
+use super::recordings::{Origin, Recorded};
+use super::shaders::LiveShaders;
+use crate::assets::shader::Seen;
+use crate::record::recorder::Trouble;
+use crate::record::recording::Recording;
+use crate::replay::player::Player;
+use crate::replay::recorded_programs::RecordedPrograms;
+use crate::replay::slots::Slot;
+use crate::replay::state::{DrawState, FrameState};
+use crate::system::terminal::say;
+
+/// The fields drop in this order, so GL objects go before their context.
+pub struct Inspection {
+    pub(super) copies: Copies,
+    pub shaders: LiveShaders,
+    pub(super) player: Player<'static>,
+    pub recording: &'static Recording,
+    pub last_frame: u32,
+    pub(super) code: Code,
+    /// `None` until the recording has been checked.
+    pub findings: Option<Vec<Remark>>,
+    trouble: Option<Trouble>,
+    origin: Origin,
+    _scratch: TempDir,
+}
+
+impl Drop for Inspection {
+    fn drop(&mut self) {
+        self.player.make_current();
+    }
+}
+
+/// An index into `programs.all`. `None` for a draw with no program, or with a pipeline of several.
+pub(super) fn program_of(draw: &DrawState, frame: &FrameState, programs: &RecordedPrograms) -> Option<usize> {
+    let link = frame.history.all().up_to(draw.call).last_attempt(Slot::Link(draw.program()))?;
+    let index = programs.linked_by(link.call.number)?;
+    (programs.all[index].shaders.len() >= draw.shaders.sources.len()).then_some(index)
+}
+
+impl Inspection {
+    pub fn open(recorded: Recorded) -> Result<Self> {
+        let Recorded { recording, trouble, last_frame, origin, scratch, .. } = recorded;
+        // The player borrows it for as long as we live. It is only a summary: the calls are in the file.
+        let recording: &'static Recording = Box::leak(Box::new(recording));
+        Ok(Self {
+            copies: Copies::default(),
+            shaders: LiveShaders::default(),
+            player: Player::new(recording)?,
+            recording,
+            last_frame,
+            code: Code::new(origin.sources()),
+            findings: None,
+            trouble,
+            origin,
+            _scratch: scratch,
+        })
+    }
+
+    pub fn size(&self, frame: u32) -> (u32, u32) {
+        self.recording.survey.frame(frame).size
+    }
+
+    pub fn picture(&mut self, frame: u32) -> Result<RgbImage> {
+        self.player.picture(frame)
+    }
+
+    /// Finds the files of the shaders that are linked up to this frame. True if there are new ones.
+    pub(super) fn find_shaders(&mut self, frame: u32) -> Result<bool> {
+        self.player.make_current();
+        Ok(self.shaders.add_programs(self.player.programs(frame)?, &self.code.sources))
+    }
+
+    /// True if only a new recording can show what has been saved.
+    pub(super) fn take_in(&mut self, saved: &[Seen], frame: u32) -> bool {
+        self.player.make_current();
+        let player = &mut self.player;
+        let loops = |program, build: &_| try_loops(player, frame, program, build).unwrap_or_default();
+        self.shaders.take_in(saved, matches!(self.origin, Origin::Program(_)), loops)
+    }
+
+    /// Has the replay draw with the shaders and the controls as they now are.
+    pub(super) fn apply_edits(&mut self) -> Result<()> {
+        self.player.make_current();
+        self.shaders.find_controls();
+        self.player.edit(self.shaders.edits())
+    }
+
+    /// It looks at the shaders as they were recorded.
+    pub fn check(&mut self, check: Check) {
+        let frames: Vec<u32> = (1..=self.last_frame).collect();
+        let found = check(self.recording, &frames, self.trouble.as_ref());
+        let found = found.inspect_err(|error| say(format_args!("note: it was not checked: {error:#}")));
+        let remark = |finding| Remark::new(finding, self.origin.sources());
+        self.findings = Some(found.unwrap_or_default().in_order().into_iter().map(remark).collect());
+    }
+}
