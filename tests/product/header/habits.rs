@@ -171,7 +171,7 @@ fn a_slow_replay_shows_progress_and_a_signal_ends_it_with_nothing_left() {
 
 #[test]
 fn a_class_of_folders_is_sorted_by_what_is_wrong() {
-    let programs = ["a/build/still", "b/x64/Debug/moves", "c/stencil", "d/crashes", "f/one", "f/another"];
+    let programs = ["a/build/still", "b/x64/Debug/moves", "c/no-array", "d/crashes", "f/one", "f/another"];
     let programs = programs.map(|path| format!("class/{path}"));
     let sandbox = built(HEADER, &[&["solution"], &programs.each_ref().map(String::as_str)[..]].concat());
     sandbox.write("class/e/main.cpp", "It does not compile.");

@@ -80,7 +80,7 @@ int main(int, char** arguments) {
     glLinkProgram(program);
     GLuint vertexArray, texture;
     glGenVertexArrays(1, &vertexArray);
-    ::glBindVertexArray(vertexArray);
+    ::glBindVertexArray(has("no-array") ? 0 : vertexArray);
     glGenTextures(1, &texture);
     glBindTexture(GL_TEXTURE_2D, texture);
     if (has("stencil")) glEnable(GL_STENCIL_TEST), glStencilFunc(GL_NEVER, 0, 255);
