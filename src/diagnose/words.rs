@@ -4,6 +4,7 @@ use gl::types::GLenum;
 use nalgebra_glm::{Mat4, Vec3};
 
 use crate::replay::functions::CONSTANTS;
+pub use crate::system::terminal::plural;
 
 /// Such as "`a`, `b` and `c`".
 pub fn code_list(names: &[String]) -> String {
@@ -14,9 +15,9 @@ pub fn code_list(names: &[String]) -> String {
     }
 }
 
-/// Such as "1 draw" or "2 draws".
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// Such as "1 vertex" or "3 vertices".
+pub fn vertices(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "vertex" } else { "vertices" })
 }
 
 /// Such as "3rd".

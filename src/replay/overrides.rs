@@ -175,7 +175,7 @@ impl Step<'_> {
     }
 
     /// The draw as it is, and as the overrides would have it.
-    fn overridden(&self, overrides: &[Override]) -> (DrawState, DrawState) {
+    pub(super) fn overridden(&self, overrides: &[Override]) -> (DrawState, DrawState) {
         let present = self.driver.read_draw(self.call);
         let mut wanted = present.clone();
         for change in overrides {
@@ -200,14 +200,14 @@ impl Step<'_> {
         drop(changes);
     }
 
-    fn issue(&self, wanted: &DrawState, present: Option<&DrawState>) {
+    pub(super) fn issue(&self, wanted: &DrawState, present: Option<&DrawState>) {
         match present {
             Some(present) if present.vertices.call == wanted.vertices.call => self.make(),
             _ => wanted.vertices.call.calls().iter().for_each(|call| _ = self.driver.make(call)),
         }
     }
 
-    fn install(&self, wanted: &DrawState, present: Option<&DrawState>) -> Changes {
+    pub(super) fn install(&self, wanted: &DrawState, present: Option<&DrawState>) -> Changes {
         let mut changes = Changes::default();
         let switches = present.map_or_else(Switches::read, |it| it.switches.clone());
         for switch in switches.differences(&wanted.switches) {
@@ -281,7 +281,7 @@ impl Step<'_> {
     }
 
     /// A shader may write to its storage buffers.
-    fn save_storage(&self, present: &DrawState) -> Changes {
+    pub(super) fn save_storage(&self, present: &DrawState) -> Changes {
         let mut changes = Changes::default();
         present.storage.iter().for_each(|storage| changes.save(Slot::BufferData(storage.buffer)));
         changes

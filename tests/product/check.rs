@@ -1,8 +1,10 @@
 //! `envmap check`, and the lines that it and `diff` point at.
 
+mod classics;
+
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::diff_programs::reader;
 use crate::mutants::original;
@@ -17,8 +19,17 @@ fn edit(sandbox: &Sandbox, file: &str, from: &str, to: &str) -> usize {
     text[..text.find(from).unwrap()].matches('\n').count() + 1
 }
 
+/// The ids of the reader's findings, but for the refused call that it shares with the book's Program 9.2.
+fn mistakes(style: &str) -> Vec<String> {
+    let report =
+        reader(style).check("failed", if style == "late-crash" { "--run reader" } else { "--run reader --frames 1-3" });
+    let is_its_own = |finding: &&Value| finding["call"] != "glDisable(GL_LEQUAL)";
+    let findings = report.json["findings"].as_array().unwrap().iter().filter(is_its_own);
+    findings.map(|finding| finding["id"].as_str().unwrap().to_owned()).collect()
+}
+
 #[test]
-fn right_programs_in_many_styles_have_no_error() {
+fn right_programs_in_many_styles_have_no_finding() {
     assert_eq!(original().check("passed", "--run program").json["findings"], json!([]));
     for style in [
         "block,sampler,strips",
@@ -26,8 +37,7 @@ fn right_programs_in_many_styles_have_no_error() {
         "rays,from-above,thin,clock,pattern",
         "turns-vertices",
     ] {
-        // The reader has the harmless error of the book's Program 9.2.
-        assert_eq!(reader(style).check("passed", "--run reader").ids_of("warning"), ["gl-error"], "{style}");
+        assert_eq!(mistakes(style), [""; 0], "{style}");
     }
 }
 
@@ -50,14 +60,14 @@ fn each_kind_of_mistake_is_found_with_no_reference() {
         ("framebuffer,no-blit", "not-shown"),
         ("late-crash", "stopped"),
     ] {
-        assert_eq!(reader(mistake).check("failed", "--run reader").ids(), [id], "{mistake}");
+        assert_eq!(mistakes(mistake), [id], "{mistake}");
     }
     reader("crash").fails("check --run reader", &["crashed with signal 6", "reader starts"]);
     reader("").fails("check reader", &["for a program, use --run"]);
 }
 
 #[test]
-fn a_normal_matrix_is_known_by_its_name_and_checked_against_its_model_view() {
+fn a_normal_matrix_is_checked_against_its_model_view() {
     let sandbox = original();
     let line = edit(&sandbox, "main.cpp", "normalMatrix.cells", "pose.cells");
     sandbox.compile("-include envmap.h main.cpp helpers.o -o program");

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use gl::types::GLuint;
 
 use super::Frame;
+use super::data_flow::places_vertices;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::history::Played;
@@ -14,7 +15,9 @@ use crate::replay::slots::Slot;
 use crate::replay::state::vertices::Array;
 
 pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
-    let arrays = draw.state.vertices.arrays.iter();
+    // An empty batch reads nothing.
+    let call = &draw.state.vertices.call;
+    let arrays = draw.state.vertices.arrays.iter().filter(|_| call.count() > 0 && call.instances > 0);
     let findings = arrays.filter_map(|array| {
         let finding = refused(draw, array).or_else(|| match array.is_enabled {
             true => without_data(draw, array).or_else(|| misaligned(draw, array)),
@@ -44,19 +47,30 @@ fn disabled(frame: &Frame, draw: &PlayedDraw, array: &Array) -> Option<Finding> 
         Some(pointer) => {
             finding.at(Some(pointer), "it is set up here").fix(format!("call `glEnableVertexAttribArray({location})`"))
         }
-        None => draw.with_declaration(finding, name).fix(format!(
+        None => at_its_declaration(draw, finding, name).fix(format!(
             "set up attribute {location} with `glVertexAttribPointer` and enable it, or change the shader's `layout`"
         )),
     };
     let finding = finding.concerns(Slot::AttributeEnabled(draw.state.vertices.vertex_array, *location));
     let disabler = draw.calls.writer(Slot::AttributeEnabled(draw.state.vertices.vertex_array, *location));
-    let affects_picture = draw.state.shows_nothing() || frame.depends_on(draw, name, not_zero(*location));
+    let affects_picture = (draw.state.shows_nothing() && places_vertices(draw, name))
+        || frame.depends_on(draw, name, not_zero(*location));
+    // One shader may serve a mesh that has no colours, say, and has no use for them.
+    if !affects_picture && draw.pointer(array).is_none() {
+        return None;
+    }
     Some(
         finding
             .related(disabler, "this disabled it")
             .note("so it is (0, 0, 0, 1) for every vertex")
             .error_if(affects_picture),
     )
+}
+
+fn at_its_declaration(draw: &PlayedDraw, finding: Finding, name: &str) -> Finding {
+    let Some((stage, input)) = draw.declaration(name) else { return finding };
+    let finding = finding.related(Some(draw.call()), "nothing has set it up for this draw");
+    finding.at_line(draw.shader_line(stage, input.line, Some(&input.name)), "declared here")
 }
 
 /// Gives an attribute one ordinary value for all vertices.

@@ -4,6 +4,8 @@ use super::Frame;
 use crate::diagnose::differences::draw_call;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::played_draw::PlayedDraw;
+use crate::diagnose::words;
+use crate::replay::state::draw_call::Range;
 use crate::replay::state::vertices::Array;
 
 pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
@@ -12,19 +14,42 @@ pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
     let arrays = || vertices.arrays.iter().filter(|it| it.is_enabled && it.divisor == 0 && !it.bytes.is_empty());
     let short: Vec<&Array> = arrays().filter(|array| array.bytes_up_to(highest) > array.bytes.len()).collect();
     let is_every_one = short.len() == arrays().count();
-    // What is read past the end is zero here, so a draw that still covers everything has lost nothing.
-    let is_lucky = draw.state.fills_its_viewport() && arrays().count() == 1;
     let findings = short.iter().map(|array| {
         let finding = describe(frame, draw, array, highest, is_every_one).spoils(Aspect::Attribute(array.location));
-        let finding = if is_every_one { draw.spoiling_all_vertices(finding) } else { finding };
-        match is_lucky {
-            true => {
-                finding.error_if(false).note("the vertices that are there cover the whole view, so it works by luck")
-            }
-            false => finding,
-        }
+        if is_every_one { draw.spoiling_all_vertices(finding) } else { finding }
     });
     findings.collect()
+}
+
+/// If an argument of the draw explains why every one of its buffers is too short.
+fn in_the_draw(draw: &PlayedDraw, array: &Array, finding: Finding) -> Option<Finding> {
+    let (vertices, held, capacity) = (&draw.state.vertices, array.bytes.len(), array.capacity());
+    let [Range { start, count, base_vertex }] = vertices.call.ranges[..] else { return None };
+    let finding = finding.related(draw.filler(array.buffer), format!("this gave {}", words::vertices(capacity)));
+    let at_the_draw = |label: String, fix: String| Some(finding.clone().at(Some(draw.call()), label).fix(fix));
+    let give_the_count = format!("give the number of vertices, which is {capacity}");
+    if vertices.call.index_type.is_some() {
+        let ids = vertices.ids();
+        let (lowest, highest) = (*ids.iter().min()?, *ids.iter().max()?);
+        if base_vertex > 0 && highest - (base_vertex as usize) < capacity {
+            return at_the_draw(format!("this adds {base_vertex} to each index"), "give a smaller base vertex".into());
+        }
+        let finding =
+            finding.at(draw.filler(vertices.element_buffer), format!("these indices run from 1 to {highest}"));
+        return ((lowest, highest) == (1, capacity)).then(|| finding.fix("count from 0. An OBJ file counts from 1"));
+    }
+    let counts_floats = |it: &Array| it.bytes.len() == 4 * count && it.bytes.len() == it.capacity() * it.stride;
+    if start > 0 && count <= capacity {
+        let fix = "give the number of the first vertex, from 0. It is not in bytes".into();
+        at_the_draw(format!("this starts at vertex {start}"), fix)
+    } else if count == held && held == capacity * array.stride {
+        at_the_draw(format!("{count} is the number of bytes, and not of vertices"), give_the_count)
+    // With four floats in a vertex, a size that counts floats gives the same numbers.
+    } else if vertices.arrays.iter().any(|it| counts_floats(it) && it.stride != 16) {
+        at_the_draw(format!("{count} is the number of floats, and not of vertices"), give_the_count)
+    } else {
+        None
+    }
 }
 
 fn describe(frame: &Frame, draw: &PlayedDraw, array: &Array, highest: usize, is_every_one: bool) -> Finding {
@@ -40,7 +65,17 @@ fn describe(frame: &Frame, draw: &PlayedDraw, array: &Array, highest: usize, is_
         vertices.arrays.iter().any(fits)
     });
     let gave = format!("this gave it {held} bytes");
-    if held * 4 == needed {
+    let by_the_draw = is_every_one.then(|| in_the_draw(draw, array, finding.clone())).flatten();
+    let is_moved_too_far = array.offset > 0 && count * array.stride == *held;
+    if let Some(finding) = by_the_draw {
+        finding
+    } else if is_moved_too_far {
+        finding
+            .at(pointer, format!("this starts at byte {}, and a vertex has {}", array.offset, array.stride))
+            .related(filler, gave)
+            .fix("give the offset of the attribute within one vertex")
+            .tentative()
+    } else if held * 4 == needed || held * 4 == count * array.stride {
         finding
             .at(filler, format!("{held} is the number of floats, and not of bytes"))
             .related(Some(draw.call()), format!("this reads {count} vertices"))

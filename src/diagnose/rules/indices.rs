@@ -53,6 +53,9 @@ fn too_few(draw: &PlayedDraw) -> Option<Finding> {
         "index-buffer",
         format!("a draw asks for {count} indices, and its element buffer holds {}", held / size),
     );
+    // If the indices that are there reach the last vertex, the buffer is whole.
+    let highest = vertices.indices.chunks(size).map(little_endian).max().map(|index| index as usize + 1);
+    let is_whole = held.is_multiple_of(size) && vertices.arrays.iter().any(|it| Some(it.capacity()) == highest);
     Some(match draw.filler(buffer) {
         _ if held == 0 && failed.is_some() => finding
             .at(failed, "this failed, so the indices are in no buffer")
@@ -62,8 +65,19 @@ fn too_few(draw: &PlayedDraw) -> Option<Finding> {
             finding.fix("bind the indices' buffer to `GL_ELEMENT_ARRAY_BUFFER` while this vertex array is bound")
         }
         None => finding
-            .at(binding, format!("nothing has filled {}", draw.calls.name_of("buffer", buffer)))
+            .at(
+                draw.calls.first_binding("buffer", buffer).or(binding),
+                format!("nothing has filled {}", draw.calls.name_of("buffer", buffer)),
+            )
             .fix("fill it with `glBufferData`, or bind the buffer that has the indices"),
+        Some(filler) if offset > 0 && count * size <= held => finding
+            .at(Some(draw.call()), format!("this starts at byte {offset}"))
+            .related(Some(filler), format!("this gave {held} bytes"))
+            .fix("give the offset of the first index, in bytes"),
+        Some(filler) if held == count && is_whole => finding
+            .at(Some(draw.call()), format!("{count} is the number of bytes, and not of indices"))
+            .related(Some(filler), format!("this gave {} indices", held / size))
+            .fix(format!("give the number of indices, which is {}", held / size)),
         Some(filler) if held == count => finding
             .at(Some(filler), format!("this gave {held} bytes, which is the number of indices"))
             .fix(format!("give the size in bytes: {count} * {size}")),

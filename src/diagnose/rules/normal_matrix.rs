@@ -3,38 +3,114 @@
 use nalgebra_glm::{self as glm, Mat3, Mat4};
 
 use super::Frame;
+use super::data_flow::{names_in, sources};
+use crate::assets::shader::ShaderStage;
 use crate::diagnose::differences::uniform::with_value;
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::meanings::{
-    self, Meaning, candidates, inverse_transpose, is_affine, is_normal_matrix, is_normal_matrix_of,
-};
+use crate::diagnose::meanings::{self, inverse_transpose, is_affine, is_normal_matrix_of};
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::state::uniforms::Uniform;
+use crate::replay::state::vertices::{Array, Vertices};
+
+/// How many triangles tell whether an attribute holds normals.
+const TRIANGLES_TRIED: usize = 200;
+
+/// The matrices of a vertex shader, by what it multiplies them with. Their names do not count.
+struct Roles<'a> {
+    /// Those that only turn an attribute which does not place the vertex, each with that attribute.
+    for_directions: Vec<(&'a Uniform, &'a Array)>,
+    /// The affine ones that are applied to the position, from the first that is applied to the last.
+    for_positions: Vec<(&'a Uniform, Mat4)>,
+    position: &'a Array,
+}
+
+/// The word by which a shader names it.
+fn word(uniform: &Uniform) -> &str {
+    uniform.name.rsplit('.').next().unwrap_or_default()
+}
+
+impl<'a> Roles<'a> {
+    fn of(draw: &PlayedDraw<'a>) -> Option<Self> {
+        let (shader, arrays) = (draw.parsed(ShaderStage::Vertex)?, &draw.state.vertices.arrays);
+        let placing = sources(shader, vec!["gl_Position"]);
+        let position = arrays.iter().find(|array| placing.contains(array.name.as_str()) && array.divisor == 0)?;
+        let matrix_named = |name: &&str| draw.state.uniforms.iter().find(|it| it.is_matrix() && word(it) == *name);
+        let mut roles = Self { for_directions: Vec::new(), for_positions: Vec::new(), position };
+        for assignment in &shader.assignments {
+            let names = names_in(shader, assignment);
+            let from = sources(shader, names.clone());
+            // The factor at the right is applied first.
+            for matrix in names.iter().rev().filter_map(matrix_named) {
+                let direction = arrays.iter().find(|array| from.contains(array.name.as_str()));
+                if from.contains(position.name.as_str()) || placing.contains(word(matrix)) {
+                    let value = matrix.matrix().filter(|it| is_affine(it) && it.is_invertible());
+                    let is_new = roles.for_positions.iter().all(|it| it.0.name != matrix.name);
+                    roles.for_positions.extend(value.filter(|_| is_new).map(|value| (matrix, value)));
+                } else if names.iter().filter_map(matrix_named).count() == 1 && !names.contains(&"inverse") {
+                    roles.for_directions.extend(direction.map(|array| (matrix, array)));
+                }
+            }
+        }
+        roles.for_directions.retain(|(matrix, _)| roles.for_positions.iter().all(|it| it.0.name != matrix.name));
+        Some(roles)
+    }
+}
+
+/// Whether its values stand upright on the triangles, more or less.
+fn holds_normals(vertices: &Vertices, array: &Array, position: &Array) -> bool {
+    let ids = vertices.ids();
+    let triangles = ids.as_chunks::<3>().0;
+    let cosine = |corners: &[usize; 3]| {
+        let [a, b, c] = corners.map(|id| position.value(id).xyz());
+        let face = (b - a).cross(&(c - a)).try_normalize(0.0)?;
+        Some(array.value(corners[0]).xyz().try_normalize(0.0).map_or(0.0, |normal| normal.dot(&face).abs()))
+    };
+    let cosines: Vec<f32> =
+        triangles.iter().step_by(triangles.len() / TRIANGLES_TRIED + 1).filter_map(cosine).collect();
+    let is_a_direction = array.size >= 3 && vertices.primitive() == gl::TRIANGLES;
+    is_a_direction && cosines.iter().sum::<f32>() > 0.9 * cosines.len() as f32
+}
 
 pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
-    let normals = draw.state.uniforms.iter().filter(|uniform| is_normal_matrix(uniform));
-    normals.filter_map(|normal| mismatch(frame, draw, normal)).collect()
+    let has_two_matrices = draw.state.uniforms.iter().filter(|uniform| uniform.is_matrix()).count() > 1;
+    let Some(roles) = has_two_matrices.then(|| Roles::of(draw)).flatten() else { return Vec::new() };
+    roles
+        .for_directions
+        .iter()
+        .find_map(|(normal, array)| mismatch(frame, draw, &roles, normal, array))
+        .into_iter()
+        .collect()
 }
 
-/// The matrices of a draw that may be for this, by their names and their values.
-fn matrices_for<'a>(draw: &'a PlayedDraw, meaning: Meaning) -> impl Iterator<Item = (&'a Uniform, Mat4)> {
-    let may_be = move |it: &&Uniform| {
-        it.is_matrix() && (candidates(it).first() == Some(&meaning) || candidates(it) == meanings::MATRICES)
-    };
-    let usable = |it: &'a Uniform| Some((it, it.matrix().filter(|it| is_affine(it) && it.is_invertible())?));
-    draw.state.uniforms.iter().filter(may_be).filter_map(usable)
-}
-
-fn mismatch(frame: &Frame, draw: &PlayedDraw, normal: &Uniform) -> Option<Finding> {
+fn mismatch(frame: &Frame, draw: &PlayedDraw, roles: &Roles, normal: &Uniform, array: &Array) -> Option<Finding> {
     let value = normal.matrix().filter(|it| it.iter().all(|number| number.is_finite()) && *it != Mat4::zeros())?;
-    let (source, placing) = matrices_for(draw, Meaning::ModelView).chain(matrices_for(draw, Meaning::Model)).next()?;
-    // It may be for view space or for world space.
-    let mut views: Vec<Mat4> =
-        frame.draws.iter().flat_map(|it| matrices_for(it, Meaning::View)).map(|it| it.1).collect();
-    views.dedup();
-    let own = draw.state.uniforms.iter().filter(|it| it.name != normal.name).filter_map(Uniform::matrix);
-    let mut sources = own.chain(views.iter().flat_map(|view| [view * placing, glm::inverse(view) * placing]));
-    if sources.any(|source| is_normal_matrix_of(normal, &source)) {
+    // It may be for any of the spaces that the position passes through.
+    let mut spaces: Vec<Mat4> = roles.for_positions.iter().map(|it| it.1).collect();
+    spaces.extend(roles.for_positions.iter().scan(Mat4::identity(), |so_far, (_, next)| {
+        *so_far = next * *so_far;
+        Some(*so_far)
+    }));
+    if spaces.iter().any(|space| is_normal_matrix_of(normal, space)) {
+        return None;
+    }
+    let &(source, placing) = roles.for_positions.first()?;
+    let relation = meanings::relation(normal, &placing);
+    let is_stale = draw.sender(normal).is_some_and(|it| !draw.preparation().contains(it))
+        && draw.sender(source).is_some_and(|it| draw.preparation().contains(it));
+    let is_anothers = is_stale
+        && frame.draws.iter().any(|earlier| {
+            let placing = earlier.state.uniform(&source.name).and_then(Uniform::matrix);
+            placing.is_some_and(|it| is_normal_matrix_of(normal, &it))
+        });
+    // A rotation between the two may be the camera's, with the light in another space.
+    let between: Mat3 = glm::mat4_to_mat3(&value) * glm::mat4_to_mat3(&placing).transpose();
+    let square = between * between.transpose();
+    let is_rotation = (square / square.m11 - Mat3::identity()).amax() < 1e-3;
+    let is_rigid = (between - Mat3::identity()).amax() < 1e-3;
+    if is_rotation && !is_rigid && relation.is_none() && !is_anothers {
+        return None;
+    }
+    if !holds_normals(&draw.state.vertices, array, roles.position) {
         return None;
     }
     let proper = normal.holding(&inverse_transpose(&placing));
@@ -53,7 +129,6 @@ fn mismatch(frame: &Frame, draw: &PlayedDraw, normal: &Uniform) -> Option<Findin
             .at(sender, "it is sent here");
         return Some(finding.spoils(Aspect::Uniform(name.clone())).fix("pass `GL_FALSE` for `transpose`"));
     }
-    let relation = meanings::relation(normal, &placing);
     let finding = draw
         .error(
             "matrix-normal",
@@ -64,12 +139,7 @@ fn mismatch(frame: &Frame, draw: &PlayedDraw, normal: &Uniform) -> Option<Findin
         )
         .spoils(Aspect::Uniform(name.clone()))
         .fix(format!("send `transpose(inverse(...))` of the matrix that goes to `{of}`"));
-    let is_stale = sender.is_some_and(|it| !draw.preparation().contains(it))
-        && draw.sender(source).is_some_and(|it| draw.preparation().contains(it));
-    let was_right = frame.draws.iter().any(|earlier| {
-        earlier.state.uniform(of).and_then(Uniform::matrix).is_some_and(|it| is_normal_matrix_of(normal, &it))
-    });
-    if is_stale && was_right {
+    if is_anothers {
         let finding = finding.at(Some(draw.call()), format!("`{name}` is not sent again for this draw"));
         return Some(
             finding
@@ -81,15 +151,7 @@ fn mismatch(frame: &Frame, draw: &PlayedDraw, normal: &Uniform) -> Option<Findin
     if relation.is_some() {
         return Some(finding);
     }
-    let finding = finding
-        .spoils(Aspect::Uniform(of.clone()))
-        .note(format!("or else `{of}` is the one that is wrong"))
-        .tentative();
-    // With no view to be seen, a rotation between the two may be the camera's.
-    let between: Mat3 = glm::mat4_to_mat3(&value) * glm::mat4_to_mat3(&placing).transpose();
-    let is_rotation = (between * between.transpose() - Mat3::identity()).amax() < 1e-3;
-    Some(match views.is_empty() && is_rotation && (between - Mat3::identity()).amax() > 1e-3 {
-        true => finding.note("it is right if the shaders light in world space").error_if(false),
-        false => finding,
-    })
+    // The shader may make up for it in a way that is not read here.
+    let finding = finding.spoils(Aspect::Uniform(of.clone())).error_if(false);
+    Some(finding.note(format!("or else `{of}` is the one that is wrong")).tentative())
 }

@@ -1,158 +1,234 @@
-//! `draw-invisible` and `not-shown`: nothing of a draw reaches the window, in any frame that was looked at.
+//! `draw-invisible`, `not-shown` and `nothing-drawn`: the window is one plain colour in every frame, and why.
 
-use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use anyhow::Result;
+use image::{Rgb, RgbImage};
+use nalgebra_glm::Vec4;
 
 use super::Frame;
-use crate::diagnose::finding::{Aspect, Finding, Subject};
-use crate::diagnose::played_draw::{PlayedDraw, is_backdrop};
-use crate::diagnose::words::constant;
+use super::frame::for_each;
+use crate::assets::shader::ShaderStage;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::played_draw::PlayedDraw;
+use crate::diagnose::words::{constant, number};
+use crate::record::recording::Recording;
 use crate::replay::history::Played;
+use crate::replay::overrides::Override;
+use crate::replay::replayer::{Painting, Replayer};
 use crate::replay::slots::Slot;
+use crate::replay::state::clip_space::ClipSpace;
 use crate::replay::state::switches::Switch;
 
-#[derive(Default)]
-pub struct Unseen {
-    /// By the draw's place, from the last frame that had it.
-    findings: BTreeMap<u64, Finding>,
-    shown: HashSet<u64>,
+/// Of a longer recording, this many frames are looked at, evenly spread.
+const MOST_FRAMES: u32 = 300;
+
+/// A frame that shows nothing of what was drawn.
+pub struct Blank {
+    pub finding: Finding,
+    /// The window's, if a draw does cover it. Another colour is then that draw showing.
+    painted_colour: Option<Rgb<u8>>,
 }
 
-impl Unseen {
-    pub fn look(&mut self, frame: &Frame) {
-        for (index, draw) in frame.draws.iter().enumerate().filter(|(_, draw)| !draw.state.was_refused) {
-            let place = draw.call().place;
-            match why_not(frame, index, draw) {
-                Some(finding) => _ = self.findings.insert(place, finding.spoils(Aspect::Everything)),
-                // The first frame may show what the state that it leaves hides ever after.
-                None if frame.number == 1 => {}
-                None => _ = self.shown.insert(place),
+pub fn plain_colour(picture: &RgbImage) -> Option<Rgb<u8>> {
+    picture.pixels().next().copied().filter(|first| picture.pixels().all(|pixel| pixel == first))
+}
+
+impl Blank {
+    pub fn of(frame: &Frame) -> Option<Self> {
+        let colour = plain_colour(&frame.state.picture)?;
+        let paints = frame.draws.iter().any(|draw| draw.state.target.is_window && !draw.state.shows_nothing());
+        Some(Self {
+            finding: Finding { is_mistake: true, frames: (1, frame.number), ..why(frame, paints)? },
+            painted_colour: paints.then_some(colour),
+        })
+    }
+
+    /// Whether the other frames of a recording are blank too.
+    pub fn lasts_through(&self, recording: &Recording) -> Result<bool> {
+        let (mut replayer, count) = (Replayer::new(recording, Painting::Quick, None)?, recording.survey.frame_count());
+        // The first frame may show what the state that it leaves hides ever after.
+        for frame in (count.min(2)..=count).step_by(count.div_ceil(MOST_FRAMES).max(1) as usize) {
+            let colour = plain_colour(&replayer.picture(frame)?);
+            if colour.is_none_or(|colour| self.painted_colour.is_some_and(|painted| painted != colour)) {
+                return Ok(false);
             }
         }
-    }
-
-    pub fn in_every_frame(self) -> impl Iterator<Item = Finding> {
-        let never_shown = self.findings.into_iter().rev().filter(move |(place, _)| !self.shown.contains(place));
-        never_shown.map(|(_, finding)| Finding { frames: (1, finding.frames.1), ..finding })
+        Ok(true)
     }
 }
 
-fn why_not(frame: &Frame, index: usize, draw: &PlayedDraw) -> Option<Finding> {
-    let (state, coverage) = (&draw.state.switches, draw.state.coverage?);
-    let invisible = |reason: &str| draw.error("draw-invisible", format!("nothing of a draw shows: {reason}"));
-    let capability = |name| draw.calls.writer(Slot::capability(name));
-    if coverage.samples > 0 {
-        return never_reaches_the_window(frame, draw).or_else(|| painted_over(frame, index, draw));
-    }
-    // Vertices may be drawn only for what transform feedback or a storage buffer keeps of them.
-    if draw.calls.last(|it| it.call.first("target") == gl::SHADER_STORAGE_BUFFER).is_some()
-        && state.is_on(gl::RASTERIZER_DISCARD)
-    {
-        return None;
-    }
-    Some(match coverage.stopped_by {
-        _ if draw.call().call.position_of("count").is_some() && draw.state.vertices.call.count() == 0 => {
-            invisible("its count is 0").fix("work out the number of vertices or indices before the draw")
-        }
-        _ if state[Switch::Viewport][2..].contains(&0.0) => {
-            invisible("the viewport is empty").at(draw.calls.named("glViewport"), "it was set here")
-        }
-        Some(gl::CULL_FACE) => invisible("every triangle is culled")
-            .related(draw.calls.named("glFrontFace"), "this chose which side is the front")
-            .related(draw.calls.named("glCullFace"), "this chose which side is culled")
-            .fix("change `glFrontFace` for this draw, or the order of each triangle's corners")
-            // A flat thing may be seen from behind on purpose.
-            .error_if(draw.state.vertices.call.count() >= 36 || is_alone(frame, draw)),
-        Some(gl::DEPTH_TEST) => hidden(frame, index, draw, invisible("it fails the depth test everywhere")),
-        Some(test) => invisible(&format!("`{}` throws it all away", constant(test)))
-            .at(capability(test), "it was enabled here")
-            .error_if(test != gl::STENCIL_TEST),
-        None => {
-            let is_twin = |other: &&PlayedDraw| {
-                other.state.program() == draw.state.program()
-                    && other.state.vertices.call.count() == draw.state.vertices.call.count()
-            };
-            if frame.draws.iter().filter(is_twin).any(|other| !other.state.shows_nothing()) {
-                return None;
-            }
-            let is_largest =
-                frame.draws.iter().all(|other| other.state.vertices.call.count() <= draw.state.vertices.call.count());
-            invisible("it covers no pixel")
-                .note("it lies outside the view, has no area, or is all discarded. Look at its matrices and its positions")
-                .error_if(is_largest || is_backdrop(draw.state))
-        }
-    })
-}
-
-fn is_alone(frame: &Frame, draw: &PlayedDraw) -> bool {
-    frame.draws.iter().all(|other| other.state.call == draw.state.call || other.state.shows_nothing())
-}
-
-fn clears(played: &Played, bit: u32) -> bool {
-    played.call.is_clear() && !played.is_refused() && played.call.cleared_bits() & bit != 0
-}
-
-fn hidden(frame: &Frame, index: usize, draw: &PlayedDraw, finding: Finding) -> Finding {
-    let clear = draw.calls.last(|it| clears(it, gl::DEPTH_BUFFER_BIT));
-    let is_in_front = |other: &&PlayedDraw| {
-        clear.is_none_or(|it| it.call.number < other.state.call)
-            && !other.state.shows_nothing()
-            && other.state.switches.is_on(gl::DEPTH_TEST)
+fn why(frame: &Frame, paints: bool) -> Option<Finding> {
+    let survey = &frame.recording.survey;
+    let keeps_results = survey.reads_back || survey.has_draws_that_compute || !frame.state.dispatches.is_empty();
+    let is_for_the_window = |draw: &PlayedDraw| {
+        draw.state.target.is_window
+            && !draw.state.switches.is_on(gl::RASTERIZER_DISCARD)
+            && draw.state.coverage.is_some()
     };
-    if clear.is_none_or(|it| it.frame + 1 < frame.number) {
-        // The last frame's picture of it may still be there.
-        let is_wiped = frame.calls.iter().any(|it| it.frame == frame.number && clears(it, gl::COLOR_BUFFER_BIT));
-        return finding.error_if(is_wiped).fix("call `glClear(GL_DEPTH_BUFFER_BIT)` at the start of each frame");
-    }
-    match frame.draws[..index].iter().rfind(is_in_front) {
-        Some(other) => finding
-            .related(Some(other.call()), "this was drawn first, and is nearer")
-            .about(Subject::Draw(
-                if is_backdrop(other.state) { other } else { draw }.call().place,
-                Aspect::Switch(Switch::DepthMask),
-            ))
-            .error_if(is_backdrop(other.state) || is_backdrop(draw.state)),
-        None => finding.at(draw.calls.named("glDepthFunc"), "this chose the test"),
-    }
-}
-
-fn never_reaches_the_window(frame: &Frame, draw: &PlayedDraw) -> Option<Finding> {
-    let is_copied = frame.calls.iter().any(|it| it.frame == frame.number && it.name().starts_with("glBlit"));
-    let is_whole = frame.number <= frame.recording.survey.frame_count();
-    (is_whole && !is_copied && frame.draws.iter().all(|it| it.state.target.is_offscreen())).then(|| {
-        draw.error("not-shown", "the scene is drawn into a framebuffer object, and nothing copies that to the window")
-            .at(draw.calls.named("glBindFramebuffer"), "it is bound here")
-            .fix("bind framebuffer 0 before drawing, or copy the picture with `glBlitFramebuffer`")
-    })
-}
-
-fn painted_over(frame: &Frame, index: usize, draw: &PlayedDraw) -> Option<Finding> {
-    let later = frame.calls.after(draw.call());
-    let is_read_first = later.iter().any(|it| {
-        ["glBindFramebuffer", "glCopyTex", "glBlit", "glScissor", "glViewport"]
-            .iter()
-            .any(|name| it.name().starts_with(name))
-    });
-    if draw.state.target.is_offscreen() || is_read_first || draw.state.switches[Switch::ColourMask] == [0.0; 4] {
+    if keeps_results && !frame.draws.iter().any(is_for_the_window) {
         return None;
     }
-    if let Some(clear) = later.iter().find(|it| clears(it, gl::COLOR_BUFFER_BIT)) {
-        let finding = draw.error("draw-order", "the colour buffer is cleared after a draw, which wipes it");
+    if survey.draws == 0 {
+        return nothing_drawn(frame);
+    }
+    let size = |draw: &&PlayedDraw| draw.state.vertices.call.count();
+    let largest_stopped = frame.draws.iter().filter(|draw| draw.state.shows_nothing()).max_by_key(size);
+    if paints && frame.changes_with(for_each(&frame.draws, &Override::Skip)) {
+        // A pass that copies an empty picture to the window paints it all the same.
+        let is_empty_scene = frame.draws.iter().all(|draw| draw.state.target.is_window || draw.state.shows_nothing());
+        return stopped(frame, largest_stopped.filter(|draw| is_empty_scene && draw.state.target.is_offscreen())?);
+    }
+    let last = frame.draws.last()?;
+    match largest_stopped {
+        _ if frame.draws.iter().all(|draw| draw.state.target.is_offscreen()) && frame.state.blits.is_empty() => Some(
+            last.error(
+                "not-shown",
+                "the scene is drawn into a framebuffer object, and nothing copies that to the window",
+            )
+            .at(last.calls.writer(Slot::FramebufferBinding(gl::DRAW_FRAMEBUFFER)), "it is bound here")
+            .fix("bind framebuffer 0 before drawing, or copy the picture with `glBlitFramebuffer`"),
+        ),
+        Some(draw) if !paints || size(&draw) > 0 => stopped(frame, draw),
+        _ => Some(leaves_no_mark(frame, frame.draws.iter().rfind(|draw| !draw.state.shows_nothing())?)),
+    }
+}
+
+fn nothing_drawn(frame: &Frame) -> Option<Finding> {
+    let link = frame.calls.named("glLinkProgram")?;
+    let preparation = frame.own_calls().rfind(|it| {
+        frame.number > 1 && (it.call.sets_a_uniform() || matches!(it.slots.first(), Some(Slot::AttributeFormat(..))))
+    });
+    let filler =
+        frame.calls.last(|it| matches!(it.slots[..], [Slot::BufferData(_)]) && !it.call.get("data").bytes().is_empty());
+    let finding = Finding::error("nothing-drawn", 1, "the program sets up its shaders, and never draws")
+        .at(Some(link), "no draw uses this program")
+        .at(frame.calls.writer(Slot::ProgramInUse), "no draw follows this")
+        .at(preparation, "no draw follows this")
+        .related(filler, "no draw reads this buffer")
+        .fix("call `glDrawArrays` or `glDrawElements` in each frame");
+    // Without vertices it may be waiting for the first click.
+    Some(finding.error_if(filler.is_some()))
+}
+
+fn invisible(draw: &PlayedDraw, reason: &str) -> Finding {
+    draw.error("draw-invisible", format!("nothing shows: {reason}"))
+}
+
+fn setter<'a>(draw: &PlayedDraw<'a>, switch: Switch) -> Option<&'a Rc<Played>> {
+    draw.calls.writer(Slot::Switch(switch))
+}
+
+/// For a draw that reaches no pixel.
+fn stopped(frame: &Frame, draw: &PlayedDraw) -> Option<Finding> {
+    let (vertices, enabler) = (&draw.state.vertices, |test| setter(draw, Switch::Capability(test)));
+    if vertices.call.count() == 0 || vertices.call.instances == 0 {
+        // A batch with no vertices yet is ordinary.
+        vertices.arrays.iter().find_map(|array| draw.contents(array.buffer))?;
+        let what = if vertices.call.count() == 0 { "count" } else { "number of instances" };
         return Some(
-            finding
-                .at(Some(clear), "this wipes it")
-                .related(Some(draw.call()), "it is drawn here")
-                .fix("clear it once, at the start of the frame"),
+            invisible(draw, &format!("this draw's {what} is 0")).fix("work it out before the draw").error_if(false),
         );
     }
-    let covers = |other: &&PlayedDraw| {
-        is_backdrop(other.state) && other.state.fills_its_viewport() && !other.state.switches.is_on(gl::BLEND)
+    if draw.state.switches[Switch::Viewport][2..].contains(&0.0) {
+        return Some(invisible(draw, "the viewport is empty").at(setter(draw, Switch::Viewport), "it is set here"));
+    }
+    let by_a_test = |test: &str, switch: Switch, capability: u32| {
+        invisible(draw, &format!("the {test} test hides everything"))
+            .at(enabler(capability), "it is enabled here")
+            .at(setter(draw, switch), "this chose what passes")
     };
-    let cover = frame.draws[index + 1..].iter().find(covers)?;
-    let finding = draw.error("draw-invisible", "nothing of a draw shows: the skybox is drawn after it, and covers it");
-    Some(
-        finding
-            .related(Some(cover.call()), "this covers the whole view")
-            .about(Subject::Draw(cover.call().place, Aspect::Target))
-            .fix("draw the skybox first"),
-    )
+    Some(match draw.state.coverage?.stopped_by {
+        Some(gl::CULL_FACE) => invisible(draw, "every triangle is culled")
+            .related(enabler(gl::CULL_FACE), "culling is enabled here")
+            .related(setter(draw, Switch::FrontFace), "this chose which side is the front")
+            .related(setter(draw, Switch::CullFace), "this chose which side is culled")
+            .fix(match reaches_behind_the_camera(frame, draw) {
+  true => "a part of it is behind the camera. If the camera is inside it, move the camera. If not, change `glFrontFace`",
+  false => "change `glFrontFace` for this draw, or the order of each triangle's corners",
+}),
+        Some(gl::DEPTH_TEST) => by_a_test("depth", Switch::DepthFunc, gl::DEPTH_TEST)
+            .related(frame.calls.writer(Slot::Switch(Switch::ClearDepth)), "this chose the depth that a clear leaves"),
+        Some(gl::STENCIL_TEST) => by_a_test("stencil", Switch::StencilFunc, gl::STENCIL_TEST),
+        Some(gl::SCISSOR_TEST) => by_a_test("scissor", Switch::Scissor, gl::SCISSOR_TEST),
+        Some(test) => invisible(draw, &format!("`{}` throws everything away", constant(test)))
+            .at(enabler(test), "it is enabled here"),
+        None => match frame.clip_space(&[(draw, &[])]).pop().flatten() {
+            Some(clip_space) => by_its_place(draw, &clip_space),
+            None => invisible(draw, "this draw covers no pixel"),
+        },
+    })
+}
+
+fn reaches_behind_the_camera(frame: &Frame, draw: &PlayedDraw) -> bool {
+    let clip_space = frame.clip_space(&[(draw, &[])]);
+    clip_space.iter().flatten().any(|it| it.positions.iter().any(|position| position.w <= 0.0))
+}
+
+fn by_its_place(draw: &PlayedDraw, ClipSpace { primitive, positions }: &ClipSpace) -> Finding {
+    let all = |is_so: fn(&Vec4) -> bool| positions.iter().all(is_so);
+    let nearest = positions.iter().map(|position| position.w).fold(f32::MAX, f32::min);
+    let is_flat = |[a, b, c]: &[Vec4; 3]| {
+        let [a, b, c] = [a, b, c].map(|it| it.xy() / it.w);
+        (b - a).perp(&(c - a)) == 0.0
+    };
+    let (reason, fix): (String, &str) = if positions.is_empty() {
+        ("this draw makes no primitive".into(), "look at its count, its tessellation levels and its geometry shader")
+    } else if !all(|it| it.iter().all(|number| number.is_finite())) {
+        ("this draw's `gl_Position` is NaN or infinite".into(), "look for a division by zero, or `normalize` of zero")
+    } else if all(|it| it.w == 0.0) {
+        ("the `w` of this draw's `gl_Position` is 0".into(), "a position is `vec4(x, y, z, 1.0)`")
+    } else if all(|it| it.w <= 0.0) {
+        let fix = "the camera looks along -Z. The view matrix moves the scene by minus the camera's position";
+        ("this draw is behind the camera".into(), fix)
+    } else if all(|it| it.w == 1.0) && (all(|it| it.z > 1.0) || all(|it| it.z < -1.0)) {
+        let fix = "check that a projection is applied, and that its near and far planes hold the scene";
+        (format!("this draw's depth is {}, and only -1 to 1 is in view", number(positions[0].z)), fix)
+    } else if all(|it| it.z > it.w) {
+        (
+            format!("this draw is beyond the far plane, {} away", number(nearest)),
+            "move the far plane out, or the object in",
+        )
+    } else if all(|it| it.z < -it.w) {
+        ("this draw is nearer than the near plane".into(), "move the camera back, or the near plane in")
+    } else if let Some(side) = side_of_the_view(positions) {
+        (format!("this draw is {side} the view"), "look at its matrices, and at the order of their factors")
+    } else if *primitive == gl::TRIANGLES && positions.as_chunks().0.iter().all(is_flat) {
+        ("this draw's triangles have no area".into(), "look at its positions, and for a scale of 0")
+    } else if draw.parsed(ShaderStage::Fragment).is_some_and(|it| it.mentions("discard")) {
+        ("this draw's fragments are all discarded, or it covers no pixel".into(), "look at the condition of `discard`")
+    } else {
+        (
+            "this draw covers no pixel. It is too small, or beside the view".into(),
+            "look at its matrices and its positions",
+        )
+    };
+    invisible(draw, &reason).fix(fix)
+}
+
+fn side_of_the_view(positions: &[Vec4]) -> Option<&'static str> {
+    let sides = [(0, -1.0, "to the left of"), (0, 1.0, "to the right of"), (1, -1.0, "below"), (1, 1.0, "above")];
+    let is_beyond = |&(axis, sign, _): &(usize, f32, &str)| positions.iter().all(|it| sign * it[axis] > it.w);
+    sides.into_iter().find(is_beyond).map(|side| side.2)
+}
+
+/// For a draw that reaches pixels, and leaves them as they were.
+fn leaves_no_mark(frame: &Frame, draw: &PlayedDraw) -> Finding {
+    let (state, blend) = (draw.state, Switch::Capability(gl::BLEND));
+    if state.switches[Switch::ColourMask][..3] == [0.0; 3] {
+        invisible(draw, "the colour mask is off").at(setter(draw, Switch::ColourMask), "it is set here")
+    } else if state.target.draw_buffers.is_empty() {
+        invisible(draw, "this draw goes into no colour buffer")
+            .at(draw.calls.writer(Slot::DrawBuffers(state.target.framebuffer)), "that is chosen here")
+            .fix("call `glDrawBuffer(GL_BACK)` before the draws into the window")
+    } else if state.switches.is_on(gl::BLEND)
+        && frame.changes_with(vec![(state.call, Override::Switch(blend, vec![0.0]))])
+    {
+        invisible(draw, "blending leaves the background as it is")
+            .related(setter(draw, Switch::BlendFunc), "this is the blend function")
+            .fix("check that the fragment shader's alpha is not 0")
+    } else {
+        invisible(draw, "this draw is in view, and has the colour of the background")
+            .fix("give `glClearColor` another colour to see its shape, and then look at its lights and textures")
+    }
 }

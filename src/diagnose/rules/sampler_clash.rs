@@ -33,6 +33,6 @@ pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
         true => {
             finding.note("samplers of two types may not share a unit, so GL draws nothing").spoils(Aspect::Everything)
         }
-        false => finding.error_if(false).note("samplers of two types may not share a unit. Other drivers draw nothing"),
+        false => finding.note("samplers of two types may not share a unit. Other drivers draw nothing"),
     }]
 }

@@ -139,6 +139,18 @@ fn link_error(draw: &PlayedDraw, log: &str) -> Finding {
     let stages: Vec<ShaderStage> = draw.state.shaders.sources.iter().map(|source| source.0).collect();
     for pair in stages.windows(2) {
         let Some((earlier, later)) = draw.parsed(pair[0]).zip(draw.parsed(pair[1])) else { continue };
+        let clash = later.globals_with(Storage::Uniform).find_map(|own| {
+            let other = earlier.global(&own.name).filter(|it| it.storage == Storage::Uniform)?;
+            let are_numbered = ![own.binding, other.binding].contains(&Layout::Absent);
+            (own.ty.numeric() != other.ty.numeric() || (are_numbered && own.binding != other.binding))
+                .then_some((own, other))
+        });
+        if let Some((own, other)) = clash {
+            return finding
+                .at_line(draw.shader_line(pair[1], own.line, Some(&own.name)), "it is declared here")
+                .related_line(draw.shader_line(pair[0], other.line, Some(&other.name)), "and differently here")
+                .fix("give it the same type and the same `binding` in both shaders");
+        }
         let outputs: Vec<_> = earlier.globals_with(Storage::Out).collect();
         let is_unmatched = |name: &str| log.contains(name) && outputs.iter().all(|output| output.name != name);
         let mut inputs =

@@ -7,6 +7,7 @@ use crate::assets::sky::{FACE_NAMES, TARGETS};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::constant;
+use crate::replay::history::Played;
 use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
 use crate::replay::state::samplers::Sampler;
@@ -22,11 +23,26 @@ pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
                 missing(draw, sampler).or_else(|| unequal(draw, sampler)).or_else(|| no_mipmaps(draw, sampler))?;
             Some(finding.note(BLACK).concerns(Slot::TextureImage(*texture)))
         })?;
-        // With the draw gone for another reason, nothing can be told, and it is unlikely to be meant.
-        let affects_picture = draw.state.shows_nothing() || frame.depends_on(draw, name, not_black(sampler));
-        Some(finding.spoils(Aspect::Texture(name.clone())).error_if(affects_picture))
+        let finding = finding.spoils(Aspect::Texture(name.clone()));
+        if is_a_blank_glyph(draw, sampler) || !frame.depends_on(draw, name, not_black(sampler)) {
+            return None;
+        }
+        // Beside other textures, one that is simply absent may be a map that this material lacks.
+        let has_others = draw.state.samplers.iter().any(Sampler::is_complete);
+        Some(finding.error_if(*texture != 0 || !sampler.idle_units.is_empty() || !has_others))
     });
     findings.collect()
+}
+
+/// A font gives a space an image with no size, in the one channel that its letters have.
+fn is_a_blank_glyph(draw: &PlayedDraw, sampler: &Sampler) -> bool {
+    draw.calls.writer(Slot::TextureImage(sampler.texture)).is_some_and(|upload| {
+        let is_a_letter =
+            |it: &Played| it.name() == upload.name() && it.call.get("format") == upload.call.get("format");
+        upload.call.first("width") == 0
+            && [gl::RED, gl::ALPHA].contains(&upload.call.first("format"))
+            && draw.calls.last(|it| is_a_letter(it) && it.call.first("width") > 0).is_some()
+    })
 }
 
 /// Gives a sampler a complete texture of one bright colour.
@@ -54,6 +70,15 @@ fn unbound(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
         .idle_units
         .iter()
         .filter_map(|&other| Some((other, draw.calls.writer(Slot::TextureBinding(other, *target))?)));
+    // A unit that is chosen, and left again with nothing bound to it.
+    let chooser =
+        draw.preparation().last(|it| it.name() == "glActiveTexture" && it.call.first("texture") == gl::TEXTURE0 + unit);
+    let idle_chooser = chooser
+        .filter(|it| draw.calls.after(it).named("glBindTexture").is_none() && binding.is_none() && failed.is_none());
+    if idle_chooser.is_some() {
+        let finding = finding.at(idle_chooser, format!("this chooses unit {unit}, but no texture is bound after it"));
+        return Some(finding.fix(format!("bind the {noun} to `{target_name}` after this call")));
+    }
     Some(match (failed, elsewhere.max_by_key(|(_, binding)| binding.call.number), binding) {
         (Some(failed), ..) => {
             finding.at(Some(failed), "this failed").fix(format!("bind the {noun} to `{target_name}` on unit {unit}"))
@@ -75,6 +100,7 @@ fn unbound(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
         }
         (.., Some(binding)) if binding.call.first("texture") == 0 => finding
             .at(Some(binding), "this binds 0, which is no texture")
+            .concerns(Slot::TextureImage(0))
             .fix("check that the loader is called, finds its files, and returns a texture"),
         _ => draw
             .with_declaration(finding, name)
@@ -109,7 +135,7 @@ fn missing(draw: &PlayedDraw, sampler: &Sampler) -> Option<Finding> {
             .fix("call `glTexStorage2D` once, with `GL_TEXTURE_CUBE_MAP`. It makes all six faces"),
         Some(failed) => finding.at(Some(failed), "this failed"),
         None => finding
-            .at(draw.calls.writer(Slot::TextureBinding(sampler.unit, sampler.target)), "it is bound here")
+            .at(draw.calls.first_binding("texture", sampler.texture), "it is first bound here")
             .at(uploads().next_back(), "this is the last upload to it")
             .fix(fix),
     })

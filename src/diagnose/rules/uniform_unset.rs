@@ -1,6 +1,7 @@
 //! `uniform-unset`: a uniform that a shader reads is never set, and why not.
 
 use super::Frame;
+use super::nothing_shows::plain_colour;
 use super::uniform_value::affects_picture;
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::meanings::{fits_its_name, is_perspective};
@@ -20,7 +21,9 @@ pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
         let finding = about(draw, finding, uniform);
         let reasons = [refused, not_found, sent_to_another_program, sent_over_another];
         match reasons.iter().find_map(|reason| reason(draw, uniform, finding.clone())) {
-            Some(finding) => findings.push(finding.error_if(affects_picture(frame, draw, &[uniform]))),
+            Some(finding) => {
+                findings.push(finding.error_if(draw.state.shows_nothing() || affects_picture(frame, draw, &[uniform])))
+            }
             None => unexplained.push(uniform),
         }
     }
@@ -135,7 +138,10 @@ fn sent_over_another(draw: &PlayedDraw, uniform: &Uniform, finding: Finding) -> 
 
 /// One finding for all, since one missing function call can leave out many.
 fn forgotten(frame: &Frame, draw: &PlayedDraw, uniforms: &[&Uniform]) -> Option<Finding> {
-    let first = uniforms.first()?;
+    // GL starts each at zero, which a flag or a counter is often meant to be.
+    let floats: Vec<&Uniform> = uniforms.iter().copied().filter(|it| is_float(it.gl_type)).collect();
+    let first = floats.first().filter(|_| affects_picture(frame, draw, &floats))?;
+    let uniforms = &floats;
     let mut names: Vec<String> =
         uniforms.iter().map(|it| it.name.split('[').next().unwrap_or_default().to_owned()).collect();
     names.dedup();
@@ -148,7 +154,6 @@ fn forgotten(frame: &Frame, draw: &PlayedDraw, uniforms: &[&Uniform]) -> Option<
         (_, Some((_, function))) if names.len() == 1 => format!("set it with `{function}` before the draw"),
         _ => "set each with `glUniform` before the draw".into(),
     });
-    // A flag or a counter is often meant to start at zero.
-    let floats: Vec<&Uniform> = uniforms.iter().copied().filter(|it| is_float(it.gl_type)).collect();
-    Some(finding.error_if(!floats.is_empty() && affects_picture(frame, draw, &floats)))
+    // A number may wait at zero for a key. A matrix of zeros, or a window that stays blank, is never meant.
+    Some(finding.error_if(uniforms.iter().any(|it| it.is_matrix()) || plain_colour(&frame.state.picture).is_some()))
 }

@@ -3,8 +3,8 @@
 use nalgebra_glm::Mat4;
 
 use super::Frame;
+use super::data_flow::places_vertices;
 use crate::diagnose::finding::{Aspect, Finding, Subject};
-use crate::diagnose::meanings::is_normal_matrix;
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::replay::overrides::Override;
 use crate::replay::state::uniforms::Uniform;
@@ -12,7 +12,7 @@ use crate::replay::state::uniforms::Uniform;
 /// Whether the picture would be another if these uniforms held ordinary values.
 pub fn affects_picture(frame: &Frame, draw: &PlayedDraw, uniforms: &[&Uniform]) -> bool {
     // A draw that is gone may need more than one of its matrices to come back.
-    if draw.state.shows_nothing() && uniforms.iter().any(|uniform| uniform.is_matrix()) {
+    if draw.state.shows_nothing() && uniforms.iter().any(|it| it.is_matrix() && places_vertices(draw, &it.name)) {
         return true;
     }
     let names: Vec<String> = uniforms.iter().map(|uniform| uniform.name.clone()).collect();
@@ -45,7 +45,7 @@ fn spreading(frame: &Frame, mut finding: Finding) -> Finding {
 pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
     let mut uniforms: Vec<&Uniform> = draw.state.uniforms.iter().collect();
     // A normal matrix is made from another, and goes wrong with it.
-    uniforms.sort_by_key(|uniform| is_normal_matrix(uniform));
+    uniforms.sort_by_key(|uniform| !places_vertices(draw, &uniform.name));
     let findings = uniforms.into_iter().filter_map(|uniform| {
         let (name, sender) = (&uniform.name, draw.sender(uniform));
         let finding = if !uniform.numbers.iter().all(|number| number.is_finite()) {
@@ -60,8 +60,8 @@ pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
             return None;
         };
         let finding = finding.at(sender, "it is sent here").spoils(Aspect::Uniform(name.clone()));
-        let finding = spreading(frame, finding);
-        Some(finding.error_if(affects_picture(frame, draw, &[uniform])))
+        // An object that is scaled to nothing has NaN for its normal matrix, and is meant to be gone.
+        affects_picture(frame, draw, &[uniform]).then(|| spreading(frame, finding))
     });
     findings.collect()
 }

@@ -26,16 +26,21 @@ pub fn is_program_listening() -> bool {
 }
 
 pub fn count_samples(draw: impl FnOnce()) -> u32 {
-    let (mut query, mut samples) = (0, 0);
+    count(gl::SAMPLES_PASSED, draw)
+}
+
+/// The result of a query of this kind.
+pub fn count(kind: GLenum, draw: impl FnOnce()) -> u32 {
+    let (mut query, mut result) = (0, 0);
     unsafe {
         gl::GenQueries(1, &mut query);
-        gl::BeginQuery(gl::SAMPLES_PASSED, query);
+        gl::BeginQuery(kind, query);
         draw();
-        gl::EndQuery(gl::SAMPLES_PASSED);
-        gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut samples);
+        gl::EndQuery(kind);
+        gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut result);
         gl::DeleteQueries(1, &query);
     }
-    samples
+    result
 }
 
 /// For a draw that painted nothing. `again` makes it again, which here changes no pixel.

@@ -1,5 +1,6 @@
 //! All that the driver says a draw uses, as plain values. It does not matter which calls set them up.
 
+pub mod clip_space;
 pub mod coverage;
 pub mod draw_call;
 pub mod programs;
@@ -23,8 +24,8 @@ use programs::Shaders;
 use samplers::Sampler;
 use switches::{Setting, Switch, Switches};
 use target::Target;
-use uniforms::Uniform;
-use vertices::Vertices;
+use uniforms::{Place, Uniform};
+use vertices::{Array, Vertices};
 
 #[derive(Default)]
 pub struct FrameState {
@@ -105,6 +106,27 @@ impl DrawState {
 
     pub fn uniform(&self, name: &str) -> Option<&Uniform> {
         self.uniforms.iter().find(|uniform| uniform.name == name)
+    }
+
+    /// Gives the draw other shaders, and carries each value over to the input of the same name.
+    pub fn switch_to(&mut self, shaders: &Rc<Shaders>) {
+        let value = |new: &Uniform| {
+            let known = self.uniform(&new.name).filter(|it| it.gl_type == new.gl_type)?;
+            Some(Uniform { numbers: known.numbers.clone(), ..new.clone() })
+        };
+        let sampler = |new: &Uniform| {
+            let Place::Location(location) = new.place else { return None };
+            let known = self.samplers.iter().find(|it| (&it.name, it.gl_type) == (&new.name, new.gl_type))?;
+            Some(Sampler { program: new.program, location, ..known.clone() })
+        };
+        let arrays = shaders.inputs.iter().filter_map(|input| {
+            let known = self.vertices.arrays.iter().find(|it| it.name == input.name)?;
+            Some(Array { location: input.location, ..known.clone() })
+        });
+        let (arrays, uniforms) = (arrays.collect(), shaders.uniforms.iter().filter_map(value).collect());
+        (self.samplers, self.uniforms) = (shaders.uniforms.iter().filter_map(sampler).collect(), uniforms);
+        Rc::make_mut(&mut self.vertices).arrays = arrays;
+        self.shaders = shaders.clone();
     }
 
     pub fn shows_nothing(&self) -> bool {

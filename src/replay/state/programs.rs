@@ -28,6 +28,10 @@ pub struct Shaders {
     pub uniforms: Vec<Uniform>,
     /// The binding point of each storage block.
     pub storage_bindings: Vec<GLuint>,
+    /// How many vertices the tessellation control shader makes for each patch.
+    pub patch_outputs: Option<usize>,
+    /// The primitive that the geometry shader takes.
+    pub geometry_input: Option<GLenum>,
     /// Each of `sources`, once it has been needed.
     parsed: OnceCell<Vec<Option<Shader>>>,
     /// The program itself, if it is one that we have built.
@@ -82,6 +86,11 @@ impl Shaders {
         }
         if shaders.failure.is_none() {
             shaders.inputs = read_inputs(programs[0]);
+            let of_stage =
+                |stage, name| shaders.source(stage).filter(|_| programs.len() == 1).map(|_| ask(programs[0], name));
+            let patch_outputs = of_stage(ShaderStage::TessControl, gl::TESS_CONTROL_OUTPUT_VERTICES);
+            shaders.geometry_input = of_stage(ShaderStage::Geometry, gl::GEOMETRY_INPUT_TYPE);
+            shaders.patch_outputs = patch_outputs.map(|count| count as usize);
         }
         shaders
     }

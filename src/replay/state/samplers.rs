@@ -173,6 +173,20 @@ impl Sampler {
         has_like_faces && (!self.uses_mipmaps() || self.has_mipmaps())
     }
 
+    pub fn is_for_shadows(&self) -> bool {
+        use gl::*;
+        let flat = [SAMPLER_1D_SHADOW, SAMPLER_2D_SHADOW, SAMPLER_2D_RECT_SHADOW, SAMPLER_CUBE_SHADOW];
+        let arrays = [SAMPLER_1D_ARRAY_SHADOW, SAMPLER_2D_ARRAY_SHADOW, SAMPLER_CUBE_MAP_ARRAY_SHADOW];
+        flat.contains(&self.gl_type) || arrays.contains(&self.gl_type)
+    }
+
+    pub fn reads_depth(&self) -> bool {
+        use gl::*;
+        let with_stencil = [DEPTH_STENCIL, DEPTH24_STENCIL8, DEPTH32F_STENCIL8];
+        let alone = [DEPTH_COMPONENT, DEPTH_COMPONENT16, DEPTH_COMPONENT24, DEPTH_COMPONENT32, DEPTH_COMPONENT32F];
+        with_stencil.contains(&self.format) || alone.contains(&self.format)
+    }
+
     pub fn noun(&self) -> &'static str {
         match self.target {
             gl::TEXTURE_CUBE_MAP => "cube map",

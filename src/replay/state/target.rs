@@ -26,6 +26,16 @@ pub struct Target {
     /// Where the fragment shader's outputs go, in order.
     pub draw_buffers: Vec<GLenum>,
     pub textures: Vec<GLuint>,
+    /// If it is incomplete: the first attachment that cannot be drawn into.
+    pub flaw: Option<(GLenum, Flaw)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    TextureWithNoImage(GLuint),
+    RenderbufferWithNoStorage,
+    /// Colour where depth belongs, or the reverse.
+    WrongFormat,
 }
 
 /// One attachment point of the framebuffer object that is bound for drawing.
@@ -99,6 +109,16 @@ impl Attachment {
         Some((width as u32, height as u32))
     }
 
+    fn flaw(&self) -> Option<Flaw> {
+        let has_depth = || ask(self.point, gl::FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE) > 0;
+        match (self.size().is_none_or(|(width, height)| width * height == 0), self.kind) {
+            (true, gl::TEXTURE) => Some(Flaw::TextureWithNoImage(self.name)),
+            (true, _) => Some(Flaw::RenderbufferWithNoStorage),
+            _ if self.point == gl::STENCIL_ATTACHMENT => None,
+            _ => (has_depth() != (self.point == gl::DEPTH_ATTACHMENT)).then_some(Flaw::WrongFormat),
+        }
+    }
+
     fn format(&self) -> GLenum {
         let ask = |name: GLenum| ask(self.point, name);
         let number_type = ask(gl::FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) as GLenum;
@@ -159,6 +179,9 @@ impl Target {
                 (width.min(target.size.0), height.min(target.size.1))
             };
             target.textures.extend((attachment.kind == gl::TEXTURE).then_some(attachment.name));
+            if !target.is_complete() && target.flaw.is_none() {
+                target.flaw = attachment.flaw().map(|flaw| (attachment.point, flaw));
+            }
             match attachment.point {
                 gl::DEPTH_ATTACHMENT => target.depth = Some(attachment.format()),
                 gl::STENCIL_ATTACHMENT => {}

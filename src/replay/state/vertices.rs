@@ -114,6 +114,12 @@ impl Array {
         self.offset.saturating_add(vertex.saturating_mul(self.stride)).saturating_add(self.width())
     }
 
+    /// How many vertices its buffer holds.
+    pub fn capacity(&self) -> usize {
+        let spare = self.bytes.len().checked_sub(self.bytes_up_to(0));
+        spare.map_or(0, |spare| spare.checked_div(self.stride).map_or(usize::MAX, |more| more + 1))
+    }
+
     /// One element. Past the buffer's end it is zero, as in a robust context. Half floats and packed numbers are taken
     /// for integers, which is enough to tell them apart.
     pub fn value(&self, index: usize) -> Vec4 {
