@@ -146,13 +146,17 @@ fn each_finding_is_at_the_guilty_call_and_check_finds_those_that_need_no_referen
             assert_eq!(sandbox.check("failed", &format!("cases/recordings/{case}.trace")).ids(), report.ids()[..1]);
         }
     }
-    for (case, id) in [("sky-buffer-short", "attribute-buffer"), ("no-vertex-array", "vertex-array")] {
+    // Reading past a buffer's end is undefined. A compatibility context may do without a vertex array.
+    for (case, id, verdict, severity) in [
+        ("sky-buffer-short", "attribute-buffer", "failed", "error"),
+        ("no-vertex-array", "vertex-array", "passed", "warning"),
+    ] {
         let recording = format!("cases/recordings/{case}.trace");
         assert_eq!(
             sandbox.diff("identical", &format!("{recording} --cube-map book/skies/probe")).ids_of("warning"),
             [id]
         );
-        assert_eq!(sandbox.check("passed", &recording).ids_of("warning"), [id]);
+        assert_eq!(sandbox.check(verdict, &recording).ids_of(severity), [id]);
     }
 }
 

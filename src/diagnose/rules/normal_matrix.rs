@@ -3,7 +3,7 @@
 use nalgebra_glm::{self as glm, Mat3, Mat4};
 
 use super::Frame;
-use super::data_flow::{names_in, sources};
+use super::data_flow::{names_in, places_vertices, sources};
 use crate::assets::shader::ShaderStage;
 use crate::diagnose::differences::uniform::with_value;
 use crate::diagnose::finding::{Aspect, Finding};
@@ -19,7 +19,7 @@ const TRIANGLES_TRIED: usize = 200;
 struct Roles<'a> {
     /// Those that only turn an attribute which does not place the vertex, each with that attribute.
     for_directions: Vec<(&'a Uniform, &'a Array)>,
-    /// The affine ones that are applied to the position, from the first that is applied to the last.
+    /// The affine ones that are applied to the position. Those for `gl_Position` come first, in the order that they act.
     for_positions: Vec<(&'a Uniform, Mat4)>,
     position: &'a Array,
 }
@@ -52,6 +52,7 @@ impl<'a> Roles<'a> {
             }
         }
         roles.for_directions.retain(|(matrix, _)| roles.for_positions.iter().all(|it| it.0.name != matrix.name));
+        roles.for_positions.sort_by_key(|(matrix, _)| !placing.contains(word(matrix)));
         Some(roles)
     }
 }
@@ -107,7 +108,9 @@ fn mismatch(frame: &Frame, draw: &PlayedDraw, roles: &Roles, normal: &Uniform, a
     let square = between * between.transpose();
     let is_rotation = (square / square.m11 - Mat3::identity()).amax() < 1e-3;
     let is_rigid = (between - Mat3::identity()).amax() < 1e-3;
-    if is_rotation && !is_rigid && relation.is_none() && !is_anothers {
+    // One that does not place the vertex may be for a texture.
+    let may_be_meant = (is_rotation && !is_rigid) || !places_vertices(draw, &source.name);
+    if may_be_meant && relation.is_none() && !is_anothers {
         return None;
     }
     if !holds_normals(&draw.state.vertices, array, roles.position) {

@@ -105,12 +105,19 @@ fn degrees(_: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: &Perspe
     )
 }
 
-fn aspect(_: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: &Perspective) -> Option<Finding> {
+fn aspect(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: &Perspective) -> Option<Finding> {
     let ((_, own), viewport) = (perspective.shape?, &draw.state.switches[Switch::Viewport]);
     let (width, height) = (viewport[2] as f32, viewport[3] as f32);
     let (proper, is) = (width / height, |value: f32| (own / value - 1.0).abs() < 1e-4);
     // A picture in a texture may be stretched back later.
     if !draw.state.target.is_window || !proper.is_normal() || (own / proper - 1.0).abs() < 0.02 {
+        return None;
+    }
+    // If it suits the window, and there are no views side by side, it is the viewport that is wrong.
+    let (target, mut draws) = (&draw.state.target, frame.draws.iter());
+    let is_the_only_view =
+        draws.all(|it| it.state.target != *target || it.state.switches[Switch::Viewport] == *viewport);
+    if is(target.size.0 as f32 / target.size.1 as f32) && is_the_only_view && viewport[..2] == [0.0, 0.0] {
         return None;
     }
     let cause = if is(proper.recip()) {
