@@ -302,21 +302,21 @@ inline Function& envmap_marked(Function& function, const char* name, const char*
 #define glfwWaitEvents envmap_waitEvents
 #define glfwWaitEventsTimeout envmap_waitEventsTimeout
 
-/* Calls are marked where GLEW is the loader, or may yet turn out to be. */
+/* GLEW calls everything after OpenGL 1.1 through this macro. */
+#undef GLEW_GET_FUN
+#define GLEW_GET_FUN(function) ENVMAP_MARKED(function)
+
+/* Older calls are marked where GLEW is the loader, or may yet turn out to be. glad has macros of the same names. */
 #if defined(GLEW_OK)
 #define ENVMAP_MARKS_CALLS
 #elif !defined(GL_TRUE) && defined(__has_include)
-#if __has_include(<GL/glew.h>)
+#if __has_include(<GL/glew.h>) && !__has_include(<glad/glad.h>) && !__has_include(<glad/gl.h>)
 #define ENVMAP_MARKS_CALLS
 #endif
 #endif
 
 #ifdef ENVMAP_MARKS_CALLS
-/* GLEW calls everything after OpenGL 1.1 through this macro. */
-#undef GLEW_GET_FUN
-#define GLEW_GET_FUN(function) ENVMAP_MARKED(function)
-
-/* Older functions need a macro each, which must leave their declarations in glew.h alone. glew.h defines GLEW_OK as 0
+/* They need a macro each, which must leave their declarations in glew.h alone. glew.h defines GLEW_OK as 0
  * only after those, so until then ENVMAP_OLD gives the plain name. */
 #define ENVMAP_JOIN_NOW(start, end) start##end
 #define ENVMAP_JOIN(start, end) ENVMAP_JOIN_NOW(start, end)

@@ -118,7 +118,7 @@ impl Watch {
             let has_enough = self.follower.frame_count() >= self.plan.wanted || self.follower.never_swaps();
             // What a program says last may come just after its end is seen, or its frames are.
             let may_say_more = ended.is_some() || (self.has_header_started && has_enough);
-            while let Some(message) = self.running.sent_within(if may_say_more { 10 * POLL } else { Duration::ZERO })? {
+            while let Some(message) = self.running.sent_within(if may_say_more { 10 * POLL } else { POLL / 4 })? {
                 last_told = Instant::now();
                 match message {
                     Message::Started => self.has_header_started = true,
@@ -127,6 +127,9 @@ impl Watch {
                 }
                 if self.sizes.len() >= self.plan.wanted as usize {
                     return self.let_the_header_end_it(End::Stopped);
+                }
+                if ended.is_none() && self.follower.is_too_large() {
+                    break;
                 }
             }
             if let Some(status) = ended {

@@ -50,10 +50,6 @@ fn inspect_command(subject: &Path, outcome: &Outcome) -> Option<String> {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(page: Option<&'a Path>, _on_line: &'a mut dyn FnMut(&str)) -> Result<Self> {
-        Self::with_page(page)
-    }
-
     /// A page that cannot be written fails now, and not after a long comparison.
     pub fn with_page(page: Option<&'a Path>) -> Result<Self> {
         if let Some(path) = page {
