@@ -13,6 +13,7 @@ use crate::record::environment::RunEnvironment;
 use crate::record::handover::{Handover, Rerun};
 use crate::record::header::HOW_TO_ADD_IT;
 use crate::record::recording::Recording;
+use crate::record::recording::survey::Survey;
 use crate::replay::replayer::Replayer;
 use crate::report::outcome::ReportBuilder;
 use crate::system::memory;
@@ -110,6 +111,14 @@ impl ExpectedFrames<'_, '_> {
     }
 }
 
+pub fn unknown_resize(whose: &str, survey: &Survey, frame: u32) -> anyhow::Error {
+    let (width, height) = survey.frame(frame).size;
+    anyhow!(
+        "{whose} viewport changes to {width}x{height} in frame {frame}, and a recording does not tell whether the \
+         window changed too. With --run, envmap.h tells: {HOW_TO_ADD_IT}"
+    )
+}
+
 impl<'a> ActualFrames<'a> {
     /// Those that are compared whatever they show.
     pub fn first_frames(&self) -> &'a [u32] {
@@ -194,12 +203,9 @@ impl<'a> ActualFrames<'a> {
         let (size, expected_size) = (actual.frame(self.last_frame()).size, expected.frame(self.last_frame()).size);
         for (whose, survey) in [("the program's", actual), ("the reference's", expected)] {
             let Some(frame) = survey.first_guessed_resize().filter(|&it| it <= self.last_frame()) else { continue };
-            let (width, height) = survey.frame(frame).size;
-            ensure!(
-                size == expected_size,
-                "{whose} viewport changes to {width}x{height} in frame {frame}, and a recording does not tell whether \
-                 the window changed too. To compare them, use --run, and envmap.h in both: {HOW_TO_ADD_IT}"
-            );
+            if size != expected_size {
+                return Err(unknown_resize(whose, survey, frame));
+            }
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::against::Against;
 use super::real_time::TwoSpeeds;
-use super::recorded::ActualFrames;
+use super::recorded::{ActualFrames, unknown_resize};
 use super::reference::Reference;
 use super::session::Session;
 use super::sky::{Clues, SkyChoice};
@@ -90,6 +90,16 @@ impl Session<'_> {
             let run = run.take().expect("it is taken only here")?;
             opened.map(|(reference, sky)| (run, reference, sky))
         })
+    }
+
+    /// The book's picture is drawn at any size that is guessed, so a viewport that is only too small would pass.
+    fn check_resize(program: &Executable, recording: &Recording, last: u32) -> Result<()> {
+        let survey = &recording.survey;
+        let is_taken = |&frame: &u32| frame <= last && survey.first_guessed_resize().is_some();
+        match survey.doubtful_resize.filter(is_taken) {
+            Some(frame) if !program.can_resize_its_window() => Err(unknown_resize("the program's", survey, frame)),
+            _ => Ok(()),
+        }
     }
 
     /// As `judge`. Given the `recorder`, it also makes sure that a pass is not for want of time on the program's clock.
@@ -196,6 +206,9 @@ impl Session<'_> {
                     last = wanted;
                     continue;
                 }
+            }
+            if report.verdict() != Verdict::Different && self.against.is_none() {
+                Self::check_resize(program, recording, compared)?;
             }
             if self.is_class && report.verdict() == Verdict::Different && !report.has_mistake() {
                 let frames = self.options.frames_up_to(compared);

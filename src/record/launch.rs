@@ -82,6 +82,10 @@ impl Executable {
         project::holds_text(&self.path, "envmap.h starts")
     }
 
+    pub fn can_resize_its_window(&self) -> bool {
+        project::holds_text(&self.path, "glfwSetWindowSize\0")
+    }
+
     pub fn missing_files(&self) -> Vec<String> {
         project::missing_files(&self.path, &self.folder)
     }

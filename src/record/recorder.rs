@@ -319,8 +319,8 @@ impl<'a> Recorder<'a> {
         command.arg("trace").arg("--output").arg(&path);
         // apitrace 12 and later then hold nothing back for long.
         command.env("FLUSH_EVERY_MS", "100");
-        // On Linux, each call then has its file and line.
-        command.envs(self.may_have_lines.then_some(("APITRACE_BACKTRACE", BACKTRACED)));
+        // On Linux, each call then has its file and line. Even with no lines, a resize callback can be told.
+        command.env("APITRACE_BACKTRACE", if self.may_have_lines { BACKTRACED } else { "glViewport" });
         command.envs(self.overrides_profile.then_some(MESA_PROFILE_OVERRIDE));
         command.envs(self.skips_drawing.then_some(("GALLIUM_NOOP", "1")));
         #[cfg(target_os = "linux")]

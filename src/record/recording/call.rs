@@ -85,6 +85,8 @@ pub struct Call {
     pub result: Argument,
     /// Added by apitrace, not made by the program.
     pub is_fake: bool,
+    /// Whether its backtrace shows that a window library called the code that made it. `None` with no backtrace.
+    pub is_in_a_callback: Option<bool>,
     /// The reader's line that made it, and then the lines that led there. Empty if that is not known.
     pub lines: Vec<Location>,
 }
@@ -100,6 +102,7 @@ impl Call {
             arguments,
             result: Argument::Null,
             is_fake: true,
+            is_in_a_callback: None,
             lines: Vec::new(),
         }
     }

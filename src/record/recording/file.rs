@@ -166,8 +166,15 @@ impl CallReader {
                 let signature = self.functions[&id].clone();
                 let arguments = vec![Argument::Null; signature.parameters.len()];
                 let number = self.calls_seen;
-                let call =
-                    Call { number, signature, arguments, result: Argument::Null, is_fake: false, lines: Vec::new() };
+                let call = Call {
+                    number,
+                    signature,
+                    arguments,
+                    result: Argument::Null,
+                    is_fake: false,
+                    is_in_a_callback: None,
+                    lines: Vec::new(),
+                };
                 self.calls_seen += 1;
                 let call = self.details(call)?;
                 self.entered.insert(call.number, call);
@@ -194,7 +201,9 @@ impl CallReader {
                 2 => call.result = self.value(0)?,
                 4 => {
                     let ids: Vec<u64> = (0..self.uint()?).map(|_| self.stack_frame()).collect::<Result<_>>()?;
-                    call.lines = lines::readers_lines(&ids.iter().map(|id| &self.stack_frames[id]).collect::<Vec<_>>());
+                    let stack: Vec<&StackFrame> = ids.iter().map(|id| &self.stack_frames[id]).collect();
+                    call.lines = lines::readers_lines(&stack);
+                    call.is_in_a_callback = Some(stack.iter().any(|frame| frame.is_in_a_window_library));
                 }
                 5 => call.is_fake = self.uint()? & 1 == 1,
                 other => bail!("unknown call detail {other}"),
@@ -206,17 +215,18 @@ impl CallReader {
     fn stack_frame(&mut self) -> Result<u64> {
         let id = self.uint()?;
         if !self.stack_frames.contains_key(&id) {
-            let mut frame = StackFrame::default();
+            let (mut frame, mut module) = (StackFrame::default(), Rc::from(""));
             loop {
                 match self.byte()? {
                     0 => break,
-                    1 => _ = self.bytes()?,
+                    1 => module = self.name()?,
                     2 => frame.function = self.name()?.as_ref().into(),
                     3 => frame.file = self.name()?.as_ref().into(),
                     4 => frame.line = self.uint()? as u32,
                     _ => _ = self.uint()?,
                 }
             }
+            frame.is_in_a_window_library = lines::is_window_library(&module, &frame.function);
             self.stack_frames.insert(id, frame);
         }
         Ok(id)

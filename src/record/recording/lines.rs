@@ -17,6 +17,13 @@ pub struct StackFrame {
     pub function: Arc<str>,
     pub file: Arc<str>,
     pub line: u32,
+    pub is_in_a_window_library: bool,
+}
+
+/// `module` is the executable itself where the library is linked statically.
+pub fn is_window_library(module: &str, function: &str) -> bool {
+    let is_shared = ["/libglfw", "/libglut"].iter().any(|name| module.contains(name));
+    is_shared || function.trim_start_matches('_').starts_with("glfw")
 }
 
 /// The reader's own part of a backtrace. Both run from the innermost call outward.
@@ -108,7 +115,12 @@ mod tests {
     fn lines(stack: &[(&str, &str, u32)]) -> Vec<u32> {
         let frames: Vec<StackFrame> = stack
             .iter()
-            .map(|&(function, file, line)| StackFrame { function: function.into(), file: file.into(), line })
+            .map(|&(function, file, line)| StackFrame {
+                function: function.into(),
+                file: file.into(),
+                line,
+                ..StackFrame::default()
+            })
             .collect();
         readers_lines(&frames.iter().collect::<Vec<_>>()).iter().map(|location| location.line).collect()
     }

@@ -48,6 +48,8 @@ pub struct Survey {
     pub draws_to_front: bool,
     /// All that it ever gives to `glEnable`.
     pub enabled: HashSet<u32>,
+    /// The first frame with a resize that was guessed from a `glViewport` which no resize callback made.
+    pub doubtful_resize: Option<u32>,
     pub is_cut_short: bool,
     pub digester: Digester,
 
@@ -59,6 +61,7 @@ pub struct Survey {
     viewport: [u32; 4],
     viewport_at_swap: Option<[u32; 4]>,
     is_viewport_from_between_frames: bool,
+    is_viewport_from_a_callback: Option<bool>,
     framebuffer: u32,
     /// For each framebuffer that this frame has painted, the bits that it has cleared.
     painted: HashMap<u32, u32>,
@@ -198,6 +201,9 @@ impl Survey {
             None => is_fitted_to_screen(self.size, (width, height)),
         };
         if is_resize && (x, y) == (0, 0) && width > 0 && height > 0 {
+            if !self.frames.is_empty() && self.is_viewport_from_a_callback == Some(false) {
+                self.doubtful_resize.get_or_insert(self.frame_count() + 1);
+            }
             self.size = (width, height);
         }
         let of_window =
@@ -217,6 +223,7 @@ impl Survey {
             "glViewport" => {
                 self.viewport = ["x", "y", "width", "height"].map(|name| call.get(name).int());
                 self.is_viewport_from_between_frames = self.painted.is_empty();
+                self.is_viewport_from_a_callback = call.is_in_a_callback;
                 // apitrace adds one of the window's size when a context is first used.
                 if call.is_fake || self.size == (0, 0) {
                     self.size = (self.viewport[2], self.viewport[3]);

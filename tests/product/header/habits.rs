@@ -122,6 +122,15 @@ fn a_viewport_that_may_be_a_resize_needs_the_header() {
 }
 
 #[test]
+fn a_viewport_that_shrinks_is_not_passed_as_the_books_picture_in_a_smaller_window() {
+    let sandbox = crate::mutants::original();
+    let (text, swap) = (std::fs::read_to_string(sandbox.path("main.cpp")).unwrap(), "glfwSwapBuffers(window);");
+    sandbox.write("main.cpp", text.replace(swap, &format!("{swap} glViewport(0, 0, 100, 80);")));
+    sandbox.compile("main.cpp helpers.cpp -o program");
+    sandbox.fails("diff --run program --frames 1-3", &["changes to 100x80 in frame 2", "envmap header"]);
+}
+
+#[test]
 fn the_windows_own_depth_and_stencil_buffers_count() {
     let sandbox = built("", &["two", "two+no-depth", "stencil"]);
     assert_eq!(sandbox.diff("different", "--run two+no-depth --against two --frames 1-2").ids(), ["depth"]);
