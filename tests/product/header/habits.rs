@@ -201,7 +201,7 @@ fn a_class_of_folders_is_sorted_by_what_is_wrong() {
 
     let said = sandbox.expect(2, &format!("{run} --report class.html")).0;
     assert_mentions(&said, &["2 programs: class/f/another, class/f/one"]);
-    for text in [said, std::fs::read_to_string(sandbox.path("class.html")).unwrap()] {
+    for text in [said, std::fs::read_to_string(sandbox.path("class.html")).unwrap().replace("&#x2F;", "/")] {
         let order = ["has a mistake (2)", "class/c", "differs (1)", "class/b", "the same (1)", "not built (1)"];
         assert!(order.map(|part| text.find(part).expect(part)).is_sorted());
     }
