@@ -290,3 +290,46 @@ fn globals_a_redeclared_frag_coord_and_an_idle_sampler_do_not_mislead_it() {
     assert_eq!((steps_of(&answer)[0].as_str(), &answer["colour"]), ("3 t=1", &json!([2, 390.5, 1, 1])));
     assert_eq!(samplers_of(&answer), [("volume", false), ("sky", true)]);
 }
+
+#[test]
+fn a_long_shader_is_logged_in_parts_that_join_up_in_order() {
+    let sandbox = Sandbox::new();
+    // The helper's lines come first in the text, and run last.
+    let adding = |count: usize| "x += 1.0;\n".repeat(count);
+    let long = format!(
+        "float late(float x) {{\n{}return x; }}\nfloat f(float x) {{\n{}return late(x); }}",
+        adding(2000),
+        adding(300)
+    );
+    sandbox.write("mine/fragShader.glsl", fragment(&long, "f(0.0), 0, 0"));
+    let answer = probe(&sandbox, "400,400 --glsl mine");
+    let sums = answer["steps"].as_array().unwrap().iter().filter(|step| step["kind"] == "assignment");
+    assert!(sums.map(|step| step["value"].as_f64().unwrap() as u32).eq(1..=998));
+    assert_eq!((&answer["step_count"], &answer["colour"][0]), (&json!(2305), &json!(2300)));
+}
+
+/// AMD's Windows driver is built on glslang, which is stricter than Mesa.
+#[test]
+fn glslang_accepts_the_shaders_that_envmap_writes() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("given")).unwrap();
+    // Mesa writes each shader that it is given into this folder.
+    let folder = sandbox.path("given").display().to_string();
+    let sandbox = sandbox.with("MESA_SHADER_DUMP_PATH", &folder).with("MESA_SHADER_CACHE_DISABLE", "true");
+    let body = "uniform samplerCube sky; uniform int n = 3; in vec3 vNormal;
+        vec3 f() { vec3 sum = vec3(0); for (int i = 0; i < n; i++) sum += texture(sky, vNormal).rgb; if (n < 0) discard; return sum; }";
+    for version in ["330", "400", "410", "420", "430"] {
+        sandbox.write("mine/fragShader.glsl", fragment(body, "f()").replace("430", version));
+        sandbox.expect(0, "probe 20,20 --size 40x40 --glsl mine --set showNaN=true --out figure.png");
+    }
+    sandbox.expect(0, &format!("probe {AT_THE_CASES_PIXEL}-every-style"));
+    let given = sandbox.path("given").read_dir().unwrap().map(|file| file.unwrap().path());
+    let ours: Vec<_> = given.filter(|path| std::fs::read_to_string(path).unwrap().contains("envmap_main")).collect();
+    assert!(ours.len() > 10, "{ours:?}");
+    for path in ours {
+        let stage = if path.file_name().unwrap().to_string_lossy().starts_with("VS") { "vert" } else { "frag" };
+        let said = sandbox.tool("glslangValidator").args(["-S", stage]).arg(&path).output().expect("see scripts/test");
+        let text = std::fs::read_to_string(&path).unwrap();
+        assert!(said.status.success(), "{}\n{text}", String::from_utf8_lossy(&said.stdout));
+    }
+}

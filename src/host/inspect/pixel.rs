@@ -14,7 +14,7 @@ use super::inspection::{Inspection, program_of};
 use super::view::pass_of;
 use crate::assets::shader::instrument::never_discard;
 use crate::assets::shader::instrument::trace::{DRAW_UNIFORM, Discards};
-use crate::host::probe::{Answer, Buffers, Fragment, Instrumented, Lookup, Question, Wrap};
+use crate::host::probe::{Answer, Buffers, Instrumented, Lookup, Question, Wrap};
 use crate::program::Build;
 use crate::replay::overrides::Step;
 use crate::replay::pictures::{Depths, depths_of};
@@ -134,7 +134,7 @@ impl History {
 #[derive(Default)]
 struct CopiesOfOne {
     never_discarding: Option<Option<Rc<Build>>>,
-    logging: HashMap<Discards, Result<Rc<Instrumented>, String>>,
+    logging: HashMap<Discards, Rc<Instrumented>>,
 }
 
 /// The copies of each program that the probe has needed.
@@ -163,12 +163,8 @@ impl Copies {
         self.of(build).never_discarding.get_or_insert_with(make).clone()
     }
 
-    fn logging(&mut self, build: &Rc<Build>, discards: Discards) -> Result<Rc<Instrumented>, String> {
-        self.of(build)
-            .logging
-            .entry(discards)
-            .or_insert_with(|| Instrumented::new(build, discards).map(Rc::new))
-            .clone()
+    fn logging(&mut self, build: &Rc<Build>, discards: Discards) -> Rc<Instrumented> {
+        self.of(build).logging.entry(discards).or_insert_with(|| Instrumented::new(build, discards).into()).clone()
     }
 }
 
@@ -254,12 +250,11 @@ impl Inspection {
         let build = self.build_of(draw, &state)?;
         let build = build.context("cannot probe this draw: it has no shaders, or a pipeline of several programs")?;
         let discards = if fate == Fate::Discarded { Discards::AreLogged } else { Discards::Vanish };
-        let name = build.stages.last().map_or("this draw", |stage| &stage.source.name);
-        let shaders = self.copies.logging(&build, discards).map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
+        let shaders = self.copies.logging(&build, discards);
         let mut answer = None;
         self.player.replay(draw.call, &mut |step| {
             if step.call.number == draw.call {
-                answer = Some(step.aside(|| step_through(step, &shaders, question, fate)));
+                answer = Some(step.aside(|| step_through(step, &build, &shaders, question, fate)));
             }
             step.make();
         })?;
@@ -267,7 +262,7 @@ impl Inspection {
     }
 }
 
-fn step_through(step: &Step, shaders: &Instrumented, question: Question, fate: Fate) -> Result<Answer> {
+fn step_through(step: &Step, build: &Build, shaders: &Instrumented, question: Question, fate: Fate) -> Result<Answer> {
     let (draw, buffers, mut changes) = (step.state(), Buffers::new(question), only_at(question.place()));
     let (switches, tests_depth) = (&draw.switches, draw.switches.is_on(gl::DEPTH_TEST) && draw.target.depth.is_some());
     changes.enable(gl::DEPTH_TEST, tests_depth);
@@ -279,18 +274,17 @@ fn step_through(step: &Step, shaders: &Instrumented, question: Question, fate: F
     let as_it_was = met.map(|depth| (depth, switches[Switch::DepthFunc][0], switches[Switch::DepthMask][0]));
     let prefers_the_far = [gl::GREATER, gl::GEQUAL].contains(&(switches[Switch::DepthFunc][0] as u32));
     let unhidden = if prefers_the_far { (0.0, gl::GEQUAL.into(), 1.0) } else { (1.0, gl::LEQUAL.into(), 1.0) };
-    shaders.build.linked.set_added(DRAW_UNIFORM, &[1]);
     for (depth, test, writes) in as_it_was.into_iter().chain([unhidden]) {
         changes.set(Switch::DepthFunc, &[test]);
-        let mut make = || {
+        let mut make = |logging: &Rc<Build>| {
+            logging.linked.set_added(DRAW_UNIFORM, &[1]);
             buffers.target.clear_depth(depth);
             buffers.target.set_writes_depth(writes != 0.0);
             let _only = only_at(question.place());
-            step.make();
+            step.with_program(logging.linked.id(), || step.make());
             Ok(())
         };
-        let ask = || Fragment::find(shaders, &buffers, &mut make)?.map(|it| it.answer(question)).transpose();
-        if let Some(mut answer) = step.with_program(shaders.build.linked.id(), || buffers.target.while_bound(ask))? {
+        if let Some(mut answer) = buffers.target.while_bound(|| shaders.answer(build, &buffers, question, &mut make))? {
             add_what_the_textures_hold(&mut answer, &draw.samplers);
             return Ok(answer);
         }

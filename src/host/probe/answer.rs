@@ -72,6 +72,11 @@ impl Answer {
         found
     }
 
+    pub fn is_all_finite(&self) -> bool {
+        let is_flawed = !self.flaws().is_empty() || self.watched().any(|step| step.value.flaw().is_some());
+        !is_flawed && self.colour().iter().all(|channel| channel.is_finite())
+    }
+
     pub fn warning(&self) -> Option<String> {
         let mut sentences = Vec::new();
         for (trace, step) in self.flaws() {

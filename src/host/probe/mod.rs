@@ -14,7 +14,7 @@ mod value;
 
 use std::rc::Rc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::renderer::Renderer;
 use super::shown::has_long_loops;
@@ -25,7 +25,7 @@ use crate::system::framebuffer;
 use crate::system::gl_query::{check_errors, integer};
 pub use answer::Answer;
 pub use arrows::{Arrow, ArrowKind, Figure, Overlay, Space};
-pub use fragment::{Buffers, Fragment, Instrumented};
+pub use fragment::{Buffers, Instrumented};
 pub use lookup::{Lookup, Wrap};
 pub use pick::Pick;
 pub use trace::{Step, Trace};
@@ -34,14 +34,8 @@ pub use value::{Value, show_numbers};
 /// For our own scenes: what is kept from one pick to the next.
 #[derive(Default)]
 pub struct Probe {
-    instrumented: Variants<Result<Instrumented, String>>,
+    instrumented: Variants<Instrumented>,
     buffers: Option<Buffers>,
-}
-
-fn instrument(program: &Program) -> Result<Instrumented, String> {
-    let shaders = Instrumented::new(&program.build, Discards::Vanish)?;
-    program.build.colour_output().ok_or("it declares no `out vec4` for the probe to read")?;
-    Ok(shaders)
 }
 
 /// One pixel of one frame.
@@ -123,18 +117,22 @@ impl Probe {
         buffers.target.while_bound(|| {
             check_errors("making room for the probe")?;
             for program in programs {
-                let name = program.build.stages.last().map_or("the scene", |stage| &stage.source.name);
-                let shaders = self.instrumented.of(program, instrument).as_ref();
-                let shaders = shaders.map_err(|why| anyhow!("cannot probe {name}: {why}"))?;
-                let (info, build) = (renderer.info(), &shaders.build);
+                let (info, build) = (renderer.info(), &program.build);
+                if let Some(last) =
+                    build.stages.last().filter(|it| it.shader.is_ok() && build.colour_output().is_none())
+                {
+                    bail!("cannot probe {}: it declares no `out vec4` for the probe to read", last.source.name);
+                }
+                let shaders = self.instrumented.of(program, |_| Instrumented::new(build, Discards::Vanish));
                 let is_on_the_backdrop = info.has_backdrop && !std::ptr::eq(program.spec, info.programs[0]);
                 buffers.target.set_writes_depth(!is_on_the_backdrop);
-                let mut has_camera = false;
-                let mut draw =
-                    || question.draw(renderer, program.spec, build).map(|it| has_camera = it.camera.is_some());
-                if let Some(fragment) = Fragment::find(shaders, buffers, &mut draw)? {
-                    let answer = fragment.answer(question)?;
-                    let transforms = build.last_transforms.get().filter(|_| has_camera);
+                let mut transforms = None;
+                let mut draw = |logging: &Rc<Build>| {
+                    let camera = question.draw(renderer, program.spec, logging)?.camera;
+                    transforms = camera.and(logging.last_transforms.get());
+                    Ok(())
+                };
+                if let Some(answer) = shaders.answer(build, buffers, question, &mut draw)? {
                     let space = if build.works_in_view_space() { Space::View } else { Space::World };
                     return Ok(Answer { is_on_the_backdrop, transforms, space, ..answer });
                 }

@@ -8,7 +8,7 @@ use super::lookup::{Lookup, Wrap};
 use super::value::Value;
 use crate::assets::shader::Stage;
 use crate::assets::shader::glsl::{AssignmentKind, Numeric, Scalar};
-use crate::assets::shader::instrument::trace::{Layout, MAX_STEPS, Role, Site};
+use crate::assets::shader::instrument::log::{Layout, MAX_STEPS, Role, SITE_BITS, Site};
 use crate::host::storage_buffer::Record;
 use crate::program::linked::{Linked, bare_name, read_uniform};
 
@@ -46,6 +46,8 @@ pub struct Step {
     /// `None` for an input, a uniform or a watched value.
     pub kind: Option<AssignmentKind>,
     pub function: Option<String>,
+    /// From 1, among all the steps that ran.
+    order: usize,
 }
 
 fn four_floats(words: &[u32]) -> [f32; 4] {
@@ -76,7 +78,7 @@ impl Trace {
             frag_coord,
         };
         let (mut rest, mut ran) = (records.as_flattened(), Vec::new());
-        while let Some(site) = rest.first().and_then(|&index| layout.sites.get(index as usize))
+        while let Some(site) = rest.first().and_then(|&word| layout.sites.get((word % (1 << SITE_BITS)) as usize))
             && let Some((entry, after)) = rest.split_at_checked((1 + site.ty.count()).next_multiple_of(4))
         {
             let words = &entry[1..=site.ty.count()];
@@ -84,7 +86,7 @@ impl Trace {
                 Role::Ran { first } => {
                     ran.extend((0..96).filter(|bit| words[bit / 32] >> (bit % 32) & 1 == 1).map(|bit| first + bit))
                 }
-                _ => trace.add(site, words, &layout.samplers),
+                _ => trace.add(site, (entry[0] >> SITE_BITS) as usize, words, &layout.samplers),
             }
             rest = after;
         }
@@ -93,28 +95,24 @@ impl Trace {
             trace.not_run.remove(&line);
         }
         if trace.discarded_at.is_some() {
-            (trace.step_count, trace.lookup_count) = (trace.steps.len(), trace.lookups.len());
+            trace.lookup_count = trace.lookups.len();
         }
         let steps = &trace.steps;
         trace.watched.sort_by_key(|watched| (watched.line, steps.iter().position(|step| step.name == watched.name)));
         trace
     }
 
-    fn add(&mut self, site: &Site, words: &[u32], samplers: &[String]) {
+    fn add(&mut self, site: &Site, order: usize, words: &[u32], samplers: &[String]) {
         let value = Value { ty: site.ty, words: words.to_vec() };
-        let step = Step { line: site.line, name: site.name.clone(), value, kind: None, function: None };
+        let step = Step { line: site.line, name: site.name.clone(), value, kind: None, function: None, order };
         match &site.role {
             Role::FragCoord => self.frag_coord = four_floats(words),
             _ if self.discarded_at.is_some() => {}
-            Role::Discard => self.discarded_at = Some(site.line),
+            Role::Discard => (self.discarded_at, self.step_count) = (Some(site.line), order),
             Role::Step { kind, function } => {
                 let step = Step { kind: Some(*kind), function: function.clone(), ..step };
-                let is_worse =
-                    |flaw| self.flaws.last().is_none_or(|last| flaw == "NaN" && last.value.flaw() != Some(flaw));
-                if step.value.flaw().is_some_and(is_worse) {
-                    self.flaws.push(step.clone());
-                }
-                if self.steps.len() < MAX_STEPS {
+                self.note_flaw(&step);
+                if order <= MAX_STEPS {
                     self.steps.push(step);
                 }
             }
@@ -142,6 +140,27 @@ impl Trace {
         }
     }
 
+    fn note_flaw(&mut self, step: &Step) {
+        let is_worse = |flaw| self.flaws.last().is_none_or(|last| flaw == "NaN" && last.value.flaw() != Some(flaw));
+        if step.value.flaw().is_some_and(is_worse) {
+            self.flaws.push(step.clone());
+        }
+    }
+
+    /// Whether it lacks none of the steps that it should list.
+    pub fn is_complete(&self) -> bool {
+        self.steps.len() >= self.step_count.min(MAX_STEPS)
+    }
+
+    /// Takes in the steps that another part of the same run has logged.
+    pub fn merge(&mut self, part: Self) {
+        self.steps.extend(part.steps);
+        self.steps.sort_by_key(|step| step.order);
+        let mut flaws = [std::mem::take(&mut self.flaws), part.flaws].concat();
+        flaws.sort_by_key(|step| step.order);
+        flaws.iter().for_each(|step| self.note_flaw(step));
+    }
+
     /// `linked` has just drawn.
     pub fn read_uniforms(&mut self, linked: &Linked) {
         for uniform in linked.uniforms.iter().filter(|uniform| uniform.can_have_a_control()) {
@@ -153,7 +172,7 @@ impl Trace {
                 |number: f64| if ty.scalar == Scalar::Float { (number as f32).to_bits() } else { number as i64 as u32 };
             let words = read_uniform(linked.id(), uniform.location, uniform.gl_type).into_iter().map(bits).collect();
             let (line, name) = (global.line, uniform.name.clone());
-            self.uniforms.push(Step { line, name, value: Value { ty, words }, kind: None, function: None });
+            self.uniforms.push(Step { line, name, value: Value { ty, words }, kind: None, function: None, order: 0 });
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Rewrite;
-use super::trace::{MAX_LOOKUPS, Role, Site, Tracer};
+use super::log::{MAX_LOOKUPS, Role, Site, Tracer};
 use crate::assets::shader::ShaderStage;
 use crate::assets::shader::glsl::{Lookup, Numeric, Sampler, Scalar};
 

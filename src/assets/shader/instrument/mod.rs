@@ -2,11 +2,12 @@
 //! them, and a new `main` calls its own.
 
 pub mod budget;
+pub mod log;
 mod lookups;
 pub mod loud_nan;
 pub mod trace;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::glsl::{Layout, Numeric, Scalar, Shader, Storage, Type};
@@ -97,6 +98,7 @@ pub struct Rewrite<'a> {
     extensions: BTreeSet<&'static str>,
     /// Declarations before the shader's own.
     prelude: String,
+    declared: HashSet<String>,
     /// Statements before and after its `main`.
     at_start: String,
     at_end: String,
@@ -106,8 +108,8 @@ impl<'a> Rewrite<'a> {
     /// `None` if our parser cannot read it.
     pub fn of(stage: &'a Stage) -> Option<Self> {
         let shader = stage.shader.as_ref().ok()?;
-        let (insertions, removals, extensions, prelude, at_start, at_end) = Default::default();
-        let mut rewrite = Self { stage, shader, insertions, removals, extensions, prelude, at_start, at_end };
+        let (insertions, removals, extensions, prelude, declared, at_start, at_end) = Default::default();
+        let mut rewrite = Self { stage, shader, insertions, removals, extensions, prelude, declared, at_start, at_end };
         // It must be redeclared before anything reads it, and the prelude does.
         if let Some(qualifiers) = shader.global("gl_FragCoord").and_then(|global| global.qualifiers.as_ref()) {
             rewrite.declare(&format!("{} vec4 gl_FragCoord;", stage.excerpt(qualifiers)));
@@ -141,7 +143,7 @@ impl<'a> Rewrite<'a> {
 
     /// Adds a declaration to the prelude, unless it is there.
     fn declare(&mut self, declaration: &str) {
-        if !self.prelude.contains(declaration) {
+        if self.declared.insert(declaration.to_owned()) {
             self.prelude += declaration;
             self.prelude.push('\n');
         }

@@ -1,22 +1,19 @@
-//! Has a shader log what it does, for the probe. The log is a list of records, each of four 32-bit words. The first
-//! holds counts. After it, each entry starts with the index of its `Site`, and goes on with the bits of its value.
+//! Has a shader log what it does, for the probe.
 
 use std::ops::Range;
 
+use super::log::{Layout, MAX_STEPS, Role, Site, Tracer};
 use super::{Channel, ColourOutput, Rewrite, budget, lookups};
-use crate::assets::shader::glsl::{Assignment, AssignmentKind, Leaf, Numeric, Scalar, Storage, ValueAt};
+use crate::assets::shader::glsl::Shader;
+use crate::assets::shader::glsl::{Assignment, Leaf, Numeric, Scalar, Storage, ValueAt};
 use crate::assets::shader::{Line, ShaderStage};
 
-/// How many of each a stage logs.
-pub const MAX_STEPS: usize = 1000;
-pub const MAX_LOOKUPS: usize = 256;
 /// How many vectors of one struct or array are logged.
 const MAX_LEAVES: usize = 16;
 
-/// A store takes llvmpipe milliseconds to compile. So up to this many records that are written at most once are held in
-/// variables, and one loop stores them all at the end.
-const MAX_HELD: usize = 256;
-
+/// A driver's time grows with the square of what is logged. So a long shader is logged in parts, each of this many
+/// assignments, and each part is a shader of its own.
+const ASSIGNMENTS_A_PART: usize = 200;
 /// The room that each stage has in the log. The vertex shader's comes second.
 pub const STAGE_RECORDS: usize = 8192;
 pub const LOG_BINDING: u32 = 7;
@@ -26,56 +23,6 @@ pub const LOG_BINDING: u32 = 7;
 pub const CHOICE_UNIFORM: &str = "envmap_choice";
 /// It counts a program's draws from 1. The instance's number is added to it.
 pub const DRAW_UNIFORM: &str = "envmap_draw";
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Role {
-    Step {
-        kind: AssignmentKind,
-        function: Option<String>,
-    },
-    Input,
-    /// Its last value.
-    Watched,
-    Colour,
-    FragCoord,
-    /// One bit for each statement that ran, from this one on.
-    Ran {
-        first: usize,
-    },
-    /// A `discard`, after which the shader would have done no more.
-    Discard,
-    /// Its sampler's index, its size, its level, its coordinates and its result.
-    Lookup {
-        is_cube: bool,
-        /// Whether a depth to compare with follows the coordinates.
-        is_shadow: bool,
-        dimensions: usize,
-    },
-}
-
-/// Something that a shader can log.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Site {
-    pub role: Role,
-    pub name: String,
-    pub ty: Numeric,
-    /// By the parser's count.
-    pub line: usize,
-}
-
-/// What is needed to read a stage's log.
-#[derive(Default)]
-pub struct Layout {
-    pub sites: Vec<Site>,
-    pub samplers: Vec<String>,
-}
-
-pub struct Tracer<'r, 'a> {
-    pub rewrite: &'r mut Rewrite<'a>,
-    pub layout: Layout,
-    channel: Channel,
-    held: usize,
-}
 
 fn is_watched(line: &Line) -> bool {
     let comments = line.written.split("//").flat_map(|text| text.split("/*")).skip(1);
@@ -106,13 +53,24 @@ pub enum Discards {
     AreLogged,
 }
 
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// From 0. The first also has the lookups and the lines that ran.
+    pub part: usize,
+    pub discards: Discards,
+    pub channel: Channel,
+}
+
+pub fn parts_of(shader: &Shader) -> usize {
+    shader.assignments.len().div_ceil(ASSIGNMENTS_A_PART).max(1)
+}
+
 /// `vertex` is given only if no stage lies between the two. Returns the fragment shader's layout, and then its.
 pub fn add(
     fragment: &mut Rewrite,
     vertex: Option<&mut Rewrite>,
     output: Option<&ColourOutput>,
-    discards: Discards,
-    channel: Channel,
+    plan: Plan,
 ) -> (Layout, Option<Layout>) {
     // Its outputs become plain variables, to make way for ours.
     let shader = fragment.shader;
@@ -131,9 +89,9 @@ pub fn add(
     fragment.declare("layout (location = 0) out uvec4 envmap_out;");
     fragment.declare(if vertex.is_some() { "flat in uvec4 envmap_handed;" } else { "uvec4 envmap_handed = uvec4(0);" });
     let identity = "uvec3(envmap_draw + envmap_handed.y, envmap_handed.x, floatBitsToUint(gl_FragCoord.z))";
-    let mut tracer = Tracer::start(fragment, channel, &format!("{identity} == envmap_choice.xyz"));
+    let mut tracer = Tracer::start(fragment, plan, &format!("{identity} == envmap_choice.xyz"));
     let vec4 = Numeric::vector(Scalar::Float, 4);
-    if discards == Discards::AreLogged {
+    if plan.discards == Discards::AreLogged {
         tracer.log_discards();
     }
     let colour = output.map_or("vec4(0)".into(), |output| output.as_vec4());
@@ -149,7 +107,7 @@ pub fn add(
     let vertex_layout = vertex.map(|vertex| {
         vertex.declare("flat out uvec4 envmap_handed;");
         let layout =
-            Tracer::start(vertex, channel, "uvec2(envmap_draw + uint(gl_InstanceID), gl_VertexID) == envmap_choice.xy")
+            Tracer::start(vertex, plan, "uvec2(envmap_draw + uint(gl_InstanceID), gl_VertexID) == envmap_choice.xy")
                 .finish();
         vertex.at_end +=
             "envmap_handed = envmap_choice.w == 0u ? uvec4(gl_VertexID, gl_InstanceID, 0, 0) : envmap_record;";
@@ -159,7 +117,7 @@ pub fn add(
 }
 
 impl<'r, 'a> Tracer<'r, 'a> {
-    fn start(rewrite: &'r mut Rewrite<'a>, channel: Channel, is_chosen: &str) -> Self {
+    fn start(rewrite: &'r mut Rewrite<'a>, Plan { part, channel, .. }: Plan, is_chosen: &str) -> Self {
         let base = if rewrite.stage.kind == ShaderStage::Vertex { STAGE_RECORDS } else { 0 };
         let store = match channel {
             Channel::StorageBuffer => {
@@ -186,18 +144,23 @@ impl<'r, 'a> Tracer<'r, 'a> {
         ));
         let shader = rewrite.shader;
         let mut tracer = Self { rewrite, layout: Layout::default(), channel, held: 0 };
-        tracer.mark_statements();
+        if part == 0 {
+            tracer.mark_statements();
+        }
         budget::limit(tracer.rewrite, &budget::WINDOW_BUDGET.to_string(), 1);
         tracer.log_inputs();
         // In `float a = i++`, both values are those of one expression, and the outer must wrap it first.
-        let is_wrapped = |it: &&Assignment| matches!(it.value, ValueAt::Expression(_) | ValueAt::ExpressionPlus(..));
-        let (wrapped, others): (Vec<_>, Vec<_>) = shader.assignments.iter().partition(is_wrapped);
-        for assignment in wrapped.into_iter().rev().chain(others) {
+        let is_wrapped =
+            |(_, it): &(usize, &Assignment)| matches!(it.value, ValueAt::Expression(_) | ValueAt::ExpressionPlus(..));
+        let (wrapped, others): (Vec<_>, Vec<_>) = shader.assignments.iter().enumerate().partition(is_wrapped);
+        for (index, assignment) in wrapped.into_iter().rev().chain(others) {
             for leaf in assignment.ty.leaves(MAX_LEAVES) {
-                tracer.log_assignment(assignment, &leaf);
+                tracer.log_assignment(assignment, &leaf, index / ASSIGNMENTS_A_PART == part);
             }
         }
-        lookups::log(&mut tracer);
+        if part == 0 {
+            lookups::log(&mut tracer);
+        }
         tracer
     }
 
@@ -216,37 +179,6 @@ impl<'r, 'a> Tracer<'r, 'a> {
             Channel::Colour => format!("envmap_store(true, 0u, {counts});\n"),
         };
         self.layout
-    }
-
-    /// Whether an entry's records are held until the end, and not stored at once.
-    fn can_hold(&self, ty: Numeric, runs_once: bool) -> bool {
-        runs_once && self.held + (1 + ty.count()).div_ceil(4) <= MAX_HELD && self.channel == Channel::StorageBuffer
-    }
-
-    /// Statements that log a site's entry, with these words, if the variable `keep` is true.
-    pub fn put(&mut self, site: usize, words: Vec<String>, runs_once: bool) -> String {
-        let is_held = self.can_hold(self.layout.sites[site].ty, runs_once);
-        let mut words = [vec![format!("{site}u")], words].concat();
-        words.resize(words.len().next_multiple_of(4), "0u".into());
-        let mut statements = String::new();
-        for record in words.chunks(4).map(|words| format!("uvec4({})", words.join(", "))) {
-            if is_held {
-                // An array would take Mesa three times as long to link.
-                let (held, at) = (format!("envmap_held{}", self.held), format!("envmap_held_at{}", self.held));
-                self.rewrite.declare(&format!("uvec4 {held} = uvec4(0); uint {at} = 0u;"));
-                self.held += 1;
-                statements += &format!("{held} = {record}; {at} = envmap_end * uint(keep); ");
-            } else {
-                statements += &format!("envmap_store(keep, envmap_end, {record}); ");
-            }
-            statements += "envmap_end += uint(keep); ";
-        }
-        statements
-    }
-
-    pub fn add_site(&mut self, site: Site) -> usize {
-        self.layout.sites.push(site);
-        self.layout.sites.len() - 1
     }
 
     /// For what is logged once, before or after the shader's own `main`.
@@ -332,7 +264,13 @@ impl<'r, 'a> Tracer<'r, 'a> {
         format!("envmap_watch{index}({value})")
     }
 
-    fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf) {
+    /// GLSL that has `value`, and counts it as a step without logging it.
+    fn count(&mut self, ty: Numeric, value: &str) -> String {
+        self.rewrite.declare(&format!("{ty} envmap_step({ty} value) {{ envmap_steps++; return value; }}"));
+        format!("envmap_step({value})")
+    }
+
+    fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf, is_in_this_part: bool) {
         /// Stands for the expression that gives the value.
         const VALUE: &str = "@";
         let shader = self.rewrite.shader;
@@ -345,8 +283,8 @@ impl<'r, 'a> Tracer<'r, 'a> {
         };
         let (name, ty) = (format!("{}{}", assignment.target, leaf.path), leaf.ty);
         let role = Role::Step { kind: assignment.kind, function: assignment.function.clone() };
-        let mut note =
-            self.note_anywhere(Site { role, name: name.clone(), ty, line: assignment.line }, VALUE, runs_once);
+        let site = Site { role, name: name.clone(), ty, line: assignment.line };
+        let mut note = if is_in_this_part { self.note_anywhere(site, VALUE, runs_once) } else { self.count(ty, VALUE) };
         let mut lines =
             [Some(assignment.line), last_line, assignment.declared_empty_at, leaf.line].into_iter().flatten();
         if let Some(line) = lines.find(|&line| is_watched(self.rewrite.stage.line(line))) {
@@ -360,7 +298,7 @@ impl<'r, 'a> Tracer<'r, 'a> {
         match &assignment.value {
             ValueAt::Expression(range) => wrap(self.rewrite, range, before, after),
             ValueAt::ExpressionPlus(range, change) => {
-                let function = format!("envmap_postfix{}", self.layout.sites.len());
+                let function = format!("envmap_postfix{}", range.end);
                 let new = format!("old + {}({change})", Numeric::vector(ty.scalar, 1));
                 self.rewrite.declare(&format!("{ty} {function}({ty} old) {{ {before}{new}{after}; return old; }}"));
                 wrap(self.rewrite, range, &format!("{function}("), ")");
