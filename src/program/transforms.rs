@@ -26,7 +26,10 @@ const NAMES: [(Meaning, &str); 8] = [
     (Meaning::ViewProjection, "vp pv viewproj viewprojection projview projectionview"),
     (Meaning::ModelViewProjection, "mvp pvm wvp modelviewproj modelviewprojection worldviewproj worldviewprojection"),
     (Meaning::Normal, "n norm normal"),
-    (Meaning::CameraPosition, "camerapos cameraposition campos eyepos eyeposition viewpos viewposition"),
+    (
+        Meaning::CameraPosition,
+        "camerapos cameraposition worldcameraposition campos eyepos eyeposition viewpos viewposition viewworldposition",
+    ),
 ];
 
 /// The book's names for the normal matrix, which always leads to view space.
@@ -126,7 +129,7 @@ mod tests {
         for (names, meaning) in [
             ("model u_model uModelMatrix m_matrix mMat matModel", Some(Meaning::Model)),
             ("mvp_matrix u_MvpMatrix uMVP modelViewProjectionMatrix", Some(Meaning::ModelViewProjection)),
-            ("cameraPos u_cameraPosition viewPos camera.position", Some(Meaning::CameraPosition)),
+            ("cameraPos u_cameraPosition u_worldCameraPosition viewPos camera.position", Some(Meaning::CameraPosition)),
             ("u_matrix shadowMVP lightSpaceMatrix t_matrix normalMap", None),
         ] {
             names.split(' ').for_each(|name| assert_eq!(Meaning::of_name(name), meaning, "{name}"));
