@@ -21,6 +21,16 @@ fn is_a_shader(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
+/// For one who starts the window among the shaders of some other program, and expects to see those.
+pub fn note_for_the_working_folder(shaders: &ShaderFolder) -> Option<&'static str> {
+    let has_shaders = |folder| visible_entries(Path::new(folder)).unwrap_or_default().iter().any(|it| is_a_shader(it));
+    let are_built_in = shaders.root().is_none() && shaders.built_in_set().is_none();
+    (are_built_in && [".", "shaders"].into_iter().any(has_shaders)).then_some(
+        "The shaders in this folder are another program's, so this is envmap's own scene. To see yours, and edit \
+         them live: envmap inspect --run PROGRAM",
+    )
+}
+
 impl UnusedFiles {
     /// True if the warnings have changed.
     pub fn refresh(&mut self, programs: &Programs, shaders: &ShaderFolder) -> bool {

@@ -188,3 +188,20 @@ fn init_writes_any_sky_as_the_books_six_files_and_never_mixes_two() {
     sandbox.fails("init other --cube-map gone.png", &["gone.png"]);
     assert!(!sandbox.path("mine/cubeMap/xp.jpg").exists() && !sandbox.path("other").exists());
 }
+
+#[test]
+fn the_books_four_shaders_are_used_from_the_working_folder_and_others_lead_to_inspect() {
+    let (desktop, sandbox) = (Desktop::new(), Sandbox::new());
+    sandbox.write("fragShader.glsl", fragment("", "0, 1, 0"));
+    let arguments = "--size 100x100 --pause-at 100 --no-panel --set cameraZ=2";
+    let window = desktop.open(&sandbox, arguments);
+    window.says(&["envmap inspect --run"]);
+    window.close();
+    for name in ["vertShader.glsl", "vertCShader.glsl", "fragCShader.glsl"] {
+        sandbox.link(project("glsl").join(name), name);
+    }
+    let window = desktop.open(&sandbox, arguments);
+    window.shows("the folder's shader", |picture| count(picture, [0, 255, 0]) > 500);
+    assert!(!window.terminal().contains("inspect"));
+    window.close();
+}

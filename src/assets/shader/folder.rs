@@ -11,6 +11,7 @@ use crate::assets::listing::{file_name, list_paths, visible_entries};
 
 /// How the name of a built-in file begins in messages.
 pub const BUILT_IN: &str = "(built in)";
+const BOOKS_FILES: [&str; 4] = ["vertShader.glsl", "fragShader.glsl", "vertCShader.glsl", "fragCShader.glsl"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// What was at a path when it was last read: its bytes, nothing, or why it could not be read.
@@ -138,9 +139,11 @@ impl ShaderFolder {
         Ok(Self { root: Some(root.to_owned()), lesson: is_lesson_itself.then_some(subfolder), set: None })
     }
 
-    /// `./glsl`, unless it belongs to some other program.
+    /// `./glsl`, unless it belongs to some other program. Or else the working folder, if it is Program 9.3's own.
     pub fn in_working_folder() -> Self {
-        Self { root: Some(PathBuf::from("glsl")).filter(|root| Self::is_ours(root)), ..Self::default() }
+        let has_the_books = BOOKS_FILES.iter().all(|name| Path::new(name).is_file());
+        let root = Some("glsl").filter(|root| Self::is_ours(Path::new(root))).or(has_the_books.then_some("."));
+        Self { root: root.map(PathBuf::from), ..Self::default() }
     }
 
     /// Most of the book's programs have a `vertShader.glsl`, but few have a skybox's shaders.

@@ -69,6 +69,8 @@ pub struct Controller {
     /// The set that has taken the place of the shaders that the window started with.
     pub shader_set: Option<&'static str>,
     first_shaders: ShaderFolder,
+    /// It stands in the hint.
+    pub folder_note: Option<&'static str>,
     /// False with `--no-panel`.
     pub may_show_labels: bool,
     /// For the window to take, with its labels.
@@ -98,6 +100,7 @@ impl Controller {
             size,
             readout: Readout::default(),
             problems: Problems::default(),
+            folder_note: None,
             may_show_labels: true,
             wants_screenshot: false,
             to_copy: None,

@@ -75,7 +75,7 @@ impl Contents for Controller {
     /// A lesson has its keys among its labels.
     fn hint(&self) -> Option<String> {
         let watching = match self.watched() {
-            files if files.is_empty() => NOTHING_WATCHED.to_owned(),
+            files if files.is_empty() => self.folder_note.unwrap_or(NOTHING_WATCHED).to_owned(),
             files => format!("Watching {}", list_some(&files)),
         };
         let fallback = context::fallback_note().map(|note| format!("\n{note}")).unwrap_or_default();

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use glfw::{Context, Key, WindowEvent};
 
-use super::Request;
 use super::controller::{Controller, Watches};
 use super::frames::FrameList;
 use super::inspect::Inspector;
@@ -16,6 +15,7 @@ use super::panel::{Contents, Panel};
 use super::renderer::{Assets, Renderer};
 use super::shown::LoopPolicy;
 use super::subject::IDLE_POLL;
+use super::{Request, unused_files};
 use crate::system::context::{GlWindow, Sizing};
 use crate::system::terminal::say;
 use crate::system::{framebuffer, interrupt, memory};
@@ -106,6 +106,8 @@ impl Session {
         let mut controller =
             Controller::new(renderer, watches, options.pause_at.unwrap_or(1), gl_window.framebuffer_size());
         controller.may_show_labels = !options.no_panel;
+        controller.folder_note = unused_files::note_for_the_working_folder(&controller.renderer.shaders);
+        controller.folder_note.iter().for_each(|note| say(format_args!("note: {note}")));
         let mut session = Self::show(gl_window, controller, options);
         session.start(options)?;
         Ok(session)
