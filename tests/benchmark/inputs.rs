@@ -49,7 +49,7 @@ fn write_model(sandbox: &Sandbox, prec: u32, with_attributes: bool) -> std::io::
     out.into_inner()?.sync_all()
 }
 
-fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
+pub fn time_saves(sandbox: &Sandbox, label: &str, options: &str) {
     let shader = fs::read_to_string(project("glsl/fragShader.glsl")).unwrap();
     sandbox.write("mine/fragShader.glsl", &shader);
     let desktop = desktop::Desktop::new();

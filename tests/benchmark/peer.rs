@@ -48,7 +48,7 @@ pub fn measure(peer: &Path, sky: &Path) -> Result<()> {
 }
 
 /// Prints each figure's medians. `run` is told whether it is envmap's turn.
-fn side_by_side<const N: usize>(
+pub fn side_by_side<const N: usize>(
     labels: [&str; N],
     runs: usize,
     mut run: impl FnMut(bool) -> Result<[f64; N]>,

@@ -2,6 +2,7 @@
 //! side is changed or traced for it.
 
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -16,44 +17,67 @@ use x11rb::rust_connection::RustConnection;
 use crate::desktop::{Desktop, Running};
 
 /// A point of the sky in a window at the screen's corner.
-const WATCHED: i16 = 20;
+const SKY: (i16, i16) = (20, 20);
 const PATIENCE: Timespec = Timespec { tv_sec: 20, tv_nsec: 0 };
 
 pub struct Watched {
     x: RustConnection,
+    pixel: (i16, i16),
     pub process: Running,
     pub first_frame: Duration,
 }
 
 impl Watched {
     /// Returns once the program shows its first picture.
-    pub fn launch(desktop: &Desktop, mut command: Command) -> Result<Self> {
+    pub fn launch(desktop: &Desktop, command: Command) -> Result<Self> {
+        Self::launch_at(desktop, command, SKY, None)
+    }
+
+    /// It watches this pixel. What the program says goes to `log`.
+    pub fn launch_at(desktop: &Desktop, mut command: Command, pixel: (i16, i16), log: Option<&Path>) -> Result<Self> {
         let x = x11rb::connect(Some(&desktop.name))?.0;
         let root = x.setup().roots[0].root;
         x.damage_query_version(1, 1)?.reply()?;
         x.damage_create(x.generate_id()?, root, ReportLevel::RAW_RECTANGLES)?.check()?;
-        command.env("DISPLAY", &desktop.name).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .env("DISPLAY", &desktop.name)
+            .stdout(Stdio::null())
+            .stderr(log.map(fs::File::create).transpose()?.map_or(Stdio::null(), Stdio::from));
         let launched = Instant::now();
         let process = Running(command.spawn().with_context(|| format!("cannot start {command:?}"))?);
-        let mut watched = Self { x, process, first_frame: Duration::ZERO };
+        let mut watched = Self { x, pixel, process, first_frame: Duration::ZERO };
         loop {
             watched.wait_for_frames(1)?;
             watched.first_frame = launched.elapsed();
-            let pixel = watched.x.get_image(ImageFormat::Z_PIXMAP, root, WATCHED, WATCHED, 1, 1, !0)?.reply()?.data;
-            if pixel[..3] != [0; 3] {
+            if watched.watched_pixel()? != [0; 3] {
                 return Ok(watched);
             }
             ensure!(watched.first_frame.as_secs() < 20, "{command:?} shows only a black window");
         }
     }
 
+    pub fn watched_pixel(&self) -> Result<[u8; 3]> {
+        let (root, (x, y)) = (self.x.setup().roots[0].root, self.pixel);
+        let bytes = self.x.get_image(ImageFormat::Z_PIXMAP, root, x, y, 1, 1, !0)?.reply()?.data;
+        Ok([bytes[2], bytes[1], bytes[0]])
+    }
+
+    /// Those that have been drawn so far.
+    pub fn forget_frames(&self) -> Result<()> {
+        self.watched_pixel()?;
+        while self.x.poll_for_event()?.is_some() {}
+        Ok(())
+    }
+
     pub fn wait_for_frames(&self, mut frames: u32) -> Result<()> {
         while frames > 0 {
             match self.x.poll_for_event()? {
                 Some(Event::DamageNotify(drawn)) => {
-                    let covers = |start: i16, length: u16| (start..start + length as i16).contains(&WATCHED);
-                    frames -=
-                        u32::from(covers(drawn.area.x, drawn.area.width) && covers(drawn.area.y, drawn.area.height));
+                    let covers = |start: i16, length: u16, at: i16| (start..start + length as i16).contains(&at);
+                    frames -= u32::from(
+                        covers(drawn.area.x, drawn.area.width, self.pixel.0)
+                            && covers(drawn.area.y, drawn.area.height, self.pixel.1),
+                    );
                 }
                 Some(_) => {}
                 None => ensure!(

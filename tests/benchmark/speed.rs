@@ -3,6 +3,7 @@
 //! `cargo bench -- PEER [SKY]` measures envmap beside the book's built program or a recording of it.
 //! `cargo bench -- diff PROGRAM` measures `diff` and `check` on that program.
 //! `cargo bench -- check PROGRAM` measures `check` on three frames of a program that is slow to start.
+//! `cargo bench -- inspect PROGRAM...` measures `inspect` beside each of the book's built programs.
 //! `cargo bench` measures reloading, the probe and large inputs, and `cargo bench -- picks` the probe alone.
 
 #[allow(dead_code)]
@@ -12,6 +13,7 @@ mod census;
 #[path = "../common/desktop.rs"]
 mod desktop;
 mod inputs;
+mod inspecting;
 mod judging;
 mod peer;
 mod screen;
@@ -40,6 +42,7 @@ fn main() -> anyhow::Result<()> {
         [word] if word.ends_with("picks") => inputs::measure_picks(),
         [word, program] if word.ends_with("diff") => judging::measure(program)?,
         [word, program] if word.ends_with("check") => judging::measure_slow_start(program)?,
+        [word, programs @ ..] if word.ends_with("inspect") => inspecting::measure(programs)?,
         [peer] => peer::measure(peer, &peer.with_file_name("cubeMap"))?,
         [peer, sky] => peer::measure(peer, sky)?,
         _ => anyhow::bail!("usage: cargo bench -- [PROGRAM or RECORDING] [SKY]"),

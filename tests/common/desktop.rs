@@ -227,10 +227,10 @@ impl Window<'_> {
 
     #[track_caller]
     pub fn click(&self, name: &str) {
-        self.hover(name);
+        let (x, _) = self.hover(name);
         // In one go, since a press that is held for long is no click.
         self.xdotool("click 1");
-        self.move_over_panel((self.widget("lit-cube")[0] / 2 * 2, 2));
+        self.move_over_panel((x, 2));
     }
 
     /// Drags from its middle, by this many pixels to the right.

@@ -11,6 +11,7 @@ mod errors;
 mod files;
 mod gl_4_1;
 mod header;
+mod inspect;
 mod layout;
 mod lessons;
 mod live;

@@ -123,7 +123,11 @@ impl Inspection {
         let value: Vec<f32> = uniform.numbers.iter().map(|&number| number as f32).collect();
         let height = Shape::of(uniform.gl_type).filter(|shape| shape.columns > 1).map_or(0, |shape| shape.rows);
         let rows = (0..height).map(|row| value.iter().copied().skip(row).step_by(height).collect()).collect();
-        Fact { value, rows, ..self.fact(&uniform.name, words::uniform(uniform), setter, otherwise) }
+        Fact {
+            value,
+            rows,
+            ..self.fact(&uniform.name, words::uniform(uniform, &draw.state.uniforms), setter, otherwise)
+        }
     }
 
     fn texture(&self, draw: &PlayedDraw, sampler: &Sampler) -> Texture {

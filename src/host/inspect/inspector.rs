@@ -76,11 +76,20 @@ pub struct Inspector {
     aids: Aids,
 }
 
+fn tell_of(recorded: &Recorded, notes_told: &[String]) {
+    for note in recorded.recording.notes.iter().filter(|note| !notes_told.contains(note)) {
+        say(format_args!("note: {note}"));
+    }
+    if !recorded.is_partial {
+        say(format_args!("showing frames 1 to {}", recorded.last_frame));
+    }
+}
+
 impl Inspector {
     /// `program` is the one that was recorded, if it can be run again.
     pub fn new(name: String, recorded: Recorded, program: Option<Program>, frame: u32, check: Check) -> Result<Self> {
         recorded.check_has(frame)?;
-        recorded.recording.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+        tell_of(&recorded, &[]);
         let mut inspection = Inspection::open(recorded)?;
         Ok(Self {
             screen: Screen::default(),
@@ -165,8 +174,7 @@ impl Inspector {
     }
 
     fn open(&mut self, recorded: Recorded) -> Result<()> {
-        let notes = recorded.recording.notes.iter().filter(|note| !self.inspection.recording.notes.contains(note));
-        notes.for_each(|note| say(format_args!("note: {note}")));
+        tell_of(&recorded, &self.inspection.recording.notes);
         let mut inspection = Inspection::open(recorded)?;
         inspection.shaders.succeed(&self.inspection.shaders);
         self.inspection = inspection;

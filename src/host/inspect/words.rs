@@ -2,7 +2,7 @@
 
 use nalgebra_glm::{self as glm, Mat3, Mat4, Vec3};
 
-use crate::diagnose::meanings::{is_affine, is_perspective};
+use crate::diagnose::meanings::{is_affine, is_normal_matrix_of, is_perspective, is_roughly};
 use crate::diagnose::words::{blend_factor, constant, draw_mode, number, numbers};
 use crate::record::recording::call::{Argument, Call};
 use crate::replay::history::Calls;
@@ -122,9 +122,19 @@ pub fn out_of_view(positions: &[[f32; 4]]) -> Option<&'static str> {
     places.into_iter().find(|(is_there, _)| !positions.is_empty() && positions.iter().all(is_there)).map(|it| it.1)
 }
 
-pub fn uniform(uniform: &Uniform) -> String {
+/// `all` are those of its draw.
+pub fn uniform(uniform: &Uniform, all: &[Uniform]) -> String {
+    // A rotation is its own inverse transpose, and is better told as a rotation.
+    let is_its_source = |other: &&Uniform| {
+        let source = other.matrix().filter(|it| other.gl_type == gl::FLOAT_MAT4 && is_affine(it) && it.is_invertible());
+        source.is_some_and(|it| is_normal_matrix_of(uniform, &it) && !is_roughly(uniform, &uniform.holding(&it)))
+    };
     match uniform.matrix().filter(|_| uniform.is_matrix()) {
-        Some(value) => matrix(&value),
+        Some(value) if is_affine(&value) && uniform.gl_type == gl::FLOAT_MAT4 => matrix(&value),
+        Some(value) => match all.iter().find(is_its_source) {
+            Some(source) => format!("the inverse transpose of {}", source.name),
+            None => matrix(&value),
+        },
         None if Shape::of(uniform.gl_type).is_some_and(|shape| shape.columns > 1) => "a matrix".into(),
         None if uniform.gl_type == gl::BOOL => (uniform.numbers[0] != 0.0).to_string(),
         None => numbers(&uniform.numbers),

@@ -1,0 +1,274 @@
+//! `inspect` and `probe --run`, on `tests/programs/cpp/scene/plain`. Each picture is held to the program's own.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use image::{RgbImage, imageops};
+use serde_json::{Value, json};
+
+use crate::desktop::{Desktop, Window, wait_for};
+use crate::support::*;
+
+const SIZE: (u32, u32) = (200, 160);
+/// The program ends after frame 12, or saves the frame that OWN_FRAME names and ends then.
+const SWAP: &str = r#"
+    static int frame = 0;
+    const char* wanted = getenv("OWN_FRAME");
+    if (++frame == (wanted ? atoi(wanted) : 13)) {
+        static unsigned char pixels[200 * 160 * 3];
+        if (!wanted) return 0;
+        glReadPixels(0, 0, 200, 160, GL_RGB, GL_UNSIGNED_BYTE, pixels);
+        return fwrite(pixels, sizeof(pixels), 1, stdout) != 1;
+    }
+    glfwSwapBuffers(window);"#;
+
+static HELPERS: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
+    let sandbox = Sandbox::new();
+    sandbox.link(project("tests/programs/cpp"), "cpp");
+    ["scene", "torus"].map(|folder| {
+        sandbox.compile(&format!("-c cpp/{folder}/helpers.cpp"));
+        fs::read(sandbox.path("helpers.o")).unwrap()
+    })
+});
+
+struct Scene {
+    sandbox: Sandbox,
+    desktop: Desktop,
+}
+
+impl Scene {
+    /// With these edits to its files.
+    fn new(edits: &[(&str, &str, &str)]) -> Self {
+        let desktop = Desktop::new();
+        let sandbox = Sandbox::new().with("DISPLAY", &desktop.name);
+        for file in fs::read_dir(project("tests/programs/cpp/scene/plain")).unwrap().map(Result::unwrap) {
+            sandbox.write(&format!("scene/plain/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+        sandbox.link(project("tests/programs/cpp/scene/helpers.h"), "scene/helpers.h");
+        sandbox.link(project("tests/programs/cpp/torus"), "torus");
+        HELPERS.iter().zip(["a", "b"]).for_each(|(bytes, name)| sandbox.write(&format!("scene/{name}.o"), bytes));
+        let scene = Self { sandbox, desktop };
+        scene.edit("main.cpp", "glfwSwapBuffers(window);", &SWAP.replace('\n', " "));
+        edits.iter().for_each(|(file, before, after)| scene.edit(file, before, after));
+        scene.build();
+        scene
+    }
+
+    fn text(&self, file: &str) -> String {
+        fs::read_to_string(self.sandbox.path("scene/plain").join(file)).unwrap()
+    }
+
+    #[track_caller]
+    fn edit(&self, file: &str, before: &str, after: &str) {
+        assert_mentions(&self.text(file), &[before]);
+        self.sandbox.write(&format!("scene/plain/{file}"), self.text(file).replacen(before, after, 1));
+    }
+
+    fn build(&self) {
+        self.sandbox.compile_in("scene/plain", "-g -include cstdio -include cstdlib main.cpp ../a.o ../b.o -o program");
+    }
+
+    /// Where this text first is in `main.cpp`.
+    fn place_of(&self, text: &str) -> Value {
+        let line = self.text("main.cpp").lines().position(|line| line.contains(text)).unwrap() + 1;
+        json!({ "file": "scene/plain/main.cpp", "line": line })
+    }
+
+    fn own_picture(&self, frame: u32) -> RgbImage {
+        let mut command = self.sandbox.tool(self.sandbox.path("scene/plain/program"));
+        // On a display of its own, where it covers no window.
+        let apart = Desktop::new();
+        command.current_dir(self.sandbox.path("scene/plain")).env("DISPLAY", &apart.name);
+        let pixels = command.env("OWN_FRAME", frame.to_string()).output().unwrap().stdout;
+        imageops::flip_vertical(&RgbImage::from_raw(SIZE.0, SIZE.1, pixels).unwrap())
+    }
+
+    fn json(&self, arguments: &str) -> Value {
+        self.sandbox.expect(0, &format!("{arguments} --run scene/plain/program --json")).0.parse().unwrap()
+    }
+
+    fn open(&self, options: &str) -> Window<'_> {
+        let window = self.desktop.open(&self.sandbox, &format!("inspect --run scene/plain/program {options}"));
+        window.says(&["frames 1 to 12"]);
+        window
+    }
+}
+
+fn named<'a>(facts: &'a Value, name: &str) -> &'a Value {
+    facts.as_array().unwrap().iter().find(|fact| fact["name"] == name).expect(name)
+}
+
+fn fates(answer: &Value) -> Vec<(u64, &str)> {
+    let history = answer["history"].as_array().unwrap().iter();
+    history.map(|it| (it["draw"].as_u64().unwrap(), it["fate"].as_str().unwrap())).collect()
+}
+
+fn wait_for_count(window: &Window, text: &str, count: usize) {
+    wait_for(text, || (window.terminal().matches(text).count() == count).then_some(()));
+}
+
+#[test]
+fn each_draw_is_told_in_the_books_words_with_the_lines_that_set_its_values() {
+    let scene = Scene::new(&[
+        ("main.cpp", "perspective(0.9f, 1.25f, 0.5f, 50.0f)", "perspective(1.0472f, 1.5f, 0.1f, 1000.0f)"),
+        ("main.cpp", "GL_TRIANGLES, 36,", "GL_TRIANGLES, 30,"),
+        ("main.cpp", "translation(1.5f, 0.7f, 2.0f)", "translation(1.5f, 0.7f, 20.0f)"),
+        ("main.cpp", "\"phase\"", "\"phaze\""),
+    ]);
+    let all = scene.json("inspect --frames 3");
+    let draws = all["draws"].as_array().unwrap();
+    assert_eq!((&all["frame"], draws.len()), (&json!(3), 8));
+    assert_mentions(draws[0]["target"].as_str().unwrap(), &["depth only, 256x256"]);
+    assert_eq!(draws[4]["callers"][0], scene.place_of("torusPose, MARBLE"));
+    assert_eq!(draws[5]["location"], scene.place_of("glDrawElementsInstanced"));
+    assert_eq!(draws[5]["summary"], "30 of 36 indices, as GL_TRIANGLES, 4 instances");
+    assert_eq!([&draws[4]["unseen"], &draws[7]["unseen"]], [&Value::Null, &json!("behind the camera")]);
+    let projection = named(&draws[4]["uniforms"], "projection");
+    assert_eq!(projection["text"], "60 degrees, aspect 1.5, from 0.1 to 1000");
+    assert_eq!(projection["location"], scene.place_of("litProgram, \"projection\""));
+    assert_eq!(named(&draws[4]["uniforms"], "normalMatrix")["text"], "the inverse transpose of modelView");
+    let state: Vec<&Value> = draws[7]["state"].as_array().unwrap().iter().map(|fact| &fact["name"]).collect();
+    assert_eq!(state, ["GL_DEPTH_TEST", "GL_CULL_FACE", "GL_BLEND", "glBlendFunc"]);
+    assert_eq!(named(&draws[7]["state"], "glBlendFunc")["location"], scene.place_of("glBlendFunc"));
+    assert_mentions(&draws[6]["findings"].to_string(), &["phaze"]);
+    assert_eq!(draws[4]["findings"], json!([]));
+    scene.sandbox.fails("inspect --run scene/plain/program --frames 13 --json", &["frames 1 to 12 only"]);
+    scene.sandbox.fails("inspect scene/plain/program --json", &["--run"]);
+}
+
+#[test]
+fn a_pixel_has_each_draw_that_reached_it_and_the_probe_gives_the_programs_own_colour() {
+    let scene = Scene::new(&[]);
+    let own = scene.own_picture(2);
+    let probe = |arguments: &str| scene.json(&format!("probe {arguments} --frames 2"));
+    // The floor in shadow, the third post, and the tessellated flag.
+    for ((x, y), draw) in [((72, 91), 2), ((84, 112), 5), ((100, 38), 6)] {
+        let answer = probe(&format!("{x},{y}"));
+        let colour = [0, 1, 2].map(|channel| (answer["colour"][channel].as_f64().unwrap() * 255.0).round() as u8);
+        assert_eq!((&answer["draw"], &answer["picture_colour"]), (&json!(draw), &json!(own[(x, y)].0)), "{x},{y}");
+        assert!(colour.iter().zip(own[(x, y)].0).all(|(ours, own)| ours.abs_diff(own) <= 1), "{x},{y}: {colour:?}");
+        let shadow = &answer["lookups"][1];
+        match draw {
+            2 => assert!(shadow["depth_asked"].as_f64().unwrap() > shadow["depth_stored"].as_f64().unwrap() + 0.005),
+            5 => assert_eq!(answer["vertex"]["inputs"]["offset"], json!([-0.8, 0.2, 0.4])),
+            _ => assert_eq!(answer["vertex"], Value::Null),
+        }
+    }
+    assert_eq!(fates(&probe("84,112")), [(2, "covered later"), (5, "shown")]);
+    assert_eq!(fates(&probe("140,105")), [(2, "shown"), (7, "blended")]);
+    let nothing = probe("2,2 --out figure.png");
+    assert_eq!((&nothing["draw"], &nothing["picture_colour"]), (&Value::Null, &json!(own[(2, 2)].0)));
+    assert_eq!(open(scene.sandbox.path("figure.png"))[(100, 100)], own[(100, 100)]);
+
+    scene.edit("lit.frag", "vec3 toLight", "if (opacity < 1.0) discard;\nvec3 toLight");
+    scene.edit("flag.tese", "ccw", "cw");
+    scene.edit("post.vert", "gl_Position = ", "gl_Position = vec4(0, 0, 0.9, 0) + ");
+    assert_eq!(fates(&probe("100,38")), [(6, "culled")]);
+    assert_eq!(fates(&probe("84,112")), [(2, "shown"), (5, "hidden by depth")]);
+    let discarded = probe("140,105 --draw 7");
+    assert_eq!(fates(&discarded), [(2, "shown"), (7, "discarded")]);
+    assert_mentions(discarded["warning"].as_str().unwrap(), &["lit.frag:19 discards"]);
+    assert_eq!((&discarded["step_count"], &discarded["lookups"]), (&json!(1), &json!([])));
+}
+
+#[test]
+fn it_steps_both_ways_and_each_save_gives_what_the_program_would_draw() {
+    let idle = "glUniform1f(glGetUniformLocation(litProgram, \"dusk\"), 0.25f); bindShape(buffers);\n    glDrawElements(GL_TRIANGLES, shape.indices.size(), GL_UNSIGNED_INT, nullptr);\n}\n\nvoid drawPosts";
+    let scene = Scene::new(&[("main.cpp", &idle[idle.find("bindShape").unwrap()..], idle)]);
+    let window = scene.open("--no-panel --pause-at 9");
+    window.shows_exactly(&scene.own_picture(9));
+    for (keys, frame) in [("Left", 8), ("shift+Left", 1), ("Right", 2), ("shift+Right", 12), ("Left Left", 10)] {
+        window.xdotool("windowfocus --sync WINDOW");
+        window.press(keys);
+        window.shows_exactly(&scene.own_picture(frame));
+    }
+    for (file, before, after) in [
+        ("lit.frag", "0.3 + 0.7", "0.1 + 0.9"),
+        ("depth.vert", "vec4(position, 1.0)", "vec4(position * 0.5, 1.0)"),
+        ("flag.tese", "sin(", "cos("),
+        (
+            "paint.frag",
+            "out vec4",
+            "uniform int n = 3; float f() { float s = 0.0; for (int i = 0; i < n; i++) s += 0.1; return s; }\nout vec4",
+        ),
+        ("paint.frag", "vec4(paint", "vec4(f() + paint"),
+    ] {
+        scene.edit(file, before, after);
+        window.shows_exactly(&scene.own_picture(10));
+    }
+    let good = scene.own_picture(10);
+    scene.edit("paint.frag", "i < n; i++", "i < n; i += n - 3");
+    window.says(&["did not end within the budget", "paint.frag:"]);
+    scene.edit("lit.frag", "0.1 + 0.9", "0.1 + dusk");
+    window.says(&["lit.frag:22:", "`dusk' undeclared"]);
+    window.is_titled("envmap: program, paused at frame 10, shader error");
+    window.shows_exactly(&good);
+    scene.edit("paint.frag", "i += n - 3", "i++");
+    assert_eq!(window.terminal().matches("recording scene").count(), 1);
+
+    // The recording has no value for a uniform that was idle.
+    scene.edit("lit.frag", "uniform int pattern;", "uniform int pattern; uniform float dusk;");
+    wait_for_count(&window, "frames 1 to 12", 2);
+    window.shows_exactly(&scene.own_picture(10));
+    scene.edit("main.cpp", "+= 0.05f", "+= 0.2f");
+    scene.build();
+    wait_for_count(&window, "frames 1 to 12", 3);
+    window.shows_exactly(&scene.own_picture(10));
+    window.is_titled("envmap: program, paused at frame 10");
+    window.xdotool("windowfocus --sync WINDOW");
+    window.press("space");
+    window.shows_exactly(&scene.own_picture(1));
+    window.close();
+}
+
+/// Windows has no pbuffer, and replays in a hidden window.
+#[test]
+fn trails_are_right_after_a_step_back_and_a_save_and_in_a_hidden_window_too() {
+    let mut scene = Scene::new(&[
+        (
+            "main.cpp",
+            "glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH",
+            "glClear((angle < 0.07f ? GL_COLOR_BUFFER_BIT : 0) | GL_DEPTH",
+        ),
+        ("main.cpp", "translation(-1.4f, 1.3f", "translation(-1.4f + 5.0f * angle, 1.3f"),
+    ]);
+    for variable in ["UNUSED", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+        scene.sandbox.variables.push((variable, "/nonexistent".into()));
+        let window = scene.open("--no-panel --pause-at 9");
+        window.shows_exactly(&scene.own_picture(9));
+        window.xdotool("windowfocus --sync WINDOW");
+        window.press("Left");
+        window.shows_exactly(&scene.own_picture(8));
+        scene.edit("lit.frag", "vec4(surface", "vec4(surface.gbr");
+        window.shows_exactly(&scene.own_picture(8));
+        window.click_scene((140, 105));
+        window.says(&["pixel 140,105 of frame 8", "blended"]);
+        window.close();
+    }
+}
+
+#[test]
+fn the_panel_shows_a_draws_target_a_pixels_history_and_a_new_uniforms_control() {
+    let scene = Scene::new(&[("main.cpp", "200, 160, \"scene\"", "200, 1500, \"scene\"")]);
+    let window = scene.open("--pause-at 2");
+    let (outline, background) = ([255, 140, 240], [25, 38, 76]);
+    window.click("1: main.cpp");
+    window.shows("the shadow map", |it| {
+        count(it, [255; 3]) > 20_000 && count(it, outline) > 100 && count(it, background) == 0
+    });
+    window.widget("Draw 1, into framebuffer");
+    window.point_at((5, 5));
+    window.xdotool("click 3");
+    window.shows("the window's picture", |it| count(it, outline) == 0 && count(it, background) > 20_000);
+    window.click_scene((140, 1340 + 105));
+    window.widget("Draw 7, into the window");
+    window.click("2: shown");
+    window.widget("Draw 2, into the window");
+    window.widget("shadowMap, line 21");
+
+    scene.edit("paint.frag", "out vec4", "uniform float glow = 0.0;\nout vec4");
+    scene.edit("paint.frag", "vec4(paint", "vec4(glow > 0.5 ? vec3(1, 0, 1) : paint");
+    window.type_into("glow value", "1");
+    window.shows("the control's value", |it| count(it, [255, 0, 255]) > 500);
+    window.close();
+}
