@@ -266,8 +266,9 @@ impl<'r, 'a> Tracer<'r, 'a> {
 
     /// GLSL that has `value`, and counts it as a step without logging it.
     fn count(&mut self, ty: Numeric, value: &str) -> String {
-        self.rewrite.declare(&format!("{ty} envmap_step({ty} value) {{ envmap_steps++; return value; }}"));
-        format!("envmap_step({value})")
+        // Mesa's time grows with the square of the number of calls in a function, so this is no call.
+        self.rewrite.declare(&format!("{ty} envmap_{ty};"));
+        format!("(envmap_{ty} = {value}, envmap_steps++, envmap_{ty})")
     }
 
     fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf, is_in_this_part: bool) {
