@@ -58,6 +58,9 @@ enum Command {
         #[arg(long, value_name = "PATH")]
         cube_map: Option<PathBuf>,
     },
+    /// For the window of `inspect`, which runs this in the background
+    #[command(hide = true)]
+    Findings { recording: PathBuf, last_frame: u32, subject: PathBuf, folder: Option<PathBuf> },
     /// List each scene with its settings, defaults and ranges
     Scenes,
     /// Print envmap.h, which lets envmap set your C or C++ program's clock and name its lines
@@ -308,6 +311,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Check(args) => return run_check(args),
         Command::Inspect(args) => run_inspect(args)?,
         Command::Probe(args) => print(&run_probe(args)?)?,
+        Command::Findings { recording, last_frame, subject, folder } => {
+            print(&inspect::findings(&recording, last_frame, subject, folder)?)?
+        }
         Command::Header => print(HEADER)?,
         Command::Init { dir, cube_map } => run_init(&dir, cube_map.as_deref())?,
         Command::Scenes => print(&describe_scenes())?,

@@ -7,9 +7,11 @@ use serde_json::json;
 
 use crate::assets::listing::file_name;
 use crate::check;
-use crate::host::inspect::recordings::{Program, Recorded};
-use crate::host::inspect::{Inspection, Inspector};
+use crate::host::inspect::recordings::{Origin, Program, Recorded};
+use crate::host::inspect::{Inspection, Inspector, Remark};
 use crate::host::{render, window};
+use crate::record::launch::Executable;
+use crate::record::recording::Recording;
 use crate::system::context::{GlWindow, Sizing};
 use crate::system::memory;
 use crate::system::terminal::say;
@@ -46,16 +48,33 @@ pub fn open_window(target: &Target, options: &window::Options) -> Result<()> {
     // It opens while the program is being recorded, and stays hidden until it has its size.
     let mut gl_window = GlWindow::open((64, 64), Sizing::Pixels, 1)?;
     let recorded = program.as_ref().map_or_else(|| Recorded::from_file(&target.path), Program::wait_for_recording)?;
-    let inspector = Inspector::new(file_name(&target.path), recorded, program, frame, check::findings)?;
+    let inspector = Inspector::new(file_name(&target.path), recorded, program, frame)?;
     let (width, height) = inspector.inspection.size(frame);
     gl_window.resize(width as i32, height as i32);
     window::inspect(gl_window, inspector, options)
 }
 
+fn remarks(recording: &Recording, last_frame: u32, origin: &Origin) -> Vec<Remark> {
+    let frames: Vec<u32> = (1..=last_frame.min(recording.survey.frame_count())).collect();
+    match check::findings(recording, &frames, None) {
+        Ok(found) => found.in_order().into_iter().map(|finding| Remark::new(finding, origin.sources())).collect(),
+        Err(error) => vec![Remark::of_failure(&error)],
+    }
+}
+
+/// For the window. `subject` is what the user named, and `folder` is where it ran, if it is a program.
+pub fn findings(recording: &Path, last_frame: u32, subject: PathBuf, folder: Option<PathBuf>) -> Result<String> {
+    let origin = match folder {
+        Some(folder) => Origin::Program(Executable::new(&subject, Some(&folder))?),
+        None => Origin::File(subject),
+    };
+    Remark::json_with_places(&remarks(&Recorded::from_file(recording)?.recording, last_frame, &origin))
+}
+
 /// A frame's draws, as JSON.
 pub fn draws(target: &Target, frame: u32) -> Result<String> {
     target.ask(frame, |inspection| {
-        inspection.check(check::findings);
+        inspection.findings = remarks(inspection.recording, inspection.last_frame, &inspection.origin);
         let rows = inspection.rows(frame)?.into_iter().enumerate();
         let draws = rows.map(|(index, row)| inspection.draw(frame, index, row)).collect::<Result<Vec<_>>>()?;
         // By way of text, so that a float keeps its few digits.

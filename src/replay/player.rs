@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use gl::types::GLuint;
-use image::RgbImage;
 
 use super::carrying::carries_over;
 use super::edits::Edits;
@@ -23,6 +22,7 @@ use super::state::FrameState;
 use super::state::switches::Switches;
 use crate::record::recording::Recording;
 use crate::record::recording::call::Call;
+use crate::system::framebuffer::RawPicture;
 
 /// How many routines are examined. A frame of any further one is taken to carry something over.
 const MOST_ROUTINES: usize = 16;
@@ -74,11 +74,17 @@ impl<'a> Player<'a> {
         Ok(&self.frames.programs)
     }
 
-    pub fn picture(&mut self, frame: u32) -> Result<RgbImage> {
+    pub fn read_picture(&mut self, frame: u32, picture: &mut RawPicture) -> Result<()> {
+        self.make_current();
         if frame != self.replayer.frames_played || self.is_at_checkpoint {
             self.go_to(frame, None)?;
         }
-        self.replayer.picture(frame)
+        match self.replayer.held_frame() {
+            // A question about its draws may have disturbed what they compute.
+            Some(held) => *picture = RawPicture::from(&held.picture),
+            None => self.replayer.driver.window.get().read(|size| picture.read(size)),
+        }
+        Ok(())
     }
 
     /// The frame's draws. It is then the one that `replay` draws again.

@@ -56,7 +56,7 @@ pub struct Replayer<'a> {
     held: Option<HeldFrame>,
     /// The first frame with a call that could have ended the process, and was not made as it stood.
     pub first_unsafe_frame: Option<u32>,
-    driver: Driver,
+    pub(super) driver: Driver,
     context: Offscreen,
 }
 

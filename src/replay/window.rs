@@ -86,6 +86,11 @@ impl Window {
     }
 
     pub fn picture(&self) -> RgbImage {
+        self.read(read_colour)
+    }
+
+    /// `read` is given its size, while its pixels are the ones that GL reads.
+    pub fn read<T>(&self, read: impl FnOnce((u32, u32)) -> T) -> T {
         let mut changes = Changes::default();
         // With several samples, reading is a copy, which these would change.
         changes.enable(gl::SCISSOR_TEST, false);
@@ -94,7 +99,7 @@ impl Window {
         changes.save(Slot::ReadBuffer(self.framebuffer));
         with_framebuffers(self.framebuffer, self.framebuffer, || {
             unsafe { gl::ReadBuffer(self.buffer) };
-            with_plain_packing(|| read_colour(self.size))
+            with_plain_packing(|| read(self.size))
         })
     }
 }

@@ -1,25 +1,72 @@
 //! Reads back what was drawn, and returns GL to the state that a scene expects to start from.
 #![allow(unsafe_code)]
 
-use gl::types::GLbitfield;
-use image::{ImageBuffer, Luma, RgbImage};
+use gl::types::{GLbitfield, GLenum};
+use image::{ImageBuffer, Luma, Rgb, RgbImage};
 
 use crate::book::gl_objects::{Framebuffer, Renderbuffer};
 use crate::system::gl_query::{has_gl_4_3, integer};
 
+/// Pixels as a window holds them, so that a driver need not convert them: blue, green, red and alpha, from the bottom
+/// row up.
+#[derive(Default)]
+pub struct RawPicture {
+    size: (u32, u32),
+    pixels: Vec<[u8; 4]>,
+}
+
+impl RawPicture {
+    pub fn size(&self) -> (u32, u32) {
+        self.size
+    }
+
+    /// There is one for each pixel of `size`.
+    pub fn pixels(&self) -> &[[u8; 4]] {
+        &self.pixels
+    }
+
+    /// It keeps its memory from one frame to the next.
+    pub fn read(&mut self, size: (u32, u32)) {
+        self.size = size;
+        self.pixels.resize(size.0 as usize * size.1 as usize, [0; 4]);
+        read_into(self.pixels.as_flattened_mut(), size, gl::BGRA);
+    }
+
+    pub fn to_image(&self) -> RgbImage {
+        let (width, height) = self.size;
+        RgbImage::from_fn(width, height, |x, y| {
+            let [blue, green, red, _] = self.pixels[((height - 1 - y) * width + x) as usize];
+            Rgb([red, green, blue])
+        })
+    }
+}
+
+impl From<&RgbImage> for RawPicture {
+    fn from(image: &RgbImage) -> Self {
+        let pixels = image.rows().rev().flatten().map(|&Rgb([red, green, blue])| [blue, green, red, 255]).collect();
+        Self { size: image.dimensions(), pixels }
+    }
+}
+
 pub fn read_colour((width, height): (u32, u32)) -> RgbImage {
+    let mut image = RgbImage::new(width, height);
+    read_into(&mut image, (width, height), gl::RGB);
+    flip_rows(&mut image, width as usize * 3);
+    image
+}
+
+/// `format` is `GL_RGB` or `GL_BGRA`.
+fn read_into(bytes: &mut [u8], (width, height): (u32, u32), format: GLenum) {
+    assert_eq!(bytes.len(), width as usize * height as usize * if format == gl::RGB { 3 } else { 4 });
     let source = integer(gl::DRAW_FRAMEBUFFER_BINDING);
     let resolved = (integer(gl::SAMPLES) > 1).then(|| resolve(width as i32, height as i32));
-    let mut image = RgbImage::new(width, height);
     unsafe {
         gl::PixelStorei(gl::PACK_ALIGNMENT, 1);
-        gl::ReadPixels(0, 0, width as i32, height as i32, gl::RGB, gl::UNSIGNED_BYTE, image.as_mut_ptr().cast());
+        gl::ReadPixels(0, 0, width as i32, height as i32, format, gl::UNSIGNED_BYTE, bytes.as_mut_ptr().cast());
         if resolved.is_some() {
             gl::BindFramebuffer(gl::FRAMEBUFFER, source as u32);
         }
     }
-    flip_rows(&mut image, width as usize * 3);
-    image
 }
 
 /// GL's first row is the bottom one. `imageops` would swap them a pixel at a time.

@@ -142,7 +142,7 @@ fn a_pixel_has_each_draw_that_reached_it_and_the_probe_gives_the_programs_own_co
     let own = scene.own_picture(2);
     let probe = |arguments: &str| scene.json(&format!("probe {arguments} --frames 2"));
     // The floor in shadow, the third post, and the tessellated flag.
-    for ((x, y), draw) in [((72, 91), 2), ((84, 112), 5), ((100, 38), 6)] {
+    for ((x, y), draw) in [((88, 81), 2), ((80, 112), 5), ((100, 22), 6)] {
         let answer = probe(&format!("{x},{y}"));
         let colour = [0, 1, 2].map(|channel| (answer["colour"][channel].as_f64().unwrap() * 255.0).round() as u8);
         assert_eq!((&answer["draw"], &answer["picture_colour"]), (&json!(draw), &json!(own[(x, y)].0)), "{x},{y}");
@@ -154,7 +154,7 @@ fn a_pixel_has_each_draw_that_reached_it_and_the_probe_gives_the_programs_own_co
             _ => assert_eq!(answer["vertex"], Value::Null),
         }
     }
-    assert_eq!(fates(&probe("84,112")), [(2, "covered later"), (5, "shown")]);
+    assert_eq!(fates(&probe("80,112")), [(2, "covered later"), (5, "shown")]);
     assert_eq!(fates(&probe("140,105")), [(2, "shown"), (7, "blended")]);
     let nothing = probe("2,2 --out figure.png");
     assert_eq!((&nothing["draw"], &nothing["picture_colour"]), (&Value::Null, &json!(own[(2, 2)].0)));
@@ -163,8 +163,8 @@ fn a_pixel_has_each_draw_that_reached_it_and_the_probe_gives_the_programs_own_co
     scene.edit("lit.frag", "vec3 toLight", "if (opacity < 1.0) discard;\nvec3 toLight");
     scene.edit("flag.tese", "ccw", "cw");
     scene.edit("post.vert", "gl_Position = ", "gl_Position = vec4(0, 0, 0.9, 0) + ");
-    assert_eq!(fates(&probe("100,38")), [(6, "culled")]);
-    assert_eq!(fates(&probe("84,112")), [(2, "shown"), (5, "hidden by depth")]);
+    assert_eq!(fates(&probe("100,22")), [(6, "culled")]);
+    assert_eq!(fates(&probe("80,112")), [(2, "shown"), (5, "hidden by depth")]);
     let discarded = probe("140,105 --draw 7");
     assert_eq!(fates(&discarded), [(2, "shown"), (7, "discarded")]);
     assert_mentions(discarded["warning"].as_str().unwrap(), &["lit.frag:19 discards"]);
@@ -249,18 +249,24 @@ fn trails_are_right_after_a_step_back_and_a_save_and_in_a_hidden_window_too() {
 
 #[test]
 fn the_panel_shows_a_draws_target_a_pixels_history_and_a_new_uniforms_control() {
-    let scene = Scene::new(&[("main.cpp", "200, 160, \"scene\"", "200, 1500, \"scene\"")]);
+    let scene = Scene::new(&[("main.cpp", "\"phase\"", "\"phaze\"")]);
     let window = scene.open("--pause-at 2");
-    let (outline, background) = ([255, 140, 240], [25, 38, 76]);
+    let (outline, background) = ([255, 140, 240], scene.own_picture(2)[(0, 0)].0);
+    // The shadow map is shown a little smaller, which blends the outline's colour.
+    let is_outline = |pixel: &image::Rgb<u8>| pixel[0] > 220 && pixel[1] < 170 && pixel[2] > 200;
+    window.click("6: main.cpp");
+    window.widget("Where, and how to fix it");
+    window.point_at((5, 5));
+    window.xdotool("click 3");
     window.click("1: main.cpp");
     window.shows("the shadow map", |it| {
-        count(it, [255; 3]) > 20_000 && count(it, outline) > 100 && count(it, background) == 0
+        count(it, [255; 3]) > 20_000 && it.pixels().any(is_outline) && count(it, background) == 0
     });
     window.widget("Draw 1, into framebuffer");
     window.point_at((5, 5));
     window.xdotool("click 3");
     window.shows("the window's picture", |it| count(it, outline) == 0 && count(it, background) > 20_000);
-    window.click_scene((140, 1340 + 105));
+    window.click_scene((140, 105));
     window.widget("Draw 7, into the window");
     window.click("2: shown");
     window.widget("Draw 2, into the window");
@@ -268,6 +274,7 @@ fn the_panel_shows_a_draws_target_a_pixels_history_and_a_new_uniforms_control() 
 
     scene.edit("paint.frag", "out vec4", "uniform float glow = 0.0;\nout vec4");
     scene.edit("paint.frag", "vec4(paint", "vec4(glow > 0.5 ? vec3(1, 0, 1) : paint");
+    window.says(&["shaders reloaded"]);
     window.type_into("glow value", "1");
     window.shows("the control's value", |it| count(it, [255, 0, 255]) > 500);
     window.close();

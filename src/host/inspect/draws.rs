@@ -42,7 +42,7 @@ impl Inspection {
 
     pub(super) fn row(&self, draw: &PlayedDraw) -> Row {
         let call = draw.call();
-        let findings = self.findings.iter().flatten().filter(|it| it.places.contains(&call.place));
+        let findings = self.findings.iter().filter(|it| it.places.contains(&call.place));
         Row {
             location: self.code.line_of(call),
             callers: self.code.callers_of(call),

@@ -19,13 +19,13 @@ impl Inspection {
     pub fn save_figure(&mut self, answer: &Answer, draw: Option<usize>, out: &Path) -> Result<()> {
         let (picture, textures) = match draw {
             Some(index) => self.view(answer.frame, index).map(|view| (view.target.image, view.textures))?,
-            None => (self.picture(answer.frame)?, Vec::new()),
+            None => (self.player.observe(answer.frame)?.picture.clone(), Vec::new()),
         };
         let cube = textures.into_iter().find(|faces| faces.len() == 6).unwrap_or_default();
         let (sky, size): (Vec<RgbImage>, _) = (cube.into_iter().map(|face| face.image).collect(), picture.dimensions());
         let mut context = Offscreen::new(size, 1)?;
         let mut screen = Screen::default();
-        screen.load(&picture);
+        screen.load(&(&picture).into());
         screen.show(size);
         let figure = Figure { answer, arrows: &[], sky: &sky };
         let overlay = Overlay { readout: &Readout::default(), has_labels: false, probe: Some(figure) };

@@ -1,23 +1,20 @@
 //! A recording that is open for questions. Each of its methods makes the replay's context current.
 
 use anyhow::Result;
-use image::RgbImage;
 use tempfile::TempDir;
 
 use super::code::Code;
-use super::findings::{Check, Remark};
+use super::findings::{Checking, Remark};
 use super::loops::try_loops;
 use super::pixel::Copies;
 use super::recordings::{Origin, Recorded};
 use super::shaders::LiveShaders;
 use crate::assets::shader::Seen;
-use crate::record::recorder::Trouble;
 use crate::record::recording::Recording;
 use crate::replay::player::Player;
 use crate::replay::recorded_programs::RecordedPrograms;
 use crate::replay::slots::Slot;
 use crate::replay::state::{DrawState, FrameState};
-use crate::system::terminal::say;
 
 /// The fields drop in this order, so GL objects go before their context.
 pub struct Inspection {
@@ -27,10 +24,10 @@ pub struct Inspection {
     pub recording: &'static Recording,
     pub last_frame: u32,
     pub(super) code: Code,
-    /// `None` until the recording has been checked.
-    pub findings: Option<Vec<Remark>>,
-    trouble: Option<Trouble>,
-    origin: Origin,
+    /// `check`'s, about the shaders as they were recorded.
+    pub findings: Vec<Remark>,
+    checking: Option<Checking>,
+    pub origin: Origin,
     _scratch: TempDir,
 }
 
@@ -49,7 +46,7 @@ pub(super) fn program_of(draw: &DrawState, frame: &FrameState, programs: &Record
 
 impl Inspection {
     pub fn open(recorded: Recorded) -> Result<Self> {
-        let Recorded { recording, trouble, last_frame, origin, scratch, .. } = recorded;
+        let Recorded { recording, last_frame, origin, scratch, .. } = recorded;
         // The player borrows it for as long as we live. It is only a summary: the calls are in the file.
         let recording: &'static Recording = Box::leak(Box::new(recording));
         Ok(Self {
@@ -59,8 +56,8 @@ impl Inspection {
             recording,
             last_frame,
             code: Code::new(origin.sources()),
-            findings: None,
-            trouble,
+            findings: Vec::new(),
+            checking: None,
             origin,
             _scratch: scratch,
         })
@@ -68,10 +65,6 @@ impl Inspection {
 
     pub fn size(&self, frame: u32) -> (u32, u32) {
         self.recording.survey.frame(frame).size
-    }
-
-    pub fn picture(&mut self, frame: u32) -> Result<RgbImage> {
-        self.player.picture(frame)
     }
 
     /// Finds the files of the shaders that are linked up to this frame. True if there are new ones.
@@ -95,12 +88,16 @@ impl Inspection {
         self.player.edit(self.shaders.edits())
     }
 
-    /// It looks at the shaders as they were recorded.
-    pub fn check(&mut self, check: Check) {
-        let frames: Vec<u32> = (1..=self.last_frame).collect();
-        let found = check(self.recording, &frames, self.trouble.as_ref());
-        let found = found.inspect_err(|error| say(format_args!("note: it was not checked: {error:#}")));
-        let remark = |finding| Remark::new(finding, self.origin.sources());
-        self.findings = Some(found.unwrap_or_default().in_order().into_iter().map(remark).collect());
+    /// Once. `take_findings` then tells when it is done.
+    pub(super) fn start_checking(&mut self) {
+        self.checking.get_or_insert_with(|| Checking::start(&self.recording.path, self.last_frame, &self.origin));
+    }
+
+    /// True if `check` has just found something.
+    pub(super) fn take_findings(&mut self) -> bool {
+        let found = self.checking.as_ref().and_then(Checking::take).unwrap_or_default();
+        let has_any = !found.is_empty();
+        self.findings.extend(found);
+        has_any
     }
 }

@@ -4,10 +4,8 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use image::RgbImage;
 
 use super::draw::{Draw, Row};
-use super::findings::Check;
 use super::inspection::Inspection;
 use super::pixel::History;
 use super::recordings::{Program, Recorded};
@@ -19,6 +17,7 @@ use crate::host::reload::ShaderWatch;
 use crate::host::subject::{Gesture, IDLE_POLL, Subject, Toast, record};
 use crate::scenes::view::Aids;
 use crate::system::context::GlWindow;
+use crate::system::framebuffer::RawPicture;
 use crate::system::output::save_without_overwriting;
 use crate::system::terminal::say;
 
@@ -38,7 +37,6 @@ pub struct Inspector {
     pub inspection: Inspection,
     program: Option<Program>,
     name: String,
-    check: Check,
     clock: Clock,
     frame: u32,
     /// The index of the draw that the user has chosen, or that a click has.
@@ -48,7 +46,7 @@ pub struct Inspector {
 
     /// What has been worked out, and for which wish. `None` if it must be done again.
     granted: Option<Wish>,
-    picture: RgbImage,
+    picture: RawPicture,
     is_picture_new: bool,
     pub placement: Placement,
     /// The draws of `listed_frame`. While it plays, they stand for each frame that makes the same calls.
@@ -87,18 +85,18 @@ fn tell_of(recorded: &Recorded, notes_told: &[String]) {
 
 impl Inspector {
     /// `program` is the one that was recorded, if it can be run again.
-    pub fn new(name: String, recorded: Recorded, program: Option<Program>, frame: u32, check: Check) -> Result<Self> {
+    pub fn new(name: String, recorded: Recorded, program: Option<Program>, frame: u32) -> Result<Self> {
         recorded.check_has(frame)?;
         tell_of(&recorded, &[]);
-        let mut inspection = Inspection::open(recorded)?;
+        let (mut inspection, mut picture) = (Inspection::open(recorded)?, RawPicture::default());
+        inspection.player.read_picture(frame, &mut picture)?;
         Ok(Self {
             screen: Screen::default(),
-            picture: inspection.picture(frame)?,
+            picture,
             is_picture_new: true,
             inspection,
             program,
             name,
-            check,
             clock: Clock::paused_at(frame),
             frame,
             chosen: None,
@@ -153,10 +151,8 @@ impl Inspector {
             self.open(recorded)?;
         }
         self.take_in_shaders()?;
-        if wants_list && self.inspection.findings.is_none() && !self.is_being_recorded() && self.listed_frame.is_some()
-        {
-            self.inspection.check(self.check);
-            (self.granted, self.listed_frame) = (None, None);
+        if wants_list && !self.is_being_recorded() {
+            self.inspection.start_checking();
         }
         let wish = |it: &Self| Wish {
             frame: it.frame,
@@ -229,13 +225,12 @@ impl Inspector {
         self.ask_probe();
         (self.detail, self.depth_range, self.is_picture_new) = (None, None, true);
         let Some(index) = self.chosen else {
-            self.picture = self.inspection.picture(frame)?;
-            return Ok(());
+            return self.inspection.player.read_picture(frame, &mut self.picture);
         };
         let (mut draw, view) =
             (self.inspection.draw(frame, index, self.rows[index].clone())?, self.inspection.view(frame, index)?);
         draw.textures.iter_mut().zip(view.textures).for_each(|(texture, pictures)| texture.pictures = pictures);
-        (self.picture, self.depth_range) = (view.target.image, view.target.depth_range);
+        (self.picture, self.depth_range) = ((&view.target.image).into(), view.target.depth_range);
         (self.detail, self.detail_version) = (Some(draw), self.detail_version + 1);
         Ok(())
     }
@@ -348,10 +343,11 @@ impl Subject for Inspector {
         if self.saved.is_empty() {
             self.saved = self.watch.poll(self.inspection.shaders.files()).unwrap_or_default();
         }
-        let is_unchecked =
-            self.inspection.findings.is_none() && self.listed_frame.is_some() && !self.is_being_recorded();
-        let wants_check = is_unchecked && self.granted.as_ref().is_some_and(|wish| wish.wants_list);
-        self.follow_the_program() | self.toast.expire() | !self.saved.is_empty() | wants_check
+        let has_findings = self.inspection.take_findings();
+        if has_findings {
+            (self.granted, self.listed_frame) = (None, None);
+        }
+        self.follow_the_program() | self.toast.expire() | !self.saved.is_empty() | has_findings
     }
 
     fn is_reloading(&self) -> bool {
@@ -397,7 +393,8 @@ impl Subject for Inspector {
                 self.go_to(1);
             }
             Gesture::Letter(letter, _) if letter == "s" => {
-                let saved = save_without_overwriting(&self.picture, &format!("envmap-inspect-{:04}", self.frame));
+                let saved =
+                    save_without_overwriting(&self.picture.to_image(), &format!("envmap-inspect-{:04}", self.frame));
                 self.announce(
                     saved.map_or_else(|error| format!("error: {error:#}"), |it| format!("Saved {}", it.display())),
                 );

@@ -19,6 +19,6 @@ mod view;
 mod words;
 
 pub use code::CodeLine;
-pub use findings::{Check, Remark};
+pub use findings::Remark;
 pub use inspection::Inspection;
 pub use inspector::Inspector;

@@ -13,13 +13,14 @@ use crate::math::FRAMES_PER_REVOLUTION;
 use crate::record::environment::RunEnvironment;
 use crate::record::launch::Executable;
 use crate::record::process::can_record;
-use crate::record::recorder::{Ending, RecordedRun, Recorder, Trouble};
+use crate::record::recorder::{Ending, RecordedRun, Recorder};
 use crate::record::recording::Recording;
 use crate::report::sources::Sources;
 
 /// `check` needs this many to tell a mistake from what is so only in the first frame.
 const FEWEST_FRAMES: u32 = 3;
 
+#[derive(Clone)]
 pub enum Origin {
     File(PathBuf),
     Program(Executable),
@@ -37,7 +38,6 @@ impl Origin {
 pub struct Recorded {
     /// It has at least one frame.
     pub recording: Recording,
-    pub trouble: Option<Trouble>,
     /// The last that is shown.
     pub last_frame: u32,
     pub origin: Origin,
@@ -53,7 +53,7 @@ impl Recorded {
         let scratch = tempfile::tempdir()?;
         let recording = Recording::open(path, scratch.path()).context("for a program, use --run")?;
         let (last_frame, origin) = (recording.survey.frame_count(), Origin::File(path.to_owned()));
-        Ok(Self { recording, trouble: None, last_frame, origin, is_partial: false, scratch })
+        Ok(Self { recording, last_frame, origin, is_partial: false, scratch })
     }
 
     /// Records at least this many frames, if the program draws so many.
@@ -72,7 +72,6 @@ impl Recorded {
         Ok(Self {
             recording,
             is_partial: count < FRAMES_PER_REVOLUTION && trouble.is_none() && ending == Ending::Enough,
-            trouble,
             last_frame: count.min(frames.max(FRAMES_PER_REVOLUTION)),
             origin: Origin::Program(recorder.executable.clone()),
             scratch,

@@ -2,10 +2,9 @@
 #![allow(unsafe_code)]
 
 use gl::types::GLint;
-use image::RgbImage;
 
 use crate::book::gl_objects::{Framebuffer, Texture, pointer_to};
-use crate::system::framebuffer;
+use crate::system::framebuffer::{self, RawPicture};
 use crate::system::gl_query::integer;
 
 /// Where a picture is in the window: its left, top, width and height, in pixels.
@@ -13,11 +12,11 @@ use crate::system::gl_query::integer;
 pub struct Placement(pub [u32; 4]);
 
 impl Placement {
-    /// In the middle of `room`, and as large as fits.
+    /// At the top of `room`, and as large as fits.
     pub fn fitting((width, height): (u32, u32), room: (u32, u32)) -> Self {
         let scale = (f64::from(room.0) / f64::from(width)).min(f64::from(room.1) / f64::from(height));
         let [across, down] = [width, height].map(|side| ((f64::from(side) * scale).round() as u32).max(1));
-        Self([room.0.saturating_sub(across) / 2, room.1.saturating_sub(down) / 2, across, down])
+        Self([room.0.saturating_sub(across) / 2, 0, across, down])
     }
 
     /// The pixel of a picture of this size that lies under one of the window's.
@@ -38,8 +37,8 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn load(&mut self, picture: &RgbImage) {
-        let (size, pixels) = (picture.dimensions(), pointer_to(picture.as_raw()));
+    pub fn load(&mut self, picture: &RawPicture) {
+        let (size, pixels) = (picture.size(), pointer_to(picture.pixels()));
         let (width, height, target) = (size.0 as GLint, size.1 as GLint, gl::TEXTURE_2D);
         // SAFETY: with no padding after each row, GL reads just the picture's bytes.
         unsafe {
@@ -50,11 +49,11 @@ impl Screen {
                 gl::TexImage2D(
                     target,
                     0,
-                    gl::RGBA8 as GLint,
+                    gl::RGBA as GLint,
                     width,
                     height,
                     0,
-                    gl::RGB,
+                    gl::BGRA,
                     gl::UNSIGNED_BYTE,
                     std::ptr::null(),
                 );
@@ -62,7 +61,7 @@ impl Screen {
                 gl::FramebufferTexture2D(gl::READ_FRAMEBUFFER, gl::COLOR_ATTACHMENT0, target, self.texture.id(), 0);
             }
             gl::BindTexture(target, self.texture.id());
-            gl::TexSubImage2D(target, 0, 0, 0, width, height, gl::RGB, gl::UNSIGNED_BYTE, pixels);
+            gl::TexSubImage2D(target, 0, 0, 0, width, height, gl::BGRA, gl::UNSIGNED_BYTE, pixels);
         }
     }
 

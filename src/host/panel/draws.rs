@@ -116,7 +116,7 @@ pub fn history(ui: &mut Ui, history: &History, chosen: Option<usize>) -> Option<
 
 /// Those that belong to no draw in the list. The others stand at their draws.
 pub fn findings(ui: &mut Ui, inspector: &Inspector) {
-    let Some(all) = &inspector.inspection.findings else { return };
+    let all = &inspector.inspection.findings;
     let is_at_a_draw = |it: &Remark| inspector.rows.iter().flat_map(|row| &row.findings).any(|at| at.text == it.text);
     all.iter().filter(|it| !is_at_a_draw(it)).for_each(|it| remark(ui, it));
     if !all.is_empty() && inspector.inspection.shaders.is_edited() {
@@ -126,9 +126,10 @@ pub fn findings(ui: &mut Ui, inspector: &Inspector) {
 
 fn remark(ui: &mut Ui, remark: &Remark) {
     ui.colored_label(colour_of(remark), format!("{}: {}", remark.severity, remark.message));
-    CollapsingHeader::new("Where, and how to fix it").id_salt(&remark.text).show_unindented(ui, |ui| {
-        ui.label(code(remark.text.split_once('\n').map_or("", |(_, rest)| rest), PLAIN));
-    });
+    if let Some((_, rest)) = remark.text.split_once('\n') {
+        let heading = CollapsingHeader::new("Where, and how to fix it").id_salt(&remark.text);
+        heading.show_unindented(ui, |ui| ui.label(code(rest, PLAIN)));
+    }
 }
 
 fn line(ui: &mut Ui, words: &str, line: &CodeLine) {

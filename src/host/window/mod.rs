@@ -23,6 +23,9 @@ use crate::system::{framebuffer, interrupt, memory};
 /// How often the loop turns while a save is being taken in, or the panel scrolls.
 const BUSY_POLL: Duration = Duration::from_millis(4);
 
+/// In screen coordinates. The picture of a smaller program stays at the top.
+const LEAST_PANEL_HEIGHT: i32 = 600;
+
 #[derive(Default)]
 pub struct Options {
     pub pause_at: Option<u32>,
@@ -43,7 +46,10 @@ pub fn inspect(mut gl_window: GlWindow, inspector: Inspector, options: &Options)
     gl_window.make_current();
     listen_and_pace(&mut gl_window);
     let mut session = Session::show(gl_window, inspector, options);
-    session.panel.toggle(&mut session.gl_window);
+    if !options.no_panel {
+        session.gl_window.heighten_to(LEAST_PANEL_HEIGHT);
+        session.panel.toggle(&mut session.gl_window);
+    }
     session.start(options)?;
     session.run()
 }

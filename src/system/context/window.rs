@@ -136,6 +136,14 @@ impl GlWindow {
         self.measure();
     }
 
+    /// In screen coordinates. One that is as high already stays as it is.
+    pub fn heighten_to(&mut self, wanted: i32) {
+        let (width, height) = self.window.get_size();
+        if height < wanted {
+            self.resize(width, wanted);
+        }
+    }
+
     /// By up to this many screen coordinates, keeping it on the screen. Returns by how many.
     pub fn widen(&mut self, wanted: i32) -> i32 {
         if self.windowed.is_some() || self.window.is_maximized() {
