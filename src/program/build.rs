@@ -88,16 +88,6 @@ impl Build {
         (linked.map(|linked| Self::new(linked, read_stages(sources), setting)), said)
     }
 
-    /// The same shaders, linked again after `prepare`.
-    pub fn relinked(&self, prepare: fn(GLuint)) -> Option<Linked> {
-        let sources: Vec<_> = self.stages.iter().map(|stage| (stage.kind, stage.source.clone())).collect();
-        let prepare_both = |program| {
-            self.setting.prepare.iter().for_each(|own| own(program));
-            prepare(program);
-        };
-        linked::link_prepared(&sources, &prepare_both).0
-    }
-
     /// A program that draws nothing. It serves until the user's first builds.
     pub fn stand_in() -> Self {
         let sources = [

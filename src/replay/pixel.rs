@@ -5,7 +5,7 @@ use std::ffi::CString;
 
 use gl::types::{GLenum, GLuint};
 
-use super::bindings::{bound, new_buffer, with_framebuffers};
+use super::bindings::{bound, with_framebuffers};
 use super::overrides::Step;
 use super::slots::Slot;
 use super::state::DrawState;
@@ -13,7 +13,6 @@ use super::state::coverage::count_samples;
 use super::state::switches::Switch;
 use super::state::uniforms::{self, Place, Shape, Uniform};
 use super::undo::{Changes, with_plain_packing};
-use crate::book::gl_objects::size_of_data;
 use crate::book::utils::read_text;
 use crate::system::gl_query::{check_errors, has_gl_4_3, is_enabled};
 
@@ -139,32 +138,4 @@ impl Step<'_> {
             Outcome::Fails(gl::CULL_FACE)
         })
     }
-
-    /// The first few vertices' `gl_Position`. `capturing` is its vertex shader, linked to hand that to transform
-    /// feedback.
-    pub fn clip_positions(&self, capturing: GLuint, most: usize) -> Vec<[f32; 4]> {
-        let mut points = self.state().vertices.call.clone();
-        points.mode = gl::POINTS;
-        let count = points.count().saturating_mul(points.instances as usize).min(most);
-        let mut positions = vec![[0.0_f32; 4]; count];
-        let (buffer, target) = (new_buffer(&vec![0; 16 * count]), gl::TRANSFORM_FEEDBACK_BUFFER);
-        let mut changes = Changes::default();
-        changes.enable(gl::RASTERIZER_DISCARD, true);
-        changes.save(Slot::BufferBinding(target));
-        changes.save(Slot::BufferRange(target, 0));
-        // SAFETY: the buffer and `positions` are of one size.
-        self.with_program(capturing, || unsafe {
-            gl::BindBufferBase(target, 0, buffer.id());
-            gl::BeginTransformFeedback(gl::POINTS);
-            points.calls().iter().for_each(|call| _ = self.driver.make(call));
-            gl::EndTransformFeedback();
-            gl::GetBufferSubData(target, 0, size_of_data(&positions), positions.as_mut_ptr().cast());
-        });
-        positions
-    }
-}
-
-/// Before a program is linked: has it hand `gl_Position` to transform feedback.
-pub fn capture_positions(program: GLuint) {
-    unsafe { gl::TransformFeedbackVaryings(program, 1, &c"gl_Position".as_ptr(), gl::INTERLEAVED_ATTRIBS) };
 }

@@ -8,11 +8,9 @@ use anyhow::Result;
 use super::draw::{Draw, Fact, Row, Shader, Texture};
 use super::inspection::{Inspection, program_of};
 use super::words;
-use crate::assets::shader::ShaderStage;
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::constant;
 use crate::replay::history::Played;
-use crate::replay::pixel::capture_positions;
 use crate::replay::slots::Slot;
 use crate::replay::state::samplers::Sampler;
 use crate::replay::state::switches::Switch;
@@ -20,9 +18,8 @@ use crate::replay::state::uniforms::{Place, Shape, Uniform};
 use crate::replay::state::vertices::Array;
 use crate::replay::state::{DrawState, FrameState};
 
-/// So many draws that paint nothing are asked where they are, and so many of each one's vertices.
+/// So many draws that paint nothing are asked where they are.
 const MOST_DRAWS_LOCATED: usize = 100;
-const MOST_POSITIONS: usize = 1 << 20;
 
 pub(super) fn played<'a>(draw: &'a DrawState, frame: &'a FrameState) -> PlayedDraw<'a> {
     PlayedDraw::new(draw, &frame.history, frame.number, "draw")
@@ -55,25 +52,19 @@ impl Inspection {
         }
     }
 
-    /// By call: where a draw is that no test stops, and that still paints nothing.
+    /// By call: where each draw is that paints nothing because it is out of view.
     fn whereabouts_of_the_unseen(&mut self, frame: &FrameState) -> Result<HashMap<u64, String>> {
-        let is_unseen = |draw: &&Rc<DrawState>| {
-            let has_two_stages =
-                draw.shaders.sources.iter().map(|it| it.0).eq([ShaderStage::Vertex, ShaderStage::Fragment]);
-            has_two_stages && draw.shows_nothing() && !draw.was_refused && draw.vertices.call.count() > 0
-        };
-        let (programs, mut capturing, mut wanted) =
-            (self.player.programs(frame.number)?, HashMap::new(), HashMap::new());
+        let is_unseen = |draw: &&Rc<DrawState>| draw.shows_nothing() && !draw.was_refused;
+        let (mut capturing, mut wanted) = (HashMap::new(), HashMap::new());
         for draw in frame.draws.iter().filter(is_unseen).take(MOST_DRAWS_LOCATED) {
-            let Some(program) = program_of(draw, frame, programs) else { continue };
-            let link = || self.shaders.build(program)?.relinked(capture_positions);
-            wanted.extend(capturing.entry(program).or_insert_with(link).as_ref().map(|it| (draw.call, it.id())));
+            let shaders = capturing.entry(draw.program()).or_insert_with(|| draw.shaders.capturing_positions());
+            wanted.extend(shaders.clone().map(|shaders| (draw.call, shaders)));
         }
         let mut found = HashMap::new();
         let Some(&first) = wanted.keys().min() else { return Ok(found) };
         self.player.replay(first, &mut |step| {
-            let positions = wanted.get(&step.call.number).map(|&program| step.clip_positions(program, MOST_POSITIONS));
-            let place = positions.filter(|all| all.len() < MOST_POSITIONS).and_then(|all| words::out_of_view(&all));
+            let clip_space = wanted.get(&step.call.number).and_then(|capturing| step.clip_space(&[], capturing));
+            let place = clip_space.and_then(|it| words::out_of_view(&it.positions));
             found.extend(place.map(|place| (step.call.number, place.to_owned())));
             step.make();
         })?;

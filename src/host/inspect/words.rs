@@ -1,6 +1,6 @@
 //! A draw's values, said as the book says them.
 
-use nalgebra_glm::{self as glm, Mat3, Mat4, Vec3};
+use nalgebra_glm::{self as glm, Mat3, Mat4, Vec3, Vec4};
 
 use crate::diagnose::meanings::{is_affine, is_normal_matrix_of, is_perspective, is_roughly};
 use crate::diagnose::words::{blend_factor, constant, draw_mode, number, numbers};
@@ -35,17 +35,12 @@ pub fn setting(values: &[f64], setter: Option<&Call>) -> String {
     setter.map_or_else(|| numbers(values), arguments)
 }
 
-/// How many vertices' values its buffer holds.
-fn capacity(array: &Array) -> usize {
-    array.bytes.len().checked_sub(array.bytes_up_to(0)).map_or(0, |rest| 1 + rest / array.stride.max(1))
-}
-
 pub fn vertices(vertices: &Vertices) -> String {
     let (call, count) = (&vertices.call, vertices.call.count());
     let per_vertex = vertices.arrays.iter().filter(|array| array.is_enabled && array.divisor == 0);
     let (available, one, many) = match call.index_type {
         Some(_) => (Some(vertices.indices.len() / call.index_size()), "index", "indices"),
-        None => (per_vertex.map(capacity).min(), "vertex", "vertices"),
+        None => (per_vertex.map(Array::capacity).min(), "vertex", "vertices"),
     };
     let amount = match available.filter(|&available| available != count) {
         Some(available) if available < count => format!("{count} {many}, but there are only {available}"),
@@ -65,7 +60,7 @@ pub fn attribute(array: &Array, calls: Calls) -> String {
     let kind = if array.gl_type == gl::FLOAT { "float".into() } else { constant(array.gl_type) };
     let each = if array.divisor == 0 { "vertices" } else { "instances" };
     let (values, buffer) = (plural(array.size, &kind), calls.name_of("buffer", array.buffer));
-    format!("attribute {location}: {values} each, for {} {each}, from {buffer}", capacity(array))
+    format!("attribute {location}: {values} each, for {} {each}, from {buffer}", array.capacity())
 }
 
 pub fn target(target: &Target, calls: Calls) -> String {
@@ -106,7 +101,7 @@ pub fn why_unseen(draw: &DrawState) -> Option<String> {
 }
 
 /// Where vertices with these values of `gl_Position` are, if they are all outside one side of the view.
-pub fn out_of_view(positions: &[[f32; 4]]) -> Option<&'static str> {
+pub fn out_of_view(positions: &[Vec4]) -> Option<&'static str> {
     type IsThere = fn(&[f32; 4]) -> bool;
     let places: [(IsThere, &str); 9] = [
         (|position| position.iter().any(|it| !it.is_finite()), "its positions are NaN or infinite"),
@@ -119,7 +114,10 @@ pub fn out_of_view(positions: &[[f32; 4]]) -> Option<&'static str> {
         (|&[_, y, _, w]| y < -w, "below the view"),
         (|&[_, y, _, w]| y > w, "above the view"),
     ];
-    places.into_iter().find(|(is_there, _)| !positions.is_empty() && positions.iter().all(is_there)).map(|it| it.1)
+    places
+        .into_iter()
+        .find(|(is_there, _)| !positions.is_empty() && positions.iter().all(|it| is_there(it.as_ref())))
+        .map(|it| it.1)
 }
 
 /// `all` are those of its draw.
@@ -215,7 +213,10 @@ mod tests {
 
     #[test]
     fn a_draw_is_out_of_view_only_if_all_of_it_is_on_one_side() {
-        assert_eq!(out_of_view(&[[9.0, 0.0, -3.0, -2.0], [0.0, 0.0, -2.0, -1.0]]), Some("behind the camera"));
-        assert_eq!(out_of_view(&[[9.0, 0.0, 0.0, 1.0], [-9.0, 0.0, 0.0, 1.0]]), None);
+        assert_eq!(
+            out_of_view(&[[9.0, 0.0, -3.0, -2.0], [0.0, 0.0, -2.0, -1.0]].map(Vec4::from)),
+            Some("behind the camera")
+        );
+        assert_eq!(out_of_view(&[[9.0, 0.0, 0.0, 1.0], [-9.0, 0.0, 0.0, 1.0]].map(Vec4::from)), None);
     }
 }
