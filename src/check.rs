@@ -101,7 +101,7 @@ fn check_recording(
         .filter(|_| wants_pictures)
         .map(|&frame| Replayer::new(recording, Painting::Exact, None)?.picture(frame));
     if let Some(blank) = checked.blank {
-        report.findings.extend(if_it_lasts(blank, recording, recorder)?);
+        add_blank_window(&mut report.findings, if_it_lasts(blank, recording, recorder)?);
     }
     report.note(what_was_seen(recording, frames, checked.programs));
     if !report.findings.has_errors() {
@@ -139,11 +139,20 @@ fn if_it_lasts(blank: Blank, recording: &Recording, recorder: Option<&mut Record
     }))
 }
 
+/// If the override of a warning has brought something into view, that warning is the cause.
+fn add_blank_window(findings: &mut Findings, blank: Option<Finding>) {
+    let Some(blank) = blank else { return };
+    match findings.iter_mut().find(|finding| finding.is_proved) {
+        Some(cause) => *cause = cause.clone().error_if(blank.is_error()).note("so nothing shows"),
+        None => findings.add(blank),
+    }
+}
+
 /// With `trouble`, also those in the frame that the program never finished.
 pub fn findings(recording: &Recording, frames: &[u32], trouble: Option<&Trouble>) -> Result<Findings> {
     let Checked { mut findings, blank, .. } = examine(recording, frames, trouble)?;
     if let Some(blank) = blank {
-        findings.extend(if_it_lasts(blank, recording, None)?);
+        add_blank_window(&mut findings, if_it_lasts(blank, recording, None)?);
     }
     Ok(findings)
 }

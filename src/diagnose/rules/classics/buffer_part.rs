@@ -79,5 +79,5 @@ fn describe(frame: &Frame, draw: &PlayedDraw, buffer: GLuint, held: usize) -> Op
         .fix(format!("give the number of {what}, which is {held}"))
         .spoils(Aspect::Primitives);
     // A key may choose another part.
-    Some(arrays_for_elements(draw, count).unwrap_or(finding).error_if(false))
+    Some(Finding { is_proved: true, ..arrays_for_elements(draw, count).unwrap_or(finding) }.error_if(false))
 }

@@ -78,22 +78,30 @@ pub fn depth(frame: &Frame, draws: &[&PlayedDraw]) -> Option<Finding> {
 
 pub fn colour(frame: &Frame, draws: &[&PlayedDraw]) -> Option<Finding> {
     let bit = gl::COLOR_BUFFER_BIT;
-    let first = draws.iter().find(|draw| draw.state.target.is_window)?;
-    let is_painted_over = |draw: &PlayedDraw| draw.state.target.is_window && draw.state.fills_its_viewport();
-    let is_cleared = clears(frame, first, bit).iter().any(|clear| !clear.is_masked());
-    if is_cleared || copies(frame, bit) || frame.draws.iter().any(is_painted_over) || has_refused(frame, "glClear") {
-        return None;
-    }
-    // The colour that the window has had all along.
-    let has_been_cleared = frame.calls.iter().any(|it| it.call.is_clear() && it.call.cleared_bits() & bit != 0);
+    let keeps_its_colours = |draw: &&&PlayedDraw| {
+        let target = &draw.state.target;
+        // A texture may be meant to build up, unless it holds a scene whose depth starts afresh.
+        let is_a_picture = target.is_window || !clears(frame, draw, gl::DEPTH_BUFFER_BIT).is_empty();
+        let is_painted_over = |other: &PlayedDraw| other.state.target == *target && other.state.fills_its_viewport();
+        is_a_picture
+            && !target.colours.is_empty()
+            && clears(frame, draw, bit).iter().all(|clear| clear.is_masked())
+            && !frame.draws.iter().any(is_painted_over)
+    };
+    let first =
+        draws.iter().find(keeps_its_colours).filter(|_| !copies(frame, bit) && !has_refused(frame, "glClear"))?;
+    // The colour that the target has had all along.
+    let has_been_cleared = frame.calls.iter().any(|it| {
+        let is_there = it.slots.iter().copied().eq(first.state.target.textures.iter().copied().map(Slot::Painted));
+        it.call.is_clear() && it.call.cleared_bits() & bit != 0 && is_there
+    });
     let ground = if has_been_cleared { clear_value(frame, Switch::ClearColour, &[0.0; 4]) } else { vec![0.0; 4] };
     let depth_clear = clears(frame, first, gl::DEPTH_BUFFER_BIT).first().and_then(|clear| frame.played(clear.call));
     frame.changes_with(vec![(first.state.call, Override::ClearBefore(bit, ground))]).then(|| {
         first
             .error("clear", "the colour buffer is not cleared, so what moves leaves a trail")
             .at(depth_clear, "this clears only the depth")
-            .note("after a swap, what the back buffer holds is undefined")
-            .fix("call `glClear(GL_COLOR_BUFFER_BIT)` at the start of each frame")
+            .fix("call `glClear(GL_COLOR_BUFFER_BIT)` before the first draw into it, in each frame")
             .spoils(Aspect::Target)
             // A trail may be meant.
             .error_if(false)

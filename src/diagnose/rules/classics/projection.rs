@@ -4,7 +4,7 @@ use nalgebra_glm::Mat4;
 
 use super::Frame;
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::meanings::is_perspective;
+use crate::diagnose::meanings::{is_affine, is_perspective};
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::rules::data_flow::places_vertices;
 use crate::diagnose::rules::frame::for_each;
@@ -18,6 +18,8 @@ struct Perspective {
     near: f32,
     /// 1 / tan(fovy / 2), and the aspect ratio. `None` if the other factors have changed the shape.
     shape: Option<(f32, f32)>,
+    /// Whether the matrix has no other factor.
+    is_alone: bool,
 }
 
 impl Perspective {
@@ -30,7 +32,21 @@ impl Perspective {
         }
         let near = (matrix.m34 + depth_scale * matrix.m44) / (depth_scale - 1.0);
         let is_square = [(x, y), (x, w), (y, w)].iter().all(|(a, b)| a.dot(b).abs() <= 1e-4 * a.norm() * b.norm());
-        Some(Self { near, shape: is_square.then(|| (y.norm() / w.norm(), x.norm().recip() * y.norm())) })
+        Some(Self {
+            near,
+            shape: is_square.then(|| (y.norm() / w.norm(), y.norm() / x.norm())),
+            is_alone: is_perspective(matrix),
+        })
+    }
+
+    /// A draw that has a product often has its model-view too, and that can be divided out.
+    fn in_draw(draw: &PlayedDraw, uniform: &Uniform) -> Option<Self> {
+        let matrix = uniform.matrix()?;
+        let whole = Self::of(&matrix)?;
+        let others = draw.state.uniforms.iter().filter(|it| it.is_matrix()).filter_map(Uniform::matrix);
+        let mut quotients = others.filter(is_affine).filter_map(|other| Some(matrix * other.try_inverse()?));
+        let alone = quotients.find(is_perspective).filter(|_| !whole.is_alone).as_ref().and_then(Self::of);
+        Some(Self { near: whole.near, ..alone.unwrap_or(whole) })
     }
 }
 
@@ -38,12 +54,13 @@ pub fn check(frame: &Frame, draws: &[&PlayedDraw]) -> Option<Finding> {
     let mut seen = Vec::new();
     for &draw in draws {
         for uniform in draw.state.uniforms.iter().filter(|it| it.gl_type == gl::FLOAT_MAT4) {
-            let Some(perspective) = uniform.matrix().as_ref().and_then(Perspective::of) else { continue };
             let key = (draw.state.program(), &uniform.name, &draw.state.switches[Switch::Viewport]);
-            if seen.contains(&key) || !places_vertices(draw, &uniform.name) {
+            if seen.contains(&key) {
                 continue;
             }
             seen.push(key);
+            let perspective = Perspective::in_draw(draw, uniform).filter(|_| places_vertices(draw, &uniform.name));
+            let Some(perspective) = perspective else { continue };
             let flaws = [near_plane, degrees, aspect];
             if let Some(finding) = flaws.iter().find_map(|flaw| flaw(frame, draw, uniform, &perspective)) {
                 let finding = finding.at(draw.sender(uniform), "it is sent here");
@@ -65,12 +82,14 @@ fn near_plane(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: 
     if distance == 0.0 || near > 1e-4 * distance {
         return None;
     }
+    // Any further out, it could cut into the scene.
+    let better = (0.005 * distance).min(0.1);
     let further_out = Override::of_draw(move |draw| {
         for uniform in draw.uniforms.iter_mut().filter(|it| it.gl_type == gl::FLOAT_MAT4) {
             let mut matrix = uniform.matrix().unwrap_or_default();
             if Perspective::of(&matrix).is_some_and(|it| (it.near - near).abs() < 1e-4 * distance) {
                 matrix.set_row(2, &matrix.row(3).clone_owned());
-                matrix.m34 -= 0.01 * distance;
+                matrix.m34 -= 2.0 * better;
                 *uniform = uniform.holding(&matrix);
             }
         }
@@ -81,7 +100,7 @@ fn near_plane(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: 
         draw.error("matrix-projection", format!("the near plane of `{}` is at {at}", uniform.name))
             .note("so nearly every point has the same depth, and the depth test cannot tell near from far")
             .fix("put the near plane as far out as the scene allows, such as at 0.1")
-            .error_if(near < 1e-6 * distance)
+            .error_if(near < 1e-3 * better)
     })
 }
 
@@ -126,7 +145,7 @@ fn aspect(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: &Per
         is(proper.floor()).then_some("dividing two `int`s gives that, since it drops the fraction")
     };
     // In a product, a model that is scaled along one axis gives the same numbers.
-    if !uniform.matrix().is_some_and(|matrix| is_perspective(&matrix)) && cause.is_none() {
+    if !perspective.is_alone && cause.is_none() {
         return None;
     }
     let message = format!(
@@ -150,7 +169,7 @@ mod tests {
     fn a_perspective_is_read_out_of_a_product() {
         let pose = glm::translation(&glm::vec3(1.0, 2.0, -7.0)) * glm::rotation(0.7, &glm::vec3(1.0, 2.0, 3.0));
         let product = glm::perspective(1.5, 1.0, 0.25, 90.0) * pose * glm::scaling(&glm::vec3(3.0, 3.0, 3.0));
-        let Perspective { near, shape } = Perspective::of(&product).unwrap();
+        let Perspective { near, shape, .. } = Perspective::of(&product).unwrap();
         let (focal_length, aspect) = shape.unwrap();
         assert!((near - 0.25).abs() + (aspect - 1.5).abs() + (focal_length - 0.5_f32.tan().recip()).abs() < 1e-4);
         assert!(Perspective::of(&pose).is_none() && Perspective::of(&Mat4::zeros()).is_none());

@@ -52,5 +52,5 @@ fn of_its_pass(frame: &Frame, first: &PlayedDraw) -> Option<Finding> {
     };
     // A program may use only a part of a target on purpose.
     let finding = finding.related(sizer, "the target gets its size here").fix(fix).error_if(false);
-    Some(finding.spoils(Aspect::Switch(Switch::Viewport)))
+    Some(Finding { is_proved: true, ..finding }.spoils(Aspect::Switch(Switch::Viewport)))
 }
