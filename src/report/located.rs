@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::sources::Sources;
 use crate::book::utils::error_name;
 use crate::diagnose::finding::{Edit, Finding, Mark, Severity, ShaderLine, Site};
-use crate::diagnose::rules::gl_error::broken_rule;
+use crate::diagnose::rules::broken_rule::broken_rule;
 use crate::diagnose::words::ordinal;
 use crate::record::recording::lines::Location;
 use crate::replay::history::Played;
@@ -175,7 +175,7 @@ impl Located {
                 error.message.as_deref().map(|it| it.trim_start_matches(&format!("{} in ", error_name(error.code))));
             let message = message.filter(|it| !played.call.to_string().starts_with(it));
             let said = message.map(|message| format!(". The driver says: {message}")).unwrap_or_default();
-            Some(format!("{}: {}{said}", error_name(error.code), broken_rule(played.name(), error.code)))
+            Some(format!("{}: {}{said}", error_name(error.code), broken_rule(played, error.code)))
         });
         let Finding { id, severity, message, mut notes, fix, draws, frames: (frame, _), edit, .. } = finding;
         if frame > 2 && id != "picture" {

@@ -268,7 +268,8 @@ fn several_programs_give_a_line_each_and_the_worst_status() {
     let said = sandbox.expect(2, &arguments).0;
     let verdicts: Vec<&str> =
         said.lines().filter_map(|line| line.split(' ').next()).filter(|word| !word.is_empty()).collect();
-    assert_eq!(verdicts[..7], ["has", "error", "differs", "different", "different", "the", "identical"]);
+    // Each has the refused call of the book's Program 9.2, which `check` fails.
+    assert_eq!(verdicts[..6], ["has", "different", "error", "different", "the", "identical"]);
     assert_mentions(&said, &["crashed", "2 winding: a+winding, d+winding+thin", "1 shape"]);
     let page = std::fs::read_to_string(sandbox.path("class.html")).unwrap();
     // A pass has no wipe, and the reference comes first in the grid.
