@@ -14,8 +14,8 @@ use crate::diagnose::differences::stage_outputs::Symptom;
 use crate::diagnose::finding::Edit;
 use crate::replay::state::programs::Shaders;
 
-/// Each costs a compile and a draw.
-const MOST_EDITS: usize = 200;
+/// Each costs a draw.
+const MOST_EDITS: usize = 400;
 const MOST_RANKED: usize = 2000;
 /// Texts that differ in more places than this, or in longer ones, are written in different ways.
 const MOST_REPLACEMENTS: usize = 8;
@@ -60,7 +60,7 @@ pub fn small_edits(own: &Shaders, expected: &Shaders, symptom: &Symptom) -> Vec<
                 raw_tokens(&guess.text).into_iter().any(|it| unused.iter().any(|name| *name == guess.text[it.clone()]));
             // Of equal edits, such as of a sign, the one nearest to the result is the plainest.
             let order = (!uses_more, 2 * guess.rarity - gain, Reverse((*stage, guess.line)));
-            let proposal = Proposal { stage: *stage, line: guess.line, edit, text, is_a_guess: true };
+            let proposal = Proposal { stage: *stage, line: guess.line, edit, text, expression: guess.expression };
             found.push((order, shader.loops.is_empty(), proposal));
         }
     }
@@ -70,14 +70,15 @@ pub fn small_edits(own: &Shaders, expected: &Shaders, symptom: &Symptom) -> Vec<
 }
 
 /// Without its comments.
-fn code_of(text: &str) -> String {
+pub fn code_of(text: &str) -> String {
     Source::from_text("", text).code()
 }
 
 /// For texts that are mostly the same: each place where they differ by itself, and then all of a stage's together.
 pub fn line_replacements(own: &Shaders, expected: &Shaders) -> Vec<Proposal> {
     let mut proposals = Vec::new();
-    for (stage, text) in &own.sources {
+    // An empty shader was not read from its file, and no line of it is to blame.
+    for (stage, text) in own.sources.iter().filter(|(_, text)| !text.trim().is_empty()) {
         let [code, expected_code] = [text, expected.source(*stage).unwrap_or_default()].map(code_of);
         let [lines, expected_lines] =
             [&code, &expected_code].map(|code| code.lines().map(str::trim).collect::<Vec<_>>());
@@ -95,7 +96,7 @@ pub fn line_replacements(own: &Shaders, expected: &Shaders) -> Vec<Proposal> {
                 before: lines[old.clone()].join(" "),
                 after: expected_lines[new.clone()].join(" ").trim().into(),
             };
-            Proposal { stage: *stage, line: (old.start + 1).min(lines.len()), edit, text, is_a_guess: false }
+            Proposal { stage: *stage, line: (old.start + 1).min(lines.len()), edit, text, expression: None }
         };
         let is_short =
             |(_, old, new): &&(DiffTag, Range<usize>, Range<usize>)| old.len().max(new.len()) <= MOST_LINES_REPLACED;

@@ -10,13 +10,14 @@ mod one_draw;
 mod pairing;
 mod search;
 mod slips;
+mod variants;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::differences::{Diagnosis, Fix, Pair, Sides, clear, draws, motion, switch, target};
+use super::differences::{Diagnosis, Fix, Pair, Sides, clear, counterparts, draws, motion, switch, target};
 use super::finding::{Aspect, Finding, Subject};
 use super::findings::{Findings, are_one};
 use super::meanings::{Basis, view_by_vote};
@@ -85,7 +86,19 @@ impl CauseSearch<'_, '_> {
         let view = view_by_vote(&paired.iter().map(|(own, other)| (&***own, &***other)).collect::<Vec<_>>());
         let motion = motion::of_the_torus(self.replayer.recording, actual.number, &paired, expected)?;
         self.replayer.make_current();
-        let sides = Sides { actual: &actual, expected, draws: &draws, paired: &paired, motion, whose: self.whose };
+        let differently_written = paired.iter().filter(|(own, other)| own.shaders.sources != other.shaders.sources);
+        let right_factors = differently_written
+            .flat_map(|(own, other)| counterparts::right_factors(own, other).into_iter().map(|it| (own.call, it)))
+            .collect();
+        let sides = Sides {
+            actual: &actual,
+            expected,
+            draws: &draws,
+            paired: &paired,
+            right_factors,
+            motion,
+            whose: self.whose,
+        };
         let mut pairs = Vec::new();
         for &(own, other) in &paired {
             let draw = PlayedDraw::new(own, &actual.history, actual.number, name_of(other));

@@ -1,6 +1,5 @@
 //! Finds which of the reference's values a draw needs, to paint by itself what its partner paints.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -11,26 +10,32 @@ use image::RgbImage;
 use super::edits::{line_replacements, small_edits};
 use super::goal;
 use super::search::fewest;
+use super::variants::Variants;
 use crate::diagnose::differences::shader_logic::{self, Proposal};
 use crate::diagnose::differences::stage_outputs::{self, Symptom};
 use crate::diagnose::differences::{Candidates, Fix, Pair, other_shaders, switch, texture, uniform, vertices};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::findings::Findings;
 use crate::replay::overrides::{Override, Step};
-use crate::replay::state::programs::{Failure, Shaders};
+use crate::replay::state::programs::Shaders;
 
-/// Each costs a compile and a draw, so that is done when it is first tried.
-struct EditedShaders {
-    proposal: Proposal,
-    built: OnceCell<Option<Rc<Shaders>>>,
+/// The likeliest guesses are built one by one, since `Variants` takes longer to build than one of them.
+const TRIED_ALONE: usize = 6;
+
+/// An edit, and the shaders with it.
+type Edited = (Proposal, Rc<Shaders>);
+
+/// What is known of one program's shaders.
+struct Suspect {
+    /// The guesses that worked in earlier draws, and then the reference's lines in place of the program's.
+    edits: Vec<Edited>,
+    /// Whether they are wrong in a way that no guess mends.
+    is_unexplained: bool,
 }
 
-/// It keeps what it has learnt of each program's shaders, for the next draw with them.
+/// It keeps what it has learnt of each program and its partner, for the next draw with them.
 #[derive(Default)]
-pub struct DrawSearch {
-    replacements: HashMap<(GLuint, GLuint), Vec<EditedShaders>>,
-    edits: HashMap<(GLuint, GLuint), Vec<EditedShaders>>,
-}
+pub struct DrawSearch(HashMap<(GLuint, GLuint), Suspect>);
 
 struct Attempt<'a> {
     step: &'a Step<'a>,
@@ -58,44 +63,72 @@ impl Attempt<'_> {
         Ok(Some(fewest(likely, fixes.len(), distance)?).filter(|found| found.is_whole).map(|found| found.chosen))
     }
 
-    /// The first of the edits that gives the goal, with one of these sets of values. It is moved to the front, since
-    /// the next draw with these shaders will need it too.
-    fn working_edit(
-        &self,
-        edits: &mut [EditedShaders],
-        values: &[&[Override]],
-    ) -> Result<Option<(Proposal, Override)>> {
-        let own = &self.pair.draw.state.shaders;
-        for (index, EditedShaders { proposal, built }) in edits.iter().enumerate() {
-            let build = || Shaders::build(&own.with_source(proposal.stage, &proposal.text), None).map(Rc::new);
-            let Some(shaders) = built.get_or_init(build) else { continue };
+    /// Whether these overrides of the shaders give the goal, with one of the sets of values.
+    fn is_reached(&self, shaders: &[Override], values: &[&[Override]]) -> Result<bool> {
+        for values in values {
+            if self.distance(&[values, shaders].concat())? == 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn with(&self, shaders: &Rc<Shaders>) -> Override {
+        other_shaders::with_edited(self.pair, shaders.clone())
+    }
+
+    fn first_that_works(&self, edits: &[Edited], values: &[Override]) -> Result<Option<Edited>> {
+        for edit in edits {
+            if self.is_reached(&[self.with(&edit.1)], &[values])? {
+                return Ok(Some(edit.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first of the guesses that gives the goal, with the program's own values or with the likely ones.
+    fn working_guess(&self, guesses: &[Proposal], likely: &[Override]) -> Result<Option<Edited>> {
+        let (own, mut variants) = (&self.pair.draw.state.shaders, HashMap::new());
+        let values: &[&[Override]] = if likely.is_empty() { &[&[]] } else { &[&[], likely] };
+        for (index, guess) in guesses.iter().enumerate() {
+            if index >= TRIED_ALONE
+                && let Some(all) = variants
+                    .entry((guess.stage as u8, &guess.expression))
+                    .or_insert_with(|| Variants::build(own, guess, guesses))
+            {
+                let Some(choice) = all.choosing(index) else { continue };
+                if !self.is_reached(&[self.with(&all.shaders), choice], values)? {
+                    continue;
+                }
+            }
+            let Some((guess, shaders)) = built(own, guess.clone()) else { continue };
             // A guess that does without one of the program's uniforms is right by luck.
             let keeps_all =
                 own.uniforms.iter().all(|used| shaders.uniforms.iter().any(|still| still.name == used.name));
-            if proposal.is_a_guess && !keeps_all {
-                continue;
-            }
-            let change = other_shaders::with_edited(self.pair, shaders.clone());
-            for values in values {
-                if self.distance(&[values, std::slice::from_ref(&change)].concat())? == 0 {
-                    edits[..=index].rotate_right(1);
-                    return Ok(Some((edits[0].proposal.clone(), change)));
-                }
+            if keeps_all && self.is_reached(&[self.with(&shaders)], values)? {
+                return Ok(Some((guess, shaders)));
             }
         }
         Ok(None)
     }
 
     /// The edit, and those of the likely fixes that are needed beside it.
-    fn with_edit<'f>(&self, likely: Vec<Fix<'f>>, change: Override, finding: Finding) -> Result<Vec<Fix<'f>>> {
+    fn with_edit<'f>(
+        &self,
+        (proposal, shaders): Edited,
+        likely: Vec<Fix<'f>>,
+        symptom: &Symptom,
+    ) -> Result<Vec<Fix<'f>>> {
+        let (change, finding) = (self.with(&shaders), shader_logic::fixed_by(self.pair, proposal, symptom));
         let chosen = self.fewest(&likely, likely.len(), std::slice::from_ref(&change))?.unwrap_or_default();
         let edit = self.pair.fix(change, move || finding.clone());
         Ok([edit].into_iter().chain(picked(likely, &chosen)).collect())
     }
 }
 
-fn unbuilt(proposals: Vec<Proposal>) -> Vec<EditedShaders> {
-    proposals.into_iter().map(|proposal| EditedShaders { proposal, built: OnceCell::new() }).collect()
+fn built(own: &Shaders, proposal: Proposal) -> Option<Edited> {
+    let shaders = Shaders::build(&own.with_source(proposal.stage, &proposal.text), None)?;
+    Some((proposal, shaders.into()))
 }
 
 fn picked<'a>(fixes: Vec<Fix<'a>>, chosen: &[usize]) -> Vec<Fix<'a>> {
@@ -118,13 +151,13 @@ impl DrawSearch {
             return Ok(Vec::new());
         }
         let (own, expected) = (&pair.draw.state.shaders, &pair.expected.shaders);
-        let key = (own.program, expected.program);
-        let replacements = self.replacements.entry(key).or_insert_with(|| unbuilt(line_replacements(own, expected)));
-        let is_built_from_text = matches!(own.failure, None | Some(Failure::Compile { .. } | Failure::Link { .. }));
-        if is_built_from_text && let Some((proposal, change)) = attempt.working_edit(replacements, &[&[]])? {
-            return attempt.with_edit(Vec::new(), change, shader_logic::fixed_by(pair, proposal, &Symptom::Unknown));
-        }
-        if own.failure.is_some() {
+        let suspect = self.0.entry((own.program, expected.program)).or_insert_with(|| Suspect {
+            edits: line_replacements(own, expected).into_iter().filter_map(|it| built(own, it)).collect(),
+            is_unexplained: false,
+        });
+        if let Some(edit) = attempt.first_that_works(&suspect.edits, &[])? {
+            return attempt.with_edit(edit, Vec::new(), &Symptom::Unknown);
+        } else if own.failure.is_some() {
             return Ok(vec![shader_logic::whole_draw(pair, Symptom::Unknown)]);
         }
 
@@ -135,25 +168,26 @@ impl DrawSearch {
         let (likely, mut fixes) = (candidates.likely.len(), candidates.likely);
         let with_likely = overrides_of(&fixes);
         if attempt.distance(&with_likely)? > 0
-            && let Some((proposal, change)) = attempt.working_edit(replacements, &[&with_likely])?
+            && let Some(edit) = attempt.first_that_works(&suspect.edits, &with_likely)?
         {
-            return attempt.with_edit(fixes, change, shader_logic::fixed_by(pair, proposal, &Symptom::Unknown));
+            return attempt.with_edit(edit, fixes, &Symptom::Unknown);
         }
-        fixes.extend(candidates.others);
+        // With shaders that are known to be wrong, an unlikely value could work only by luck.
+        fixes.extend(candidates.others.into_iter().filter(|_| !suspect.is_unexplained));
         if let Some(chosen) = attempt.fewest(&fixes, likely, &[])? {
             return Ok(picked(fixes, &chosen));
         }
         fixes.truncate(likely);
 
         let symptom = stage_outputs::compare(step, pair, &[given, &with_likely].concat());
-        if !known.has_error_in(pair.draw.call().place, &Aspect::Shaders) {
-            let edits = self.edits.entry(key).or_insert_with(|| unbuilt(small_edits(own, expected, &symptom)));
-            if let Some((proposal, change)) = attempt.working_edit(edits, &[&[], &with_likely])? {
-                return attempt.with_edit(fixes, change, shader_logic::fixed_by(pair, proposal, &symptom));
-            }
-            // They would fail in the next draw too.
-            edits.clear();
+        if !suspect.is_unexplained
+            && !known.has_error_in(pair.draw.call().place, &Aspect::Shaders)
+            && let Some(edit) = attempt.working_guess(&small_edits(own, expected, &symptom), &with_likely)?
+        {
+            suspect.edits.insert(0, edit.clone());
+            return attempt.with_edit(edit, fixes, &symptom);
         }
+        suspect.is_unexplained = true;
         Ok(vec![shader_logic::whole_draw(pair, symptom)])
     }
 }

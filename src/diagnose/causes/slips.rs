@@ -13,6 +13,8 @@ pub struct Guess {
     /// The bytes of the code to replace with `text`.
     pub bytes: Range<usize>,
     pub text: String,
+    /// The right-hand side that those bytes are in.
+    pub expression: Option<Range<usize>>,
     /// How unlikely it is. Each step halves its chance.
     pub rarity: i32,
 }
@@ -37,7 +39,7 @@ type Slip = fn(&Expression, Range<usize>) -> Vec<Replacement>;
 
 const COMMON_SLIPS: [Slip; 5] = [sign, twin, order, wrapping, swizzle];
 const OTHER_SLIPS: [Slip; 6] = [constant, operator, variable, left_out_matrix, left_out_variable, left_out_constant];
-const BEFORE_AN_EXPRESSION: [&str; 8] = ["=", "+=", "-=", "*=", "/=", "return", "if", "layout"];
+const BEFORE_A_VALUE: [&str; 6] = ["=", "+=", "-=", "*=", "/=", "return"];
 /// Words that are taken for each other.
 const TWINS: [[&str; 2]; 5] = [["min", "max"], ["sin", "cos"], ["floor", "ceil"], ["dot", "cross"], ["cw", "ccw"]];
 
@@ -139,7 +141,9 @@ fn order(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
         let between = &it.code[it.places[a.end - 1].end..it.places[b.start].start];
         (a.start..b.end, format!("{}{between}{}", it.text(b.clone()), it.text(a.clone())))
     };
-    let arguments = <[_; 2]>::try_from(it.arguments(&term)).ok().map(|[a, b]| swapped(a, b));
+    let all = it.arguments(&term);
+    let pairs = (0..all.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let arguments: Vec<_> = pairs.map(|(first, second)| swapped(all[first].clone(), all[second].clone())).collect();
     let operands =
         it.term(term.end + 1).filter(|_| ["-", "*"].contains(&it.word(term.end))).map(|next| swapped(term, next));
     arguments.into_iter().chain(operands).collect()
@@ -193,7 +197,13 @@ fn operator(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
 fn variable(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
     let name = it.word(term.start);
     let others = it.type_of(name).into_iter().flat_map(|kind| it.named(kind)).filter(|other| *other != name);
-    others.map(|other| (term.start..term.start + 1, other.into())).collect()
+    let mut replacements: Vec<Replacement> = others.map(|other| (term.start..term.start + 1, other.into())).collect();
+    if it.type_of(it.text(term.clone())) == Some("vec3") {
+        replacements.extend(it.named("vec4").map(|other| (term.clone(), format!("{other}.xyz"))));
+    } else if it.word(term.end - 1) == "xyz" {
+        replacements.extend(it.named("vec3").map(|other| (term.clone(), other.into())));
+    }
+    replacements
 }
 
 fn left_out_matrix(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
@@ -219,8 +229,8 @@ fn left_out_variable(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
 }
 
 fn left_out_constant(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
-    let floats = it.numbers.iter().filter(|number| number.contains('.') && term.end == it.words.len());
-    let endings = floats.flat_map(|number| ["+", "-", "*"].map(|operator| format!("{operator} {number}")));
+    let floats = it.numbers.iter().filter(|number| number.contains('.') && ["", ")"].contains(&it.word(term.end)));
+    let endings = floats.flat_map(|number| ["+", "-", "*", "/"].map(|operator| format!("{operator} {number}")));
     endings.map(|ending| (term.clone(), format!("{} {ending}", it.text(term.clone())))).collect()
 }
 
@@ -232,10 +242,8 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
     let variables = globals.chain(locals).filter(|variable| !variable.0.starts_with("gl_")).collect();
     let (expanded, unused, mut guesses) = (&shader.expanded, unused_variables(shader), Vec::new());
     for statement in expanded.tokens.split(|token| [";", "{", "}"].contains(&expanded.word(token))) {
-        let Some(start) = statement.iter().position(|token| BEFORE_AN_EXPRESSION.contains(&expanded.word(token)))
-        else {
-            continue;
-        };
+        let starts_it = |word: &str| BEFORE_A_VALUE.contains(&word) || word == "if" || word == "layout";
+        let Some(start) = statement.iter().position(|token| starts_it(expanded.word(token))) else { continue };
         let tokens = &statement[start + 1..];
         if tokens.iter().any(|token| token.is_from_a_macro) {
             continue;
@@ -244,6 +252,8 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
             "layout" => vec![(twin as Slip, 0)],
             _ => COMMON_SLIPS.map(|slip| (slip, 0)).into_iter().chain(OTHER_SLIPS.map(|slip| (slip, 2))).collect(),
         };
+        let assigns = statement.iter().rposition(|token| BEFORE_A_VALUE.contains(&expanded.word(token)));
+        let value = assigns.and_then(|at| Some(statement.get(at + 1)?.origin.start..statement.last()?.origin.end));
         let (words, places) = tokens.iter().map(|token| (expanded.word(token), token.origin.clone())).unzip();
         let expression = Expression { code, words, places, variables: &variables, unused: &unused, numbers };
         for term in (0..tokens.len()).filter_map(|start| expression.term(start)) {
@@ -252,7 +262,9 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
                 let rarity = rarity + replacements.len().max(1).ilog2() as i32;
                 for (replaced, text) in replacements {
                     let (first, last) = (&tokens[replaced.start], &tokens[replaced.end - 1]);
-                    guesses.push(Guess { line: first.line, bytes: first.origin.start..last.origin.end, text, rarity });
+                    let bytes = first.origin.start..last.origin.end;
+                    let expression = value.clone().filter(|value| value.start <= bytes.start);
+                    guesses.push(Guess { line: first.line, bytes, text, expression, rarity });
                 }
             }
         }

@@ -29,8 +29,9 @@ fn matrices(draw: &DrawState) -> Vec<Mat4> {
     draw.uniforms.iter().filter(|it| it.is_matrix()).filter_map(Uniform::matrix).take(MOST_MULTIPLIED).collect()
 }
 
-/// A draw's matrices, and the products of two or three that a shader may make. Only the first factor may project.
-pub fn products(draw: &DrawState) -> Vec<Mat4> {
+/// A draw's matrices, and the products of two or three that a shader may make, each with its factors. Only the first
+/// factor may project.
+fn factorised_products(draw: &DrawState) -> Vec<(Mat4, Vec<Mat4>)> {
     let factors = matrices(draw);
     let mut chains: Vec<Vec<usize>> = (0..factors.len()).map(|index| vec![index]).collect();
     for length in 1..3 {
@@ -39,10 +40,22 @@ pub fn products(draw: &DrawState) -> Vec<Mat4> {
             chains.extend((0..factors.len()).filter(may_follow).map(|next| [&chain[..], &[next]].concat()));
         }
     }
-    let mut products: Vec<Mat4> =
-        chains.iter().map(|chain| chain.iter().map(|&index| factors[index]).product()).collect();
-    products.extend(products.clone().iter().filter(|it| !is_affine(it)).map(|projecting| bias() * projecting));
+    let chains = chains.iter().map(|chain| chain.iter().map(|&index| factors[index]).collect::<Vec<_>>());
+    let mut products: Vec<(Mat4, Vec<Mat4>)> = chains.map(|chain| (chain.iter().product(), chain)).collect();
+    products.extend(products.clone().into_iter().filter(|it| !is_affine(&it.0)).map(|it| (bias() * it.0, it.1)));
     products
+}
+
+pub fn products(draw: &DrawState) -> Vec<Mat4> {
+    factorised_products(draw).into_iter().map(|it| it.0).collect()
+}
+
+/// The matrices of a draw that are surely right, since a product of them is one that the reference has too.
+pub fn right_factors(own: &DrawState, expected: &DrawState) -> Vec<Mat4> {
+    let proper = products(expected);
+    let is_right =
+        |(product, factors): &(Mat4, Vec<Mat4>)| factors.len() > 1 && proper.iter().any(|it| is_near(product, it));
+    factorised_products(own).into_iter().filter(is_right).flat_map(|it| it.1).collect()
 }
 
 /// What the program has done to the reference's vertices, if its own are those moved, rotated or scaled.
@@ -66,6 +79,8 @@ pub fn moves_its_vertices(pair @ Pair { draw, .. }: &Pair) -> bool {
 fn matrix_pool(pair: &Pair, uniform: &Uniform) -> (Vec<Mat4>, Vec<Mat4>) {
     let (meanings, of_the_reference) = (candidates(uniform), products(pair.expected));
     let mut pool: Vec<Mat4> = meanings.iter().map(|&meaning| pair.basis.value(meaning)).collect();
+    // The basis has the identity for what the reference does not tell.
+    pool.retain(|matrix| *matrix != Mat4::identity() || uniform.matrix() == Some(*matrix));
     let mut guesses = Vec::new();
     if meanings.is_empty() || meanings == MATRICES {
         pool.extend(
@@ -133,6 +148,9 @@ pub fn of(pair: &Pair, uniform: &Uniform) -> Counterparts {
             .into(),
         false => (value_pool(pair, uniform), Vec::new()),
     };
+    // Such a matrix is only a part of one of the reference's, so no value of the pool is likely to be meant for it.
+    let is_right_factor = !guesses.is_empty()
+        && pair.sides.right_factors.iter().any(|it| it.0 == pair.draw.state.call && Some(it.1) == uniform.matrix());
     let gap =
         |other: &Uniform| other.numbers.iter().zip(&uniform.numbers).map(|(a, b)| (a - b).abs().min(10.0)).sum::<f64>();
     pool.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
@@ -142,9 +160,10 @@ pub fn of(pair: &Pair, uniform: &Uniform) -> Counterparts {
         .filter(|nearest| uniform.numbers.len() > 1 && (uniform.matrix().is_some() || is_roughly(uniform, nearest)));
     let is_known =
         nearest.is_some_and(|nearest| is_roughly(uniform, nearest)) && (uniform.is_matrix() || namesake.is_none());
-    let likely = if is_known { nearest.cloned() } else { namesake.clone().or(nearest.cloned()) };
+    let likely =
+        if is_known { nearest.cloned() } else { namesake.clone().or(nearest.filter(|_| !is_right_factor).cloned()) };
     let mut others: Vec<Uniform> = Vec::new();
-    for other in namesake.into_iter().chain(pool).chain(guesses) {
+    for other in namesake.into_iter().chain(pool).chain(guesses.into_iter().filter(|_| !is_right_factor)) {
         if !others.iter().chain(&likely).chain([uniform]).any(|known| is_roughly(known, &other)) {
             others.push(other);
         }

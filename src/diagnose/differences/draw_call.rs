@@ -27,10 +27,6 @@ pub fn finding(Pair { draw, expected, whose, .. }: &Pair) -> Finding {
             .fix(format!("use `{proper}`"))
     } else if let Some(finding) = arrays_for_elements(draw, proper.count()).filter(|_| proper.index_type.is_some()) {
         return finding;
-    } else if own.index_type != proper.index_type {
-        let [own, proper] = [own, proper]
-            .map(|it| it.index_type.map_or("no indices".into(), |it| format!("`{}` indices", constant(it))));
-        draw.error("index-type", format!("the {name} takes {own}, and {whose} takes {proper}"))
     } else if own.instances != proper.instances {
         draw.error(
             "draw-count",
@@ -43,6 +39,10 @@ pub fn finding(Pair { draw, expected, whose, .. }: &Pair) -> Finding {
             format!("the {name} has a count of {}, and should have {}", own.count(), proper.count()),
         )
         .fix(format!("give the number of {what}: not of triangles, floats or bytes"))
+    } else if own.index_type != proper.index_type {
+        let [own, proper] = [own, proper]
+            .map(|it| it.index_type.map_or("no indices".into(), |it| format!("`{}` indices", constant(it))));
+        draw.error("index-type", format!("the {name} takes {own}, and {whose} takes {proper}"))
     } else if own.start() != proper.start() {
         draw.error(
             "draw-count",

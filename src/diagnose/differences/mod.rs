@@ -25,6 +25,8 @@ pub mod window;
 use std::ops::Range;
 use std::rc::Rc;
 
+use nalgebra_glm::Mat4;
+
 use super::finding::Finding;
 use super::meanings::Basis;
 use super::motion::Motion;
@@ -40,6 +42,8 @@ pub struct Sides<'a> {
     pub draws: &'a [Rc<DrawState>],
     /// Those of them that have a partner among the reference's, with it.
     pub paired: &'a [(&'a Rc<DrawState>, &'a Rc<DrawState>)],
+    /// Matrices that are right in one of those draws, each with that draw's call.
+    pub right_factors: Vec<(u64, Mat4)>,
     /// How the program rotates the torus, if the book does it otherwise.
     pub motion: Option<Motion>,
     /// "the book's" or "the reference's".

@@ -1,6 +1,7 @@
 //! `shader-logic` and `wrong-program`: given the reference's own data, a draw's shaders make another picture.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::stage_outputs::Symptom;
@@ -25,8 +26,8 @@ pub struct Proposal {
     pub edit: Edit,
     /// The whole shader, edited.
     pub text: String,
-    /// False if the new lines are the reference's own.
-    pub is_a_guess: bool,
+    /// The bytes of the shader's code that are the right-hand side which it changes, if it changes only one.
+    pub expression: Option<Range<usize>>,
 }
 
 /// The variables that are named only where they are declared.
@@ -146,7 +147,7 @@ fn unexplained(pair @ Pair { draw, expected, whose, .. }: &Pair, symptom: &Sympt
     let message = format!("the {}'s shaders get the right data, but {}", draw.name, symptom.describe(whose));
     let mut finding = draw.error("shader-logic", message).spoils(Aspect::Shaders);
     let assignments = draw.parsed(stage).map_or(&[][..], |shader| &shader.assignments);
-    let result = assignments.iter().rfind(|it| it.variable.starts_with(symptom.variable())).or(assignments.last());
+    let result = assignments.iter().rfind(|it| it.target.starts_with(symptom.variable())).or(assignments.last());
     if let [(line, _)] | [(line, _), _] = lines_only_in(texts(stage)[0], texts(stage)[1])[..] {
         finding = finding.at_line(draw.shader_line(stage, line, None), "this is the first line that differs");
     } else if let Some(result) = result {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use nalgebra_glm::{Mat4, Vec3, Vec4};
 
 use super::{Pair, other_shaders};
-use crate::assets::shader::ShaderStage::{self, Fragment, TessControl, Vertex};
+use crate::assets::shader::ShaderStage::{self, Fragment, Geometry, TessControl, Vertex};
 use crate::assets::shader::glsl::Storage;
 use crate::compare::pixels;
 use crate::diagnose::meanings::Meaning;
@@ -18,6 +18,7 @@ use crate::replay::state::programs::Shaders;
 use crate::replay::state::target::Target;
 
 const VERTICES_TRIED: usize = 300;
+const MOST_MEMBERS: usize = 8;
 
 /// The first thing that a draw's shaders get wrong.
 pub enum Symptom {
@@ -40,7 +41,8 @@ impl Symptom {
     /// Whether this line of code can cause it.
     pub fn may_come_from(&self, stage: ShaderStage, code: &str) -> bool {
         match self {
-            Self::Primitives { .. } | Self::Position => stage != Fragment,
+            Self::Primitives { .. } => matches!(stage, TessControl | Geometry) || code.starts_with("layout"),
+            Self::Position => stage != Fragment,
             Self::Output { .. } | Self::Colour => !code.starts_with("gl_Position") && !code.starts_with("gl_Tess"),
             Self::Unknown => true,
         }
@@ -49,14 +51,13 @@ impl Symptom {
     /// Of the stages that are unlike the reference's, in order.
     pub fn likeliest_of(&self, stages: &[ShaderStage]) -> Option<ShaderStage> {
         let likeliest = match self {
-            Self::Primitives { .. } if stages.contains(&TessControl) => Some(&TessControl),
             Self::Output { .. } => stages.first(),
             _ => stages.iter().rfind(|stage| self.may_come_from(**stage, "")),
         };
         likeliest.or(stages.last()).copied()
     }
 
-    /// How the name of the variable that shows it begins.
+    /// How the assignment that shows it begins.
     pub fn variable(&self) -> &str {
         match self {
             Self::Primitives { .. } => "gl_TessLevel",
@@ -113,19 +114,23 @@ fn quantity(Pair { basis, expected, .. }: &Pair, values: &[Vec4]) -> Option<(Att
 fn outputs(step: &Step, pair: &Pair, side: &DrawState, feeding: &[Override]) -> Option<Vec<Output>> {
     let text = side.shaders.source(Vertex)?;
     let shader = side.shaders.parsed(Vertex)?;
-    let declared = shader.globals_with(Storage::Out).filter_map(|it| Some((it.name.clone(), it.ty.numeric()?.count())));
+    // GL knows a block's member by the block's name, and the code knows it by the variable's.
+    let declared = shader.globals_with(Storage::Out).flat_map(|global| {
+        let of_gl = global.block.as_ref().filter(|_| global.ty.numeric().is_none()).unwrap_or(&global.name);
+        let leaves = global.ty.leaves(MOST_MEMBERS).into_iter();
+        leaves.map(move |it| (global.name.clone() + &it.path, of_gl.clone() + &it.path, it.ty.count()))
+    });
     let count = pair.expected.vertices.call.count().min(VERTICES_TRIED);
-    let run = |(name, components): (String, usize)| {
-        let capturing =
-            other_shaders::with_shaders(pair, Rc::new(Shaders::build(&[(Vertex, text.into())], Some(&name))?));
-        let floats = step.feedback(&[feeding, &[capturing]].concat(), count * components);
-        let values: Vec<Vec4> = floats
-            .chunks(components)
-            .map(|it| Vec4::from_fn(|index, _| it.get(index).copied().unwrap_or(0.0)))
-            .collect();
+    let run = |(name, captured, components): (String, String, usize)| {
+        let capturing = Rc::new(Shaders::build(&[(Vertex, text.into())], Some(&captured))?);
+        let floats =
+            step.feedback(&[feeding, &[other_shaders::with_shaders(pair, capturing)]].concat(), count * components);
+        let padded = |floats: &[f32]| Vec4::from_fn(|index, _| floats.get(index).copied().unwrap_or(0.0));
+        let values: Vec<Vec4> = floats.chunks(components).map(padded).collect();
         Some(Output { quantity: quantity(pair, &values), name, values })
     };
-    Some([("gl_Position".to_owned(), 4)].into_iter().chain(declared.filter(|it| it.1 <= 4)).filter_map(run).collect())
+    let position = ("gl_Position".into(), "gl_Position".into(), 4);
+    Some([position].into_iter().chain(declared.filter(|it| it.2 <= 4)).filter_map(run).collect())
 }
 
 /// `feeding` gives the draw the reference's data.
@@ -162,7 +167,8 @@ fn compare_outputs(Pair { draw, whose, .. }: &Pair, own: &[Output], proper: &[Ou
         return Some(Symptom::Position);
     }
     let fragment = draw.parsed(Fragment)?;
-    let wrong = own.iter().filter(|it| fragment.global(&it.name).is_some_and(|it| it.is_used)).find_map(|output| {
+    let is_read = |it: &&Output| it.name.contains('.') || fragment.global(&it.name).is_some_and(|input| input.is_used);
+    let wrong = own.iter().filter(is_read).find_map(|output| {
         let name = &output.name;
         let of_its_kind = |other: &&Output| other.quantity.zip(output.quantity).is_some_and(|(a, b)| a.0 == b.0);
         let partner = proper.iter().find(|other| other.name == *name).or(proper.iter().find(of_its_kind))?;

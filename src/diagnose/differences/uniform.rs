@@ -28,12 +28,16 @@ pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
     let mut uniforms: Vec<&Uniform> = pair.draw.state.uniforms.iter().collect();
     // Normals and lights are worked out from the matrices that place things, and go wrong with them.
     uniforms.sort_by_key(|uniform| (!uniform.is_matrix(), is_normal_matrix(uniform)));
+    let mut unlikely = Vec::new();
     for uniform in uniforms {
         let Counterparts { likely, others } = counterparts::of(pair, uniform);
         let fix = |proper: Uniform| pair.fix(with_value(proper.clone()), move || diagnose(pair, uniform, &proper));
         candidates.likely.extend(likely.map(fix));
-        candidates.others.extend(others.into_iter().map(fix));
+        // A wrong product can be put right through either factor, but one of them may be right in another draw.
+        let is_right_elsewhere = pair.sides.right_factors.iter().any(|it| Some(it.1) == uniform.matrix());
+        if is_right_elsewhere { &mut unlikely } else { &mut candidates.others }.extend(others.into_iter().map(fix));
     }
+    candidates.others.append(&mut unlikely);
     for (index, (own, expected)) in pair.draw.state.storage.iter().zip(&pair.expected.storage).enumerate() {
         let bytes = expected.bytes.clone();
         let diagnose = || {
