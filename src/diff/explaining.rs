@@ -118,7 +118,7 @@ impl Explainer<'_, '_, '_> {
         if size != expected {
             return Some(window::size(size, expected, report.whose, exhibit.since));
         }
-        let is_the_books = self.reference.torus_settings().is_some() && report.whose == "the book's";
+        let is_the_books = self.reference.torus_settings().is_some() && report.is_the_books;
         self.actual.held_frame().filter(|_| is_the_books).and_then(|it| other_scene::finding(it))
     }
 

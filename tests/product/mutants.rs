@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::desktop::Desktop;
-use crate::mutation::{Mutant, Score, mutants_of, text_of};
+use crate::mutation::{Mutant, PRELUDE, Score, mutants_of, text_of};
 use crate::support::*;
 
 const EDITED: [&str; 5] = ["main.cpp", "sky.vert", "sky.frag", "ring.vert", "ring.frag"];
@@ -71,21 +71,22 @@ pub fn original() -> Sandbox {
         sandbox.write(&format!("faces/{name}.ppm"), [b"P6 64 64 255\n", &face.as_raw()[..]].concat());
     }
     sandbox.write("envmap.h", sandbox.expect(0, "header").0);
-    sandbox.compile("-c envmap.h");
-    sandbox.compile("-include envmap.h -c helpers.cpp");
-    sandbox.compile("-include envmap.h main.cpp helpers.o -o program");
+    sandbox.write("prelude.h", PRELUDE);
+    sandbox.compile("-c prelude.h");
+    sandbox.compile("-include prelude.h -c helpers.cpp");
+    sandbox.compile("-include prelude.h main.cpp helpers.o -o program");
     sandbox
 }
 
 fn judged(mutant: &Mutant, original: &Sandbox, display: &str) -> Result<Value, String> {
     let sandbox = Sandbox::new().with("DISPLAY", display);
-    let shared = ["envmap.h", "envmap.h.gch", "helpers.h", "helpers.cpp", "helpers.o", "faces"];
+    let shared = ["envmap.h", "prelude.h", "prelude.h.gch", "helpers.h", "helpers.cpp", "helpers.o", "faces"];
     for file in EDITED.iter().chain(&shared).filter(|file| **file != mutant.file.as_str()) {
         sandbox.link(original.path(file), file);
     }
     sandbox.write(&mutant.file, &mutant.text);
     match mutant.file.as_str() {
-        "main.cpp" => sandbox.compile("-include envmap.h main.cpp helpers.o -o program"),
+        "main.cpp" => sandbox.compile("-include prelude.h main.cpp helpers.o -o program"),
         _ => sandbox.link(original.path("program"), "program"),
     }
     mutant.result_of(&sandbox, "--run program --frames 1-3")
@@ -97,7 +98,7 @@ fn a_crash_that_only_a_real_draw_shows_is_not_blamed_on_the_replay() {
     let sandbox = original().with("GALLIUM_THREAD", "0");
     let text = fs::read_to_string(sandbox.path("main.cpp")).unwrap();
     sandbox.write("main.cpp", text.replace("glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffers[3]);", ""));
-    sandbox.compile("-include envmap.h main.cpp helpers.o -o program");
+    sandbox.compile("-include prelude.h main.cpp helpers.o -o program");
     sandbox.fails("diff --run program", &["crashed with signal 11", "error[index-buffer]", "main.cpp:31"]);
 }
 

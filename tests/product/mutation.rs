@@ -11,6 +11,9 @@ use crate::support::Sandbox;
 /// A call that is missing may be blamed on a call this near, which sets the same object up.
 const NEARBY: usize = 3;
 
+/// What every build begins with. It is compiled once, since that takes most of a build's time.
+pub const PRELUDE: &str = "#include \"envmap.h\"\n#include <GL/glew.h>\n#include <GLFW/glfw3.h>\n#include <vector>\n";
+
 pub struct Mutant {
     pub file: String,
     pub title: String,

@@ -6,10 +6,10 @@ use std::fs;
 use rayon::prelude::*;
 
 use crate::desktop::Desktop;
-use crate::mutation::{Mutant, Score, mutants_of};
+use crate::mutation::{Mutant, PRELUDE, Score, mutants_of};
 use crate::support::*;
 
-const BUILD: &str = "-include ../envmap.h main.cpp ../shapes.o ../matrices.o -o program";
+const BUILD: &str = "-include ../prelude.h main.cpp ../shapes.o ../matrices.o -o program";
 
 /// Each is made wherever a line has its first text. Every line is also deleted.
 const SLIPS: [(&str, &str); 58] = [
@@ -84,9 +84,10 @@ pub fn both_styles() -> Sandbox {
         }
     }
     sandbox.write("scene/envmap.h", sandbox.expect(0, "header").0);
-    sandbox.compile("-c scene/envmap.h");
-    sandbox.compile("-include scene/envmap.h -c scene/helpers.cpp -o scene/shapes.o");
-    sandbox.compile("-include scene/envmap.h -c torus/helpers.cpp -o scene/matrices.o");
+    sandbox.write("scene/prelude.h", PRELUDE);
+    sandbox.compile("-c scene/prelude.h");
+    sandbox.compile("-include scene/prelude.h -c scene/helpers.cpp -o scene/shapes.o");
+    sandbox.compile("-include scene/prelude.h -c torus/helpers.cpp -o scene/matrices.o");
     build(&sandbox, "plain");
     build(&sandbox, "other");
     sandbox
@@ -111,7 +112,7 @@ fn edited_copy(sandbox: &Sandbox, folder: &str, mutant: &Mutant) -> String {
 }
 
 #[test]
-fn nearly_every_edit_that_shows_gets_exactly_one_error_and_most_get_it_at_the_edit() {
+fn nearly_every_edit_that_shows_gets_exactly_one_error_at_the_edit() {
     let desktop = Desktop::new();
     let sandbox = both_styles().with("DISPLAY", &desktop.name);
     let compare = |program: &str| format!("--run {program} --against scene/other/program --frames 1-3");
@@ -127,8 +128,7 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_and_most_get_it_at_the_ed
         mutant.result_of(&sandbox, &compare(&edited_copy(&sandbox, &index.to_string(), mutant)))
     };
     let results: Vec<_> = mutants.par_iter().enumerate().map(judge).collect();
-    // The aim is 95. docs/measurements.md tells which edits miss.
-    Score::of(&mutants, &results, &unedited).assert_at_least(75);
+    Score::of(&mutants, &results, &unedited).assert_at_least(95);
 }
 
 /// Windows has no pbuffer, and replays in a hidden window.

@@ -15,7 +15,7 @@ use crate::diagnose::finding::Edit;
 use crate::replay::state::programs::Shaders;
 
 /// Each costs a draw.
-const MOST_EDITS: usize = 400;
+const MOST_EDITS: usize = 300;
 const MOST_RANKED: usize = 2000;
 /// Texts that differ in more places than this, or in longer ones, are written in different ways.
 const MOST_REPLACEMENTS: usize = 8;

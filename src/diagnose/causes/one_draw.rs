@@ -14,7 +14,7 @@ use super::variants::Variants;
 use crate::diagnose::differences::shader_logic::{self, Proposal};
 use crate::diagnose::differences::stage_outputs::{self, Symptom};
 use crate::diagnose::differences::{Candidates, Fix, Pair, other_shaders, switch, texture, uniform, vertices};
-use crate::diagnose::finding::{Aspect, Finding};
+use crate::diagnose::finding::Aspect;
 use crate::diagnose::findings::Findings;
 use crate::replay::overrides::{Override, Step};
 use crate::replay::state::programs::Shaders;
