@@ -19,10 +19,8 @@ fn covers(broad: &Aspect, narrow: &Aspect) -> bool {
 }
 
 fn spoilt(finding: &Finding) -> impl Iterator<Item = (u64, &Aspect)> {
-    finding
-        .subjects
-        .iter()
-        .filter_map(|it| if let Subject::Draw(place, aspect) = it { Some((*place, aspect)) } else { None })
+    let subjects = finding.subjects.iter();
+    subjects.filter_map(|it| if let Subject::Draw(place, aspect) = it { Some((*place, aspect)) } else { None })
 }
 
 /// Whether `new` is about something that `known` has spoilt.

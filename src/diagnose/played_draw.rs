@@ -128,19 +128,15 @@ impl<'a> PlayedDraw<'a> {
                     finding.at(pointer, format!("{buffer} was still bound, so attribute {} took that", array.location));
                 let just_before = pointer.and_then(|pointer| self.calls.before(pointer).iter().next_back());
                 let vertices = &self.state.vertices;
-                let of_indices = self
-                    .calls
-                    .writer(Slot::ElementBuffer(vertices.vertex_array))
-                    .filter(|_| vertices.call.index_type.is_some());
+                let of_indices =
+                    vertices.call.index_type.and(self.calls.writer(Slot::ElementBuffer(vertices.vertex_array)));
                 let misdirected = just_before.filter(|it| {
                     it.name() == "glBindBuffer"
                         && it.call.first("target") != gl::ARRAY_BUFFER
                         && of_indices.is_none_or(|own| !Rc::ptr_eq(own, it))
                 });
-                finding.at(
-                    misdirected,
-                    format!("an attribute takes its buffer from `GL_ARRAY_BUFFER`, where {buffer} was still bound"),
-                )
+                let label = format!("attributes read `GL_ARRAY_BUFFER`, and {buffer} was still bound there");
+                finding.at(misdirected, label)
             }
         }
     }
@@ -189,18 +185,13 @@ impl<'a> PlayedDraw<'a> {
     /// The declaration of a variable, in the first stage that has one. `name` may go on to a member or an element.
     pub fn declaration(&self, name: &str) -> Option<(ShaderStage, Global)> {
         let name = name.split(['.', '[']).next()?;
-        self.state
-            .shaders
-            .sources
-            .iter()
-            .find_map(|(stage, _)| Some((*stage, self.parsed(*stage)?.global(name)?.clone())))
+        ShaderStage::ALL.into_iter().find_map(|stage| Some((stage, self.parsed(stage)?.global(name)?.clone())))
     }
 
     pub fn shader_line(&self, stage: ShaderStage, line: usize, word: Option<&str>) -> ShaderLine {
         let shaders = &self.state.shaders;
         let index = shaders.sources.iter().position(|source| source.0 == stage);
-        let sent_by =
-            index.and_then(|index| self.calls.writer(Slot::ShaderSource(*shaders.names.get(index)?))).cloned();
+        let sent_by = index.and_then(|it| self.calls.writer(Slot::ShaderSource(*shaders.names.get(it)?))).cloned();
         let text = shaders.source(stage).unwrap_or_default().into();
         ShaderLine { stage: Some(stage), text, line, word: word.map(str::to_owned), sent_by }
     }

@@ -5,13 +5,17 @@ use std::collections::{HashMap, HashSet};
 use nalgebra_glm::{Vec3, Vec4};
 
 use crate::program::attributes::Attribute;
-use crate::replay::state::vertices::Vertices;
+use crate::replay::state::vertices::{Array, Vertices};
 
 /// True pi in place of 3.14159 moves a vertex by a twentieth of this.
 pub const TOLERANCE: f32 = 1e-4;
 
+pub fn values_of(vertices: &Vertices, array: &Array) -> Vec<Vec3> {
+    vertices.values(array).iter().map(Vec4::xyz).collect()
+}
+
 pub fn values(vertices: &Vertices, attribute: Attribute) -> Vec<Vec3> {
-    vertices.array(attribute).map(|array| vertices.values(array)).iter().flatten().map(Vec4::xyz).collect()
+    vertices.array(attribute).map(|array| values_of(vertices, array)).unwrap_or_default()
 }
 
 pub fn positions(vertices: &Vertices) -> Vec<Vec3> {

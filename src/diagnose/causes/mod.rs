@@ -102,13 +102,8 @@ impl CauseSearch<'_, '_> {
         let mut pairs = Vec::new();
         for &(own, other) in &paired {
             let draw = PlayedDraw::new(own, &actual.history, actual.number, name_of(other));
-            pairs.push(Pair {
-                draw,
-                expected: other,
-                basis: Basis::of(&expected.draws, other, view),
-                sides: &sides,
-                whose: self.whose,
-            });
+            let basis = Basis::of(&expected.draws, other, view);
+            pairs.push(Pair { draw, expected: other, basis, sides: &sides, whose: self.whose });
         }
         let in_draws = self.search_each_draw(&pairs, &joining)?;
         self.search_whole_frame(&sides, &pairs, joining, in_draws)
@@ -127,9 +122,9 @@ impl CauseSearch<'_, '_> {
                 let fixes = search.fixes(step, pair, &overrides, self.known);
                 for Fix { experiment, diagnose } in fixes.map_err(|error| failure = Err(error)).unwrap_or_default() {
                     let diagnosis = diagnose();
-                    overrides.extend(
-                        experiment.overrides.iter().filter(|_| !diagnosis.is_downstream).map(|it| it.1.clone()),
-                    );
+                    if !diagnosis.is_downstream {
+                        overrides.extend(experiment.overrides.iter().map(|it| it.1.clone()));
+                    }
                     causes.push(Cause { experiment, diagnosis });
                 }
             }
@@ -153,11 +148,9 @@ impl CauseSearch<'_, '_> {
         let (upstream, downstream) = (merged(upstream), merged(downstream));
         let likely = upstream.len();
         let mut fixes: Vec<Fix> = upstream.iter().map(Cause::as_fix).collect();
-        fixes.extend(
-            [switch::in_the_frame, clear::fixes, target::fixes, draws::fixes]
-                .iter()
-                .flat_map(|fixes| fixes(sides, pairs)),
-        );
+        for more in [switch::in_the_frame, clear::fixes, target::fixes, draws::fixes] {
+            fixes.extend(more(sides, pairs));
+        }
         // A texture or a buffer that the program draws into is blamed only if nothing that goes into it is.
         let first_downstream = fixes.len();
         fixes.extend(downstream.iter().map(Cause::as_fix));
@@ -175,31 +168,25 @@ impl CauseSearch<'_, '_> {
         };
         let search::Fewest { mut chosen, is_whole } = search::fewest(likely, fixes.len(), distance)?;
         // The reference's texture also hides what is wrong with the draws into the program's.
-        let borrowed: Vec<Finding> = chosen
-            .iter()
-            .filter(|&&index| index >= first_downstream)
-            .flat_map(|&index| (fixes[index].diagnose)().findings)
-            .collect();
+        let findings_of = |&index: &usize| (fixes[index].diagnose)().findings;
+        let borrowed: Vec<Finding> =
+            chosen.iter().filter(|&&it| it >= first_downstream).flat_map(findings_of).collect();
         let feeds = |index: &usize| {
             upstream[*index].diagnosis.findings.iter().any(|cause| borrowed.iter().any(|it| are_one(it, cause)))
         };
         chosen.extend((0..likely).filter(feeds));
         chosen.sort_unstable();
         chosen.dedup();
-        let mut findings: Vec<Finding> =
-            chosen.into_iter().flat_map(|index| (fixes[index].diagnose)().findings).collect();
+        let mut findings: Vec<Finding> = chosen.iter().flat_map(findings_of).collect();
         let differs = || Verdict::of_pictures(&sides.actual.picture, &sides.expected.picture) == Verdict::Different;
-        findings.extend(pairs.iter().find_map(switch::short_patch).filter(|_| differs()));
+        findings.splice(..0, pairs.iter().find_map(switch::short_patch).filter(|_| differs()));
         // A uniform that is made from another, as a normal matrix is, spoils both, and comes after it.
         let is_uniform = |subject: &&Subject| matches!(subject, Subject::Draw(_, Aspect::Uniform(_)));
         findings.sort_by_key(|finding| finding.subjects.iter().filter(is_uniform).count() > 1 || finding.is_tentative);
         let mut tolerated: Vec<&str> = rounding.iter().filter_map(|cause| cause.diagnosis.rounding).collect();
         tolerated.extend(tolerated.is_empty().then_some("floating-point rounding"));
-        Ok(Explanation {
-            findings: findings.into_iter().map(|finding| Finding { is_proved: true, ..finding }).collect(),
-            tolerated,
-            is_whole,
-        })
+        findings.iter_mut().for_each(|finding| finding.is_proved = true);
+        Ok(Explanation { findings, tolerated, is_whole })
     }
 }
 

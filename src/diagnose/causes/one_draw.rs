@@ -80,7 +80,9 @@ impl Attempt<'_> {
     fn first_that_works(&self, edits: &[Edited], values: &[Override]) -> Result<Option<Edited>> {
         for edit in edits {
             if self.is_reached(&[self.with(&edit.1)], &[values])? {
-                return Ok(Some(edit.clone()));
+                // Other shaders get a vertex array of ours, and that alone may be what helps.
+                let is_needless = self.is_reached(&[self.with(&self.pair.draw.state.shaders)], &[values])?;
+                return Ok(Some(edit.clone()).filter(|_| !is_needless));
             }
         }
         Ok(None)

@@ -26,14 +26,10 @@ fn fingerprints(draw: &DrawState) -> HashSet<u64> {
 /// How alike two draws are, apart from their uniforms.
 fn likeness(own: &DrawState, other: &DrawState) -> usize {
     let kind_of_target = |draw: &DrawState| (draw.target.is_window, draw.target.draw_buffers.len());
-    let (call, other_call) = (&own.vertices.call, &other.vertices.call);
+    let kind_of_call = |draw: &DrawState| (draw.vertices.primitive(), draw.vertices.call.instances > 1);
     let agreements = [
-        (call.count() == other_call.count(), 8),
-        (
-            own.vertices.primitive() == other.vertices.primitive()
-                && (call.instances > 1) == (other_call.instances > 1),
-            6,
-        ),
+        (own.vertices.call.count() == other.vertices.call.count(), 8),
+        (kind_of_call(own) == kind_of_call(other), 6),
         (kind_of_target(own) == kind_of_target(other), 6),
         (own.shaders.sources == other.shaders.sources, 4),
         (own.vertices.arrays.len() == other.vertices.arrays.len(), 4),

@@ -37,8 +37,21 @@ type Replacement = (Range<usize>, String);
 /// Gives the ways to undo one kind of slip at a term.
 type Slip = fn(&Expression, Range<usize>) -> Vec<Replacement>;
 
-const COMMON_SLIPS: [Slip; 5] = [sign, twin, order, wrapping, swizzle];
-const OTHER_SLIPS: [Slip; 6] = [constant, operator, variable, left_out_matrix, left_out_variable, left_out_constant];
+/// Each with its rarity. A sign can often be put right in several places, and the outermost is the plainest.
+const SLIPS: [(Slip, i32); 12] = [
+    (outermost_sign, -5),
+    (inner_sign, 0),
+    (twin, 0),
+    (order, 0),
+    (wrapping, 0),
+    (swizzle, 0),
+    (constant, 2),
+    (operator, 2),
+    (variable, 2),
+    (left_out_matrix, 2),
+    (left_out_variable, 2),
+    (left_out_constant, 2),
+];
 const BEFORE_A_VALUE: [&str; 6] = ["=", "+=", "-=", "*=", "/=", "return"];
 /// Words that are taken for each other.
 const TWINS: [[&str; 2]; 5] = [["min", "max"], ["sin", "cos"], ["floor", "ceil"], ["dot", "cross"], ["cw", "ccw"]];
@@ -115,11 +128,21 @@ impl Expression<'_> {
     }
 }
 
-fn sign(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
-    let starts = |index: usize| ["", "(", ","].contains(&it.before(index));
+fn outermost_sign(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
+    other_sign(it, term, &[""])
+}
+
+fn inner_sign(it: &Expression, term: Range<usize>) -> Vec<Replacement> {
+    other_sign(it, term, &["(", ","])
+}
+
+/// For a term that follows one of the `openers`.
+fn other_sign(it: &Expression, term: Range<usize>, openers: &[&str]) -> Vec<Replacement> {
+    // In `normalize(-v)`, taking the minus away is plainer than adding another.
+    let has_a_minus = matches!(&it.arguments(&term)[..], [only] if it.word(only.start) == "-");
     match it.before(term.start) {
-        "-" if starts(term.start - 1) => vec![(term.start - 1..term.end, it.text(term).into())],
-        _ if starts(term.start) => vec![(term.clone(), format!("-{}", it.text(term)))],
+        "-" if openers.contains(&it.before(term.start - 1)) => vec![(term.start - 1..term.end, it.text(term).into())],
+        opener if openers.contains(&opener) && !has_a_minus => vec![(term.clone(), format!("-{}", it.text(term)))],
         _ => Vec::new(),
     }
 }
@@ -248,16 +271,13 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
         if tokens.iter().any(|token| token.is_from_a_macro) {
             continue;
         }
-        let slips = match expanded.word(&statement[start]) {
-            "layout" => vec![(twin as Slip, 0)],
-            _ => COMMON_SLIPS.map(|slip| (slip, 0)).into_iter().chain(OTHER_SLIPS.map(|slip| (slip, 2))).collect(),
-        };
+        let slips = if expanded.word(&statement[start]) == "layout" { &[(twin as Slip, 0)][..] } else { &SLIPS };
         let assigns = statement.iter().rposition(|token| BEFORE_A_VALUE.contains(&expanded.word(token)));
         let value = assigns.and_then(|at| Some(statement.get(at + 1)?.origin.start..statement.last()?.origin.end));
         let (words, places) = tokens.iter().map(|token| (expanded.word(token), token.origin.clone())).unzip();
         let expression = Expression { code, words, places, variables: &variables, unused: &unused, numbers };
         for term in (0..tokens.len()).filter_map(|start| expression.term(start)) {
-            for (slip, rarity) in &slips {
+            for (slip, rarity) in slips {
                 let replacements = slip(&expression, term.clone());
                 let rarity = rarity + replacements.len().max(1).ilog2() as i32;
                 for (replaced, text) in replacements {

@@ -3,59 +3,46 @@
 
 use std::collections::HashMap;
 
-use nalgebra_glm::{Vec3, Vec4};
+use nalgebra_glm::Vec3;
 
 use super::vertices::arrays_of;
 use super::{Pair, shape};
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::surface::{self, Surface, TOLERANCE};
+use crate::diagnose::surface::{self, Surface, TOLERANCE, values_of};
 use crate::diagnose::words::{constant, vector};
 use crate::program::Attribute;
 use crate::replay::slots::Slot;
-use crate::replay::state::vertices::{Array, Vertices};
-
-fn values(vertices: &Vertices, array: &Array) -> Vec<Vec3> {
-    vertices.values(array).iter().map(Vec4::xyz).collect()
-}
+use crate::replay::state::vertices::Array;
 
 /// For an input that is right once it reads `source` with the draw's own indices. `None` if only rounding differs.
 pub fn finding(pair: &Pair, array: &Array, source: &Array) -> Option<Finding> {
-    let (draw, vertices) = (&pair.draw, &pair.draw.state.vertices);
+    let vertices = &pair.draw.state.vertices;
     if array.divisor != source.divisor && array.is_enabled {
         return Some(wrong_divisor(pair, array, source.divisor));
     }
-    let (own, right) = (values(vertices, array), values(vertices, source));
+    let (own, right) = (values_of(vertices, array), values_of(vertices, source));
     let first_wrong = |values: &[Vec3]| {
         values.iter().zip(&right).position(|(a, b)| (a - b).iter().any(|gap| gap.is_nan() || gap.abs() > TOLERANCE))
     };
     let index = first_wrong(&own)?;
-    let finding = repair(pair, array, &|values| first_wrong(values).is_none()).or_else(|| match array.kind {
-        Some(Attribute::Position) if array.divisor == 0 && array.is_enabled => {
-            // The program may have the right positions in another order.
-            let surface = Surface::new(right.clone());
-            let repaired =
-                (!surface.is_made_by(&own)).then(|| repair(pair, array, &|points| surface.is_made_by(points)));
-            repaired.flatten().or_else(|| shape::finding(pair, &surface, &own))
+    let finding = repair(pair, array, &|values| first_wrong(values).is_none()).or_else(|| {
+        if array.kind == Some(Attribute::Position) && array.divisor == 0 && array.is_enabled {
+            return wrong_positions(pair, &Surface::new(right.clone()), &own);
         }
-        _ => {
-            let place = if array.divisor == 0 {
-                format!("vertex {}", vertices.ids()[index])
-            } else {
-                format!("instance {index}")
-            };
-            Some(other_values(
-                pair,
-                array,
-                &own,
-                format!("for {place} it is {}, and {} is {}", vector(&own[index]), pair.whose, vector(&right[index])),
-            ))
-        }
-    });
-    Some(
-        finding?
-            .spoils(Aspect::Attribute(array.location))
-            .concerns(Slot::AttributeBuffer(draw.state.vertices.vertex_array, array.location)),
-    )
+        let (noun, number) = if array.divisor == 0 { ("vertex", vertices.ids()[index]) } else { ("instance", index) };
+        let [value, proper] = [&own[index], &right[index]].map(vector);
+        let example = format!("for {noun} {number} it is {value}, and {} is {proper}", pair.whose);
+        Some(other_values(pair, array, &own, example))
+    })?;
+    let slot = Slot::AttributeBuffer(vertices.vertex_array, array.location);
+    Some(finding.spoils(Aspect::Attribute(array.location)).concerns(slot))
+}
+
+/// The program may have the right positions in another order, and only read them wrongly.
+pub fn wrong_positions(pair: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
+    let array = pair.draw.state.vertices.array(Attribute::Position).filter(|_| !surface.is_made_by(points));
+    let repaired = array.and_then(|array| repair(pair, array, &|points| surface.is_made_by(points)));
+    repaired.or_else(|| shape::finding(pair, surface, points))
 }
 
 /// For vertices in another order: at each of `points`, a value must be one of those that the reference has there.
@@ -69,9 +56,9 @@ pub fn finding_by_position(
     if array.divisor > 0 || source.divisor > 0 || !array.is_enabled {
         return finding(pair, array, source);
     }
-    let (ids, own) = (surface.ids_of(points)?, values(&pair.draw.state.vertices, array));
+    let (ids, own) = (surface.ids_of(points)?, values_of(&pair.draw.state.vertices, array));
     let mut at_point: HashMap<usize, Vec<Vec3>> = HashMap::new();
-    for (&id, value) in surface.ids.iter().zip(values(&pair.expected.vertices, source)) {
+    for (&id, value) in surface.ids.iter().zip(values_of(&pair.expected.vertices, source)) {
         at_point.entry(id).or_default().push(value);
     }
     let is_there = |(id, value): (&usize, &Vec3)| at_point[id].iter().any(|right| (right - value).amax() <= TOLERANCE);
@@ -115,7 +102,7 @@ fn wrong_divisor(Pair { draw, whose, .. }: &Pair, array: &Array, proper: u32) ->
 }
 
 /// Looks for another way of reading the program's own buffers that gives values which are right.
-pub fn repair(pair: &Pair, array: &Array, is_right: &dyn Fn(&[Vec3]) -> bool) -> Option<Finding> {
+fn repair(pair: &Pair, array: &Array, is_right: &dyn Fn(&[Vec3]) -> bool) -> Option<Finding> {
     let draw = &pair.draw;
     let mut sizes = vec![array.size, 3, 2];
     sizes.dedup();
@@ -138,33 +125,27 @@ pub fn repair(pair: &Pair, array: &Array, is_right: &dyn Fn(&[Vec3]) -> bool) ->
         layouts.map(move |(stride, offset)| Array { stride, offset, ..floats.clone() })
     });
     let works = |candidate: &Array| {
-        array.is_enabled && candidate != array && is_right(&values(&draw.state.vertices, candidate))
+        array.is_enabled && candidate != array && is_right(&values_of(&draw.state.vertices, candidate))
     };
     let proper = in_its_buffer.chain(in_others).find(works)?;
-    let finding = if proper.buffer == array.buffer {
-        wrong_format(pair, array, &proper)
-    } else {
-        wrong_buffer(pair, array, &proper)
-    };
-    Some(finding.spoils(Aspect::Attribute(array.location)))
+    let describe = if proper.buffer == array.buffer { wrong_format } else { wrong_buffer };
+    Some(describe(pair, array, &proper).spoils(Aspect::Attribute(array.location)))
 }
 
 fn wrong_format(Pair { draw, .. }: &Pair, array: &Array, proper: &Array) -> Finding {
     let Array { name, size, stride, offset, .. } = array;
     let (id, what) = if (array.size, array.gl_type) != (proper.size, proper.gl_type) {
-        ("attribute-format", format!("as {size} of `{}` for each vertex", constant(array.gl_type)))
+        ("attribute-format", format!("with a size of {size} and the type `{}`", constant(array.gl_type)))
     } else if *stride != proper.stride {
         ("attribute-stride", format!("with a stride of {stride} bytes"))
     } else {
         ("attribute-offset", format!("from an offset of {offset} bytes"))
     };
     let stride = if proper.stride == proper.width() { 0 } else { proper.stride };
-    draw.error(id, format!("the {}'s `{name}` is read {what}", draw.name))
-        .at(draw.pointer(array), "it is set up here")
-        .fix(format!(
-            "give a size of {}, `GL_FLOAT`, a stride of {stride} and an offset of {}",
-            proper.size, proper.offset
-        ))
+    let fix =
+        format!("give a size of {}, `GL_FLOAT`, a stride of {stride} and an offset of {}", proper.size, proper.offset);
+    let finding = draw.error(id, format!("the {}'s `{name}` is read {what}", draw.name));
+    finding.at(draw.pointer(array), "it is set up here").fix(fix)
 }
 
 fn wrong_buffer(Pair { draw, .. }: &Pair, array: &Array, proper: &Array) -> Finding {

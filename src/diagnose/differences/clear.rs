@@ -1,12 +1,14 @@
 //! `clear`, `depth` and `draw-order`: a buffer is not cleared as the reference's is, or is cleared too late.
 
+use std::rc::Rc;
+
 use super::switch::call_for;
 use super::{Fix, Pair, Sides};
 use crate::diagnose::finding::{Aspect, Finding, Subject};
 use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
-use crate::replay::state::Clear;
 use crate::replay::state::switches::Switch;
+use crate::replay::state::{Clear, DrawState, FrameState};
 
 fn words_for(bit: u32) -> (&'static str, &'static str) {
     match bit {
@@ -36,67 +38,56 @@ pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
         }
     }
     for clear in &sides.actual.clears {
-        let wiped = sides
-            .draws
-            .iter()
-            .rfind(|draw| draw.call < clear.call && draw.target.framebuffer == clear.target.framebuffer);
+        let is_erased =
+            |draw: &&Rc<DrawState>| draw.call < clear.call && draw.target.framebuffer == clear.target.framebuffer;
+        let Some(erased) = sides.draws.iter().rfind(is_erased) else { continue };
         let mask = Clear::value_and_mask(clear.bit).1;
         let masked = Override::Switch(mask, vec![0.0; clear.switches[mask].len()]);
-        fixes.extend(wiped.map(|wiped| {
-            Fix::new([clear.call], masked, move || {
-                let message =
-                    format!("the {} buffer is cleared after a draw, which erases that draw", words_for(clear.bit).0);
-                let finding = Finding::error("draw-order", sides.actual.number, message)
-                    .at(sides.actual.history.at(clear.call), "this erases it");
-                finding
-                    .related(sides.actual.history.at(wiped.call), "it is drawn here")
-                    .fix("clear it once, before the first draw")
-            })
-        }));
+        fixes.push(Fix::new([clear.call], masked, || too_late(sides.actual, clear, erased)));
     }
     fixes
+}
+
+fn too_late(frame: &FrameState, clear: &Clear, erased: &DrawState) -> Finding {
+    let message = format!("the {} buffer is cleared after a draw, which erases that draw", words_for(clear.bit).0);
+    let finding =
+        Finding::error("draw-order", frame.number, message).at(frame.history.at(clear.call), "this erases it");
+    finding.related(frame.history.at(erased.call), "it is drawn here").fix("clear it once, before the first draw")
 }
 
 /// `pair` is the draw before which the reference's clear was needed.
 fn missing(sides: &Sides, pair: Option<&Pair>, expected: &Clear) -> Finding {
     let ((buffer, bit), (value, mask), whose) =
         (words_for(expected.bit), Clear::value_and_mask(expected.bit), sides.whose);
-    let id = if expected.bit == gl::DEPTH_BUFFER_BIT { "depth" } else { "clear" };
-    let error = |id, message: String| {
-        pair.map_or_else(|| Finding::error(id, sides.actual.number, &message), |pair| pair.draw.error(id, &message))
+    let (id, mask_id) = if expected.bit == gl::DEPTH_BUFFER_BIT { ("depth", "depth-mask") } else { ("clear", "clear") };
+    let FrameState { history, clears, number, .. } = sides.actual;
+    let error = |id, message: String| match pair {
+        Some(pair) => pair.draw.error(id, message),
+        None => Finding::error(id, *number, message),
     };
-    let is_there =
-        |clear: &&Clear| pair.is_none_or(|pair| clear.target.framebuffer == pair.draw.state.target.framebuffer);
-    let setter =
-        |clear: &Clear, switch: Switch| sides.actual.history.all().up_to(clear.call).writer(Slot::Switch(switch));
-    let finding = match sides.actual.clears.iter().filter(is_there).find(|clear| clear.bit == expected.bit) {
+    let is_there = |it: &&Clear| pair.is_none_or(|pair| it.target.framebuffer == pair.draw.state.target.framebuffer);
+    let setter = |clear: &Clear, switch: Switch| history.all().up_to(clear.call).writer(Slot::Switch(switch));
+    let finding = match clears.iter().filter(is_there).find(|clear| clear.bit == expected.bit) {
         Some(own) if own.is_masked() => {
             let (own_call, proper) = (call_for(mask, &own.switches[mask]), &expected.switches[mask]);
-            error(
-                if id == "depth" { "depth-mask" } else { id },
-                format!("`{own_call}` is still in effect when the {buffer} buffer is cleared"),
-            )
-            .at(setter(own, mask), "after this, a clear does nothing")
-            .about(Subject::Value(Aspect::Switch(mask), own.switches[mask].clone(), proper.clone()))
-            .fix(format!("call `{}` as soon as the draw that needed it is done", call_for(mask, proper)))
+            error(mask_id, format!("`{own_call}` is still in effect when the {buffer} buffer is cleared"))
+                .at(setter(own, mask), "after this, a clear does nothing")
+                .about(Subject::Value(Aspect::Switch(mask), own.switches[mask].clone(), proper.clone()))
+                .fix(format!("call `{}` as soon as the draw that needed it is done", call_for(mask, proper)))
         }
         Some(own) if own.value != expected.value => {
-            let [own_call, proper] = [own, expected].map(|clear| call_for(value, &clear.value));
+            let ([own_call, proper], clear) =
+                ([own, expected].map(|it| call_for(value, &it.value)), history.at(own.call));
             error(id, format!("the {buffer} buffer is cleared with `{own_call}`, and {whose} with `{proper}`"))
-                .at(sides.actual.history.at(own.call), "it is cleared here")
-                .at(
-                    setter(own, value)
-                        .filter(|_| sides.actual.history.at(own.call).is_some_and(|it| it.name() == "glClear")),
-                    "it was set here",
-                )
+                .at(clear, "it is cleared here")
+                .at(setter(own, value).filter(|_| clear.is_some_and(|it| it.name() == "glClear")), "it was set here")
                 .fix(format!("call `{proper}` before the clear"))
         }
         Some(own) => error(id, format!("the {buffer} buffer must be cleared before this draw, as {whose} is"))
-            .related(sides.actual.history.at(own.call), "this clears it at another time, or only a part of it"),
+            .related(history.at(own.call), "this clears it at another time, or only a part of it"),
         None => {
-            let sibling =
-                sides.actual.clears.iter().find(is_there).and_then(|clear| sides.actual.history.at(clear.call));
-            let refused = sides.actual.history.all().last(|it| it.call.is_clear() && it.is_refused());
+            let sibling = clears.iter().find(is_there).and_then(|clear| history.at(clear.call));
+            let refused = history.all().last(|it| it.call.is_clear() && it.is_refused());
             // One call that is missing may be for several buffers.
             let lacking = sides.expected.clears.iter().filter(|it| sibling.is_none() && it.call == expected.call);
             let bits: Vec<&str> = lacking.map(|it| words_for(it.bit).1).collect();

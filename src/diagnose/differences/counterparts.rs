@@ -83,20 +83,13 @@ fn matrix_pool(pair: &Pair, uniform: &Uniform) -> (Vec<Mat4>, Vec<Mat4>) {
     pool.retain(|matrix| *matrix != Mat4::identity() || uniform.matrix() == Some(*matrix));
     let mut guesses = Vec::new();
     if meanings.is_empty() || meanings == MATRICES {
-        pool.extend(
-            of_the_reference.iter().flat_map(|it| [Some(*it), is_affine(it).then(|| inverse_transpose(it))]).flatten(),
-        );
+        pool.extend(&of_the_reference);
+        pool.extend(of_the_reference.iter().filter(|it| is_affine(it)).map(inverse_transpose));
     }
     if matches!(meanings, [] | [Meaning::Model, ..]) || meanings == MATRICES {
         // The reference may hold the product of this and another of the program's.
-        let others = pair
-            .draw
-            .state
-            .uniforms
-            .iter()
-            .filter(|it| it.is_matrix() && it.name != uniform.name)
-            .take(MOST_MULTIPLIED);
-        for undo in others.filter_map(|it| it.matrix()?.try_inverse()) {
+        let others = pair.draw.state.uniforms.iter().filter(|it| it.is_matrix() && it.name != uniform.name);
+        for undo in others.take(MOST_MULTIPLIED).filter_map(|it| it.matrix()?.try_inverse()) {
             let wholes = matrices(pair.expected).into_iter().flat_map(|whole| [whole, glm::inverse(&bias()) * whole]);
             guesses.extend(wholes.flat_map(|whole| [undo * whole, whole * undo]));
         }
@@ -123,13 +116,8 @@ fn value_pool(pair: &Pair, uniform: &Uniform) -> Vec<Uniform> {
         vectors.clone().filter(|it| it.gl_type == uniform.gl_type).map(|it| holding(&it.numbers)).collect();
     let points: Vec<Vec3> =
         vectors.filter_map(|it| Some(it.matrix()?.column(3).xyz())).chain([Vec3::zeros()]).collect();
-    for (space, w) in [
-        (Mat4::identity(), 1.0),
-        (pair.basis.view, 1.0),
-        (glm::inverse(&pair.basis.view), 1.0),
-        (pair.basis.view, 0.0),
-        (glm::inverse(&pair.basis.view), 0.0),
-    ] {
+    let (view, inverse) = (pair.basis.view, glm::inverse(&pair.basis.view));
+    for (space, w) in [(Mat4::identity(), 1.0), (view, 1.0), (inverse, 1.0), (view, 0.0), (inverse, 0.0)] {
         let moved = points.iter().map(|point| (space * point.push(w)).xyz()).filter(|point| *point != Vec3::zeros());
         pool.extend(moved.map(|point| uniform.holding(&glm::translation(&point))));
     }
@@ -142,15 +130,14 @@ pub fn of(pair: &Pair, uniform: &Uniform) -> Counterparts {
     if pair.draw.state.shaders.sources == pair.expected.shaders.sources {
         return Counterparts { likely: namesake.filter(|it| it != uniform), others: Vec::new() };
     }
-    let (mut pool, guesses) = match uniform.is_matrix() {
-        true => <[Vec<Mat4>; 2]>::from(matrix_pool(pair, uniform))
-            .map(|all| all.iter().map(|it| uniform.holding(it)).collect())
-            .into(),
-        false => (value_pool(pair, uniform), Vec::new()),
+    let held = |matrices: Vec<Mat4>| matrices.iter().map(|it| uniform.holding(it)).collect::<Vec<_>>();
+    let (mut pool, guesses) = match uniform.is_matrix().then(|| matrix_pool(pair, uniform)) {
+        Some((pool, guesses)) => (held(pool), held(guesses)),
+        None => (value_pool(pair, uniform), Vec::new()),
     };
     // Such a matrix is only a part of one of the reference's, so no value of the pool is likely to be meant for it.
-    let is_right_factor = !guesses.is_empty()
-        && pair.sides.right_factors.iter().any(|it| it.0 == pair.draw.state.call && Some(it.1) == uniform.matrix());
+    let is_it = |(call, matrix): &(u64, Mat4)| *call == pair.draw.state.call && Some(*matrix) == uniform.matrix();
+    let is_right_factor = !guesses.is_empty() && pair.sides.right_factors.iter().any(is_it);
     let gap =
         |other: &Uniform| other.numbers.iter().zip(&uniform.numbers).map(|(a, b)| (a - b).abs().min(10.0)).sum::<f64>();
     pool.sort_by(|a, b| gap(a).total_cmp(&gap(b)));

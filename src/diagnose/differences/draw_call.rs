@@ -21,6 +21,9 @@ pub fn arrays_for_elements(draw: &PlayedDraw, count: usize) -> Option<Finding> {
 /// For a draw that is right once it has the reference's arguments.
 pub fn finding(Pair { draw, expected, whose, .. }: &Pair) -> Finding {
     let (own, proper, name) = (&draw.state.vertices.call, &expected.vertices.call, draw.name);
+    let wrong_number = |what: &str, own: usize, proper: usize| {
+        draw.error("draw-count", format!("the {name} has {what} of {own}, and should have {proper}"))
+    };
     let finding = if own.mode != proper.mode {
         let [mode, proper] = [own.mode, proper.mode].map(draw_mode);
         draw.error("draw-mode", format!("the {name} has the mode `{mode}`, and {whose} has `{proper}`"))
@@ -28,28 +31,19 @@ pub fn finding(Pair { draw, expected, whose, .. }: &Pair) -> Finding {
     } else if let Some(finding) = arrays_for_elements(draw, proper.count()).filter(|_| proper.index_type.is_some()) {
         return finding;
     } else if own.instances != proper.instances {
-        draw.error(
-            "draw-count",
-            format!("the {name}'s number of instances is {}, and should be {}", own.instances, proper.instances),
-        )
+        wrong_number("an instance count", own.instances as usize, proper.instances as usize)
     } else if own.count() != proper.count() {
         let what = if own.index_type.is_some() { "indices" } else { "vertices" };
-        draw.error(
-            "draw-count",
-            format!("the {name} has a count of {}, and should have {}", own.count(), proper.count()),
-        )
-        .fix(format!("give the number of {what}: not of triangles, floats or bytes"))
+        wrong_number("a count", own.count(), proper.count())
+            .fix(format!("give the number of {what}: not of triangles, floats or bytes"))
     } else if own.index_type != proper.index_type {
         let [own, proper] = [own, proper]
             .map(|it| it.index_type.map_or("no indices".into(), |it| format!("`{}` indices", constant(it))));
         draw.error("index-type", format!("the {name} takes {own}, and {whose} takes {proper}"))
     } else if own.start() != proper.start() {
-        draw.error(
-            "draw-count",
-            format!("the {name} starts at {}, and should start at {}", own.start(), proper.start()),
-        )
+        wrong_number("a start", own.start(), proper.start())
     } else {
-        draw.error("draw-count", format!("the {name} has another base vertex or base instance than {whose}"))
+        draw.error("draw-count", format!("the {name} has a different base vertex or base instance from {whose}"))
     };
     finding.spoils(Aspect::Primitives)
 }

@@ -57,11 +57,8 @@ pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
     let Flaw { id, what, fix, is_decoded } = match pose {
         _ if meanings::is_roughly(uniform, &uniform.holding(&expected.transpose())) => {
             let was_asked = draw.sender(uniform).is_some_and(|it| it.call.first("transpose") != 0);
-            Flaw::new(
-                "matrix-transposed",
-                "is transposed",
-                if was_asked { "pass `GL_FALSE` for `transpose`" } else { "store its numbers column by column" },
-            )
+            let fix = if was_asked { "pass `GL_FALSE` for `transpose`" } else { "store its numbers column by column" };
+            Flaw::new("matrix-transposed", "is transposed", fix)
         }
         Some(pose) if !is_made_from(pose) => normal_flaw(uniform, pose),
         _ => meaning
@@ -77,13 +74,8 @@ pub fn finding(pair: &Pair, uniform: &Uniform, proper: &Uniform) -> Finding {
     if let Some(motion) = motion.filter(|_| is_the_pose && has_like_normals && id == "matrix-value") {
         let Finding { id, message, fix, .. } = motion::finding(motion, Some(ROT_STEP), draw.name, pair.whose);
         let is_also_moved = (value.column(3) - expected.column(3)).amax() > 1e-3;
-        finding = Finding {
-            id,
-            notes: is_also_moved.then_some(finding.message).into_iter().collect(),
-            message,
-            fix,
-            ..finding
-        };
+        finding.notes.extend(is_also_moved.then(|| finding.message.clone()));
+        finding = Finding { id, message, fix, ..finding };
     }
     // Another matrix with the same mistake may tell more than sixteen numbers do.
     finding.is_tentative = !is_decoded;
@@ -127,11 +119,8 @@ fn factors(value: &Mat4, expected: &Mat4, meaning: Option<Meaning>, basis: &Basi
 
 fn normal_flaw(normal: &Uniform, source: &Uniform) -> Flaw {
     let (relation, of) = (meanings::relation(normal, &source.matrix().unwrap_or_default()), &source.name);
-    Flaw::new(
-        "matrix-normal",
-        format!("{} `{of}`, and should be its inverse transpose", relation.unwrap_or("is not made from")),
-        format!("send `transpose(inverse(...))` of the matrix that goes to `{of}`"),
-    )
+    let what = format!("{} `{of}`, and should be its inverse transpose", relation.unwrap_or("is not made from"));
+    Flaw::new("matrix-normal", what, format!("send `transpose(inverse(...))` of the matrix that goes to `{of}`"))
 }
 
 /// A matrix that is one of the scene's others, or their product in another order.
@@ -153,11 +142,8 @@ fn mix_up(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Option<Flaw> {
             || (product.m44 == 0.0 && value.m44 == 0.0 && (value - product).columns(0, 2).amax() < 1e-3)
     };
     if let Some((.., order)) = orders.into_iter().find(|&(of, product, _)| of == meaning && is_product(product)) {
-        return Some(Flaw::new(
-            "matrix-order",
-            format!("is `{order}`, which is the wrong order"),
-            format!("{send}. The factor on the right acts first"),
-        ));
+        let fix = format!("{send}. The factor on the right acts first");
+        return Some(Flaw::new("matrix-order", format!("is `{order}`, which is the wrong order"), fix));
     }
     if meaning == ViewRotation && basis.fits(uniform, View) {
         let fix = "remove the translation with `mat4(mat3(...))`, in the vertex shader or before you send it";
@@ -170,16 +156,9 @@ fn mix_up(uniform: &Uniform, meaning: Meaning, basis: &Basis) -> Option<Flaw> {
     let mut known = MATRICES.iter().filter(|&&other| !is_guessed || other == Projection);
     let other = *known.find(|&&other| !is_near(&value, &Mat4::identity()) && basis.fits(uniform, other))?;
     // A camera or an object that is left out gives the same matrix as one that was never multiplied in.
-    let check = if meaning == ModelView && matches!(other, View | Model) {
-        ", and check how each of the two is made"
-    } else {
-        ""
-    };
-    Some(Flaw::new(
-        "matrix-value",
-        format!("holds {}, and should hold {}", formula(other), formula(meaning)),
-        send + check,
-    ))
+    let is_a_factor = meaning == ModelView && matches!(other, View | Model);
+    let fix = if is_a_factor { send + ", and check how each of the two is made" } else { send };
+    Some(Flaw::new("matrix-value", format!("holds {}, and should hold {}", formula(other), formula(meaning)), fix))
 }
 
 /// A product is taken apart on the guess that one factor is right.
@@ -188,11 +167,8 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
     let (projected, placed) = (value * glm::inverse(&rest), glm::inverse(projection) * value);
     let decoded = if is_near(&(bias() * value), expected) {
         let what = "is not multiplied by the bias matrix, which takes coordinates from -1..1 to a shadow map's 0..1";
-        Some(Flaw::new(
-            "matrix-value",
-            what,
-            "multiply it on the left by the matrix that scales by 0.5 and moves by 0.5",
-        ))
+        let fix = "multiply it on the left by the matrix that scales by 0.5 and moves by 0.5";
+        Some(Flaw::new("matrix-value", what, fix))
     } else if is_affine(expected) {
         placement(value, expected)
     } else if is_affine(&rest) && is_perspective(&projected) {
@@ -202,14 +178,8 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
     } else {
         // In the object's own space, the right matrix changes nothing.
         let relative = (expected.cast::<f64>().try_inverse().unwrap_or_default() * value.cast()).cast();
-        let moved = placement(&relative, &Mat4::identity());
-        moved.map(|flaw| {
-            Flaw::new(
-                "matrix-value",
-                format!("places the object wrongly. In the object's own space, it {}", flaw.what),
-                "",
-            )
-        })
+        let what = |flaw: Flaw| format!("places the object wrongly. In the object's own space, it {}", flaw.what);
+        placement(&relative, &Mat4::identity()).map(|flaw| Flaw::new("matrix-value", what(flaw), ""))
     };
     let [value, expected] = [value, expected].map(words::matrix);
     let rows = format!("has the rows {value}, and should have {expected}");
@@ -222,7 +192,7 @@ fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
         [2.0 * (1.0 / m.m22).atan().to_degrees(), m.m22 / m.m11, (b / (a - 1.0)) as f32, (b / (a + 1.0)) as f32]
     };
     let (actual, expected) = (arguments(value), arguments(expected));
-    let names = ["a field of view, in degrees,", "an aspect ratio", "a near plane", "a far plane"];
+    let names = ["a field of view (in degrees)", "an aspect ratio", "a near plane", "a far plane"];
     let is_other = |index: usize| (actual[index] / expected[index] - 1.0).abs() > 1e-4;
     // The planes seldom matter, and a tiny near one leaves nothing of the far one in the matrix.
     let is_shape = is_other(0) || is_other(1);

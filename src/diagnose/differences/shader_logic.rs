@@ -15,7 +15,7 @@ use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
 use crate::replay::state::DrawState;
 
-const MOST_LINES: usize = 6;
+const MOST_LINES: usize = 8;
 
 /// An edit of a shader.
 #[derive(Clone)]
@@ -86,23 +86,20 @@ fn wrong_program(Pair { draw, expected, sides, whose, .. }: &Pair) -> Option<Fin
     let finding =
         draw.at_setting(draw.error("wrong-program", message), draw.calls.last_attempt(Slot::ProgramInUse), true);
     let finding = finding.related(sides.actual.history.at(owner.0.call), "this is the other draw");
-    Some(
-        finding
-            .fix("call `glUseProgram` with its own program first, and check the files that the program was made from"),
-    )
+    Some(finding.fix("call `glUseProgram` with its own program first, and check which files that is made from"))
 }
 
 /// With other shaders and other vertices too, neither can be blamed.
-fn other_vertices(pair @ Pair { draw, expected, whose, .. }: &Pair) -> Option<Finding> {
+fn other_vertices(pair @ Pair { draw, expected, .. }: &Pair) -> Option<Finding> {
     let [own, proper] = [&draw.state.vertices, &expected.vertices];
     let is_same_surface = Surface::new(surface::positions(proper)).is_made_by(&surface::positions(own));
     let is_comparable =
         own.call.instances == proper.call.instances && (is_same_surface || vertices::arrays_of(pair).is_empty());
-    let message = format!("this draw looks different from {whose}, and the cause was not found");
-    (!is_comparable).then(|| {
-        draw.error("not-found", message)
-            .note("both its vertices and its shaders are different, so they cannot be compared")
-    })
+    (!is_comparable).then(|| not_found(pair).note("its vertices are different, and so are its shaders"))
+}
+
+fn not_found(Pair { draw, whose, .. }: &Pair) -> Finding {
+    draw.error("not-found", format!("this draw looks different from {whose}, and the cause was not found"))
 }
 
 /// Each line that has code, with its number and without its comments.
@@ -118,22 +115,14 @@ fn lines_only_in(text: &str, other: &str) -> Vec<(usize, String)> {
     code_lines(text).into_iter().filter(|(_, code)| !known.contains(&squeezed(code))).collect()
 }
 
-/// The lines that only the program's shader has, and those that only the reference's has.
-fn text_difference(texts: [&str; 2], whose: &str) -> String {
-    let show = |sign: char, text: &str, other: &str| {
-        let mut lines = lines_only_in(text, other);
-        if lines.len() > MOST_LINES / 2 {
-            lines.retain(|(_, code)| code.contains('=') && !code.contains("layout"));
-        }
-        let shown: String = lines.iter().take(MOST_LINES).map(|(_, code)| format!("\n    {sign} {code}")).collect();
-        if lines.len() > MOST_LINES { format!("{shown}\n    {sign} ...") } else { shown }
+/// For two shaders that are mostly the same.
+fn text_difference([own, expected]: [&str; 2], whose: &str) -> Option<String> {
+    let marked = |sign: char, text, other| {
+        lines_only_in(text, other).into_iter().map(move |it| format!("\n    {sign} {}", it.1))
     };
-    let [own, expected] = texts;
-    format!(
-        "only your shader has the lines with -, and only {whose} has those with +:{}{}",
-        show('-', own, expected),
-        show('+', expected, own)
-    )
+    let lines: Vec<String> = marked('-', own, expected).chain(marked('+', expected, own)).collect();
+    (lines.len() <= MOST_LINES)
+        .then(|| format!("only your shader has the lines with -, and only {whose} has those with +:{}", lines.concat()))
 }
 
 /// For when no value and no edit gives the reference's pixels. It shows the line that writes the first wrong result.
@@ -142,7 +131,7 @@ fn unexplained(pair @ Pair { draw, expected, whose, .. }: &Pair, symptom: &Sympt
     let differs = |stage: &ShaderStage| code_lines(texts(*stage)[0]) != code_lines(texts(*stage)[1]);
     let stages: Vec<ShaderStage> = draw.state.shaders.sources.iter().map(|it| it.0).filter(differs).collect();
     let Some(stage) = symptom.likeliest_of(&stages) else {
-        return draw.error("not-found", format!("this draw looks different from {whose}, and the cause was not found"));
+        return not_found(pair);
     };
     let message = format!("the {}'s shaders get the right data, but {}", draw.name, symptom.describe(whose));
     let mut finding = draw.error("shader-logic", message).spoils(Aspect::Shaders);
@@ -164,5 +153,6 @@ fn unexplained(pair @ Pair { draw, expected, whose, .. }: &Pair, symptom: &Sympt
     for sampler in expected.samplers.iter().filter(|it| paired.iter().all(|pair| pair.1 != *it)) {
         finding = finding.note(format!("only {whose} draw reads a {}, `{}`", sampler.noun(), sampler.name));
     }
-    finding.note(text_difference(texts(stage), whose))
+    finding.notes.extend(text_difference(texts(stage), whose));
+    finding
 }

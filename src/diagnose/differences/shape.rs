@@ -14,13 +14,11 @@ use crate::program::Attribute;
 pub fn finding(pair: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
     let draw = &pair.draw;
     let array = draw.state.vertices.array(Attribute::Position)?;
-    if let Some(ids) = surface
-        .ids_of(points)
-        .filter(|_| torus_arguments(points).is_none_or(|it| Some(it) == torus_arguments(&surface.points)))
-    {
+    let other_torus = other_torus(pair, surface, points);
+    if let Some(ids) = surface.ids_of(points).filter(|_| other_torus.is_none()) {
         return Some(at_the_indices(pair, other_triangles(pair, surface, &ids)));
     }
-    let finding = other_torus(pair, surface, points).or_else(|| other_scale(pair, surface, points));
+    let finding = other_torus.or_else(|| other_scale(pair, surface, points));
     let finding = finding.unwrap_or_else(|| other_points(pair, surface, points));
     Some(finding.at(draw.filler(array.buffer), "this gave its positions").spoils(Aspect::Attribute(array.location)))
 }
@@ -43,20 +41,16 @@ fn at_the_indices(Pair { draw, .. }: &Pair, finding: Finding) -> Finding {
 }
 
 fn other_torus(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
-    let tori = torus_arguments(points)
-        .zip(torus_arguments(&surface.points))
-        .filter(|(actual, expected)| actual != expected)?;
-    let [actual, expected] =
-        [tori.0, tori.1].map(|(inner, outer, prec)| format!("`Torus({inner:.2}, {outer:.2}, {prec})`"));
-    Some(draw.error("shape", format!("the torus has the vertices of {actual}, and {whose} has those of {expected}")))
+    let tori = [torus_arguments(points)?, torus_arguments(&surface.points)?];
+    let [actual, expected] = tori.map(|(inner, outer, prec)| format!("`Torus({inner:.2}, {outer:.2}, {prec})`"));
+    let message = format!("the torus has the vertices of {actual}, and {whose} has those of {expected}");
+    (actual != expected).then(|| draw.error("shape", message))
 }
 
 fn other_scale(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Vec3]) -> Option<Finding> {
     let middle_and_size = |points: &[Vec3]| {
-        let (low, high) = (
-            points.iter().copied().reduce(|a, b| glm::min2(&a, &b))?,
-            points.iter().copied().reduce(|a, b| glm::max2(&a, &b))?,
-        );
+        let low = points.iter().copied().reduce(|a, b| glm::min2(&a, &b))?;
+        let high = points.iter().copied().reduce(|a, b| glm::max2(&a, &b))?;
         Some(((low + high) / 2.0, (high - low).norm()))
     };
     let ((middle, size), (expected_middle, expected_size)) =
@@ -93,7 +87,7 @@ fn other_points(Pair { draw, whose, .. }: &Pair, surface: &Surface, points: &[Ve
 
 /// `ids` are the program's vertices, as points of the reference's surface.
 fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
-    let Pair { draw, whose, .. } = pair;
+    let (Pair { draw, whose, .. }, name) = (pair, pair.draw.name);
     let [actual, expected] = [ids, &surface.ids].map(|ids| ids.as_chunks::<3>().0);
     let sorted = |mut corners: [usize; 3]| {
         corners.sort_unstable();
@@ -103,16 +97,11 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
     let strays: Vec<usize> = (0..actual.len()).filter(|&index| !known.contains(&sorted(actual[index]))).collect();
     let Some(&index) = strays.first() else {
         let own: HashSet<[usize; 3]> = actual.iter().copied().map(sorted).collect();
-        return draw.error(
-            "shape",
-            match known.len().saturating_sub(own.len()) {
-                0 => format!(
-                    "some of the {}'s triangles are wound the other way from {whose}, or are there twice",
-                    draw.name
-                ),
-                lacking => format!("the {} is missing {lacking} of {whose} {} triangles", draw.name, known.len()),
-            },
-        );
+        let message = match known.len().saturating_sub(own.len()) {
+            0 => format!("some of the {name}'s triangles are wound the other way from {whose}, or are there twice"),
+            missing => format!("the {name} is missing {missing} of {whose} {} triangles", known.len()),
+        };
+        return draw.error("shape", message);
     };
     let shared =
         |other: &usize| (expected[*other].iter().filter(|id| actual[index].contains(id)).count(), *other == index);
@@ -121,7 +110,7 @@ fn other_triangles(pair: &Pair, surface: &Surface, ids: &[usize]) -> Finding {
         let corners = triangles[index].map(|id| vector(&surface.points[id])).join(" ");
         format!("vertices {:?}, at {corners}", numbers.get(3 * index..3 * index + 3).unwrap_or_default())
     };
-    let message = format!("{} of the {}'s {} triangles join the wrong vertices", strays.len(), draw.name, actual.len());
+    let message = format!("{} of the {name}'s {} triangles join the wrong vertices", strays.len(), actual.len());
     draw.error("shape", message).note(format!(
         "the first is triangle {index}. Yours, and then the nearest of {whose}:\n    {}\n    {}",
         show(&draw.state.vertices.ids(), actual, index),

@@ -161,7 +161,7 @@ fn compare_outputs(Pair { draw, whose, .. }: &Pair, own: &[Output], proper: &[Ou
     let differ = |a: &Output, b: &Output, part: fn(&Vec4) -> Vec3| {
         a.values.iter().zip(&b.values).any(|(a, b)| !is_near(part(a), part(b)))
     };
-    // A backdrop may lie at any depth.
+    // A backdrop may lie at any depth, so a depth that differs only leaves the question open.
     let [position, proper_position] = [own, proper].map(|all| all.iter().find(|it| it.name == "gl_Position"));
     if differ(position?, proper_position?, |it| Vec3::new(it.x, it.y, it.w)) {
         return Some(Symptom::Position);
@@ -183,5 +183,5 @@ fn compare_outputs(Pair { draw, whose, .. }: &Pair, own: &[Output], proper: &[Ou
         };
         differ(output, partner, Vec4::xyz).then(|| Symptom::Output { name: name.clone(), what })
     });
-    Some(wrong.unwrap_or(Symptom::Colour))
+    wrong.or((!differ(position?, proper_position?, Vec4::xyz)).then_some(Symptom::Colour))
 }

@@ -7,6 +7,7 @@ use gl::types::GLenum;
 
 use super::{Candidates, Fix, Pair, Sides, vertices};
 use crate::diagnose::finding::{Aspect, Finding, Subject};
+use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::{blend_factor, constant, number};
 use crate::replay::history::Played;
 use crate::replay::overrides::Override;
@@ -29,19 +30,14 @@ fn differences(pair: &Pair) -> Vec<(Switch, Setting)> {
         FrontFace => !vertices::is_wound_the_other_way_on_purpose(pair),
         _ => switch.needs().is_none_or(|capability| expected.is_on(capability)),
     };
-    own.switches
-        .differences(&expected)
-        .into_iter()
-        .filter(counts)
-        .map(|switch| (switch, expected[switch].clone()))
-        .collect()
+    let differing = own.switches.differences(&expected).into_iter().filter(counts);
+    differing.map(|switch| (switch, expected[switch].clone())).collect()
 }
 
 pub fn add_fixes<'a>(pair: &'a Pair, candidates: &mut Candidates<'a>) {
     for (switch, setting) in differences(pair).into_iter().filter(|(switch, _)| !is_between_draws(*switch)) {
-        candidates
-            .likely
-            .push(pair.fix(Override::Switch(switch, setting.clone()), move || finding(pair, switch, &setting)));
+        let change = Override::Switch(switch, setting.clone());
+        candidates.likely.push(pair.fix(change, move || finding(pair, switch, &setting)));
     }
 }
 
@@ -51,7 +47,8 @@ pub fn short_patch(pair: &Pair) -> Option<Finding> {
     let [own, proper] = [pair.draw.state, pair.expected].map(|draw| &draw.switches[PatchVertices]);
     let call = &pair.draw.state.vertices.call;
     let is_short = call.mode == gl::PATCHES && *call == pair.expected.vertices.call && own < proper;
-    is_short.then(|| finding(pair, PatchVertices, proper))
+    let effect = format!("so a patch has {} vertices, and the shaders read {}", own[0], proper[0]);
+    is_short.then(|| finding(pair, PatchVertices, proper).note(effect))
 }
 
 /// Each is for the draws that have one wrong setting from one call.
@@ -67,10 +64,8 @@ pub fn in_the_frame<'a>(_: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
             differences.insert(0, (DepthFunc, vec![gl::LEQUAL.into()]));
         }
         for (switch, setting) in differences {
-            match wanted
-                .iter_mut()
-                .find(|it| (it.0, &it.1) == (switch, &setting) && source(it.2[0], switch) == source(pair, switch))
-            {
+            let has_its_source = |others: &[&Pair]| source(others[0], switch) == source(pair, switch);
+            match wanted.iter_mut().find(|it| (it.0, &it.1) == (switch, &setting) && has_its_source(&it.2)) {
                 Some((.., others)) => others.push(pair),
                 None => wanted.push((switch, setting, vec![pair])),
             }
@@ -91,32 +86,33 @@ pub fn in_the_frame<'a>(_: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
     fixes
 }
 
+/// The finding's id, and what the wrong setting does, where that is not plain.
+fn id_and_effect(draw: &PlayedDraw, switch: Switch) -> (&'static str, Option<&'static str>) {
+    let is_off = draw.state.switches[switch][0] == 0.0;
+    let (id, effect) = match switch {
+        Viewport => ("viewport", "it fills the wrong part of its target"),
+        FrontFace | CullFace | Capability(gl::CULL_FACE) => ("winding", "the wrong triangles are culled"),
+        Capability(gl::TEXTURE_CUBE_MAP_SEAMLESS) => ("seamless", "the filtering differs along the cube map's edges"),
+        Capability(gl::DEPTH_TEST) if is_off => ("depth", "what is drawn later covers what is nearer"),
+        Capability(gl::DEPTH_TEST) | DepthRange => ("depth", "the depth test hides the wrong things"),
+        DepthFunc if draw.name == "skybox" => {
+            ("depth-function", "it fails the depth test at the far plane. You can keep the `xyww` in the shader")
+        }
+        DepthFunc => return ("depth-function", None),
+        DepthMask => return ("depth-mask", None),
+        Capability(gl::FRAMEBUFFER_SRGB) => ("state", "the brightness differs by a gamma"),
+        Capability(gl::BLEND) if is_off && draw.calls.writer(Slot::Switch(BlendFunc)).is_some() => {
+            ("state", "a blend function is set, and blending is off")
+        }
+        _ => return ("state", None),
+    };
+    (id, Some(effect))
+}
+
 fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Setting) -> Finding {
-    let own = &draw.state.switches[switch];
+    let (own, (id, effect)) = (&draw.state.switches[switch], id_and_effect(draw, switch));
     let (own_call, proper_call) = (call_for(switch, own), call_for(switch, proper));
     let (width, height) = draw.state.target.size;
-    let (id, effect) = match switch {
-        Viewport => ("viewport", "it fills the wrong part of its target".into()),
-        FrontFace | CullFace | Capability(gl::CULL_FACE) => ("winding", "the wrong triangles are culled".into()),
-        Capability(gl::TEXTURE_CUBE_MAP_SEAMLESS) => {
-            ("seamless", "the filtering differs along the cube map's edges".into())
-        }
-        Capability(gl::DEPTH_TEST) if own[0] == 0.0 => {
-            ("depth", "what is drawn later covers what was drawn before, even if it is further away".into())
-        }
-        Capability(gl::DEPTH_TEST) | DepthRange => ("depth", "the depth test hides the wrong things".into()),
-        DepthFunc if draw.name == "skybox" => {
-            ("depth-function", "it fails the depth test at the far plane. You can keep the `xyww` in the shader".into())
-        }
-        DepthFunc => ("depth-function", String::new()),
-        DepthMask => ("depth-mask", String::new()),
-        Capability(gl::FRAMEBUFFER_SRGB) => ("state", "the brightness differs by a gamma".into()),
-        Capability(gl::BLEND) if own[0] == 0.0 && draw.calls.writer(Slot::Switch(BlendFunc)).is_some() => {
-            ("state", "a blend function is set, and blending is off".into())
-        }
-        PatchVertices => ("state", format!("a patch has {} vertices, and the shaders read {}", own[0], proper[0])),
-        _ => ("state", String::new()),
-    };
     let setter = draw.calls.last_attempt(Slot::Switch(switch)).filter(|it| !it.call.is_fake);
     let subject = if draw.name == "draw" { "this draw is made".into() } else { format!("the {} is drawn", draw.name) };
     let message = match setter {
@@ -137,16 +133,12 @@ fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Sett
     let allocation = target.and_then(|&it| draw.calls.writer(Slot::TextureImage(it)));
     // A viewport that is set for this pass, and is the reference's, is not the mistake.
     let is_meant = setter.is_some_and(|it| it.frame == draw.frame) && *own == pair.expected.switches[switch];
-    let finding = match allocation.is_some() && is_meant {
-        true => draw
-            .error(id, message)
-            .at(allocation, "the target gets its size here")
-            .related(setter, "the viewport is set here"),
-        false => draw
-            .at_setting(draw.error(id, message), setter, was_right_before)
-            .related(allocation, "the target gets its size here"),
+    let finding = draw.error(id, message);
+    let mut finding = match allocation.is_some() && is_meant {
+        true => finding.at(allocation, "the target gets its size here").related(setter, "the viewport is set here"),
+        false => draw.at_setting(finding, setter, was_right_before).related(allocation, "the target is made here"),
     };
-    let finding = if effect.is_empty() { finding } else { finding.note(format!("so {effect}")) };
+    finding.notes.extend(effect.map(|effect| format!("so {effect}")));
     let finding = finding.fix(format!("call `{proper_call}` before the draw")).spoils(Aspect::Switch(switch));
     finding.about(Subject::Value(Aspect::Switch(switch), own.clone(), proper.clone()))
 }
@@ -155,12 +147,10 @@ fn finding(pair @ Pair { draw, whose, .. }: &Pair, switch: Switch, proper: &Sett
 pub fn call_for(switch: Switch, setting: &[f64]) -> String {
     let [first, second] = [&setting[..setting.len() / 2], &setting[setting.len() / 2..]];
     let has_two_halves = switch.is_two_sided() || matches!(switch, BlendFunc | BlendEquation);
-    let (suffix, setting) = if !has_two_halves {
-        ("", setting)
-    } else if first == second {
-        ("", first)
-    } else {
-        ("Separate", setting)
+    let (suffix, setting) = match has_two_halves {
+        true if first == second => ("", first),
+        true => ("Separate", setting),
+        false => ("", setting),
     };
     let argument = |(index, &value): (usize, &f64)| match switch {
         DepthMask | ColourMask => if value == 0.0 { "GL_FALSE" } else { "GL_TRUE" }.into(),

@@ -23,16 +23,11 @@ fn groups<'a>(pairs: &'a [Pair<'a>], differ: impl Fn(&Target, &Target) -> bool) 
 fn calls_of(sides: &Sides, draws: &[&Pair]) -> Vec<u64> {
     let first = draws[0];
     let previous = sides.draws.iter().map(|draw| draw.call).rfind(|&call| call < first.draw.state.call).unwrap_or(0);
-    let mut clears: Vec<u64> = sides
-        .actual
-        .clears
-        .iter()
-        .map(|it| it.call)
-        .filter(|call| (previous..first.draw.state.call).contains(call))
-        .collect();
+    let all_clears = sides.actual.clears.iter().map(|it| it.call);
+    let mut clears: Vec<u64> = all_clears.filter(|call| (previous..first.draw.state.call).contains(call)).collect();
     // A frame may begin by clearing the window, and then go on to a target that has only depth.
     if first.expected.target.colours.is_empty() {
-        clears = clears.last().copied().into_iter().collect();
+        clears = Vec::from_iter(clears.pop());
     }
     clears.dedup();
     clears.into_iter().chain(draws.iter().map(|pair| pair.draw.state.call)).collect()
@@ -60,21 +55,12 @@ pub fn fixes<'a>(sides: &'a Sides, pairs: &'a [Pair]) -> Vec<Fix<'a>> {
         let (first, change) = (draws[0], Override::DrawBuffers(draws[0].expected.target.draw_buffers.clone()));
         fixes.push(Fix::new(calls_of(sides, &draws), change, move || other_draw_buffers(first)));
     }
-    for (own, expected) in sides
-        .actual
-        .blits
-        .iter()
-        .zip(&sides.expected.blits)
-        .filter(|(own, it)| own.name() == it.name() && own.arguments != it.arguments)
-    {
-        fixes.push(Fix::new([own.number], Override::Call(expected.clone()), move || {
-            let finding = Finding::error(
-                "after-scene",
-                sides.actual.number,
-                format!("this copy is `{own}`, and {} is `{expected}`", sides.whose),
-            );
-            finding.at(sides.actual.history.at(own.number), "it is made here")
-        }));
+    let blits = sides.actual.blits.iter().zip(&sides.expected.blits);
+    for (own, expected) in blits.filter(|(own, it)| own.name() == it.name() && own.arguments != it.arguments) {
+        let message = format!("this copy is `{own}`, and {} is `{expected}`", sides.whose);
+        let finding = Finding::error("after-scene", sides.actual.number, message);
+        let finding = finding.at(sides.actual.history.at(own.number), "it is made here");
+        fixes.push(Fix::new([own.number], Override::Call(expected.clone()), move || finding.clone()));
     }
     fixes
 }
@@ -87,15 +73,10 @@ fn wrong_framebuffer(Pair { draw, whose, .. }: &Pair, proper: u32) -> Finding {
         0 => draw.error("not-shown", format!("this draw goes into {own}, and {whose} goes into the window")),
         _ => draw.error("framebuffer", format!("this draw goes into {own}, and should go into framebuffer {proper}")),
     };
-    let finding = draw.at_setting(
-        finding,
-        draw.calls.last_attempt(BINDING),
-        !draw.calls.last_attempt(BINDING).is_some_and(|it| it.is_refused()),
-    );
-    finding
-        .fix(format!("bind framebuffer {proper} before this draw and its clear"))
-        .spoils(Aspect::Target)
-        .concerns(BINDING)
+    let binding = draw.calls.last_attempt(BINDING);
+    let finding = draw.at_setting(finding, binding, !binding.is_some_and(|it| it.is_refused()));
+    let fix = format!("bind framebuffer {proper} before this draw and its clear");
+    finding.fix(fix).spoils(Aspect::Target).concerns(BINDING)
 }
 
 fn no_depth_buffer(Pair { draw, .. }: &Pair) -> Finding {
@@ -118,9 +99,7 @@ fn other_draw_buffers(Pair { draw, expected, whose, .. }: &Pair) -> Finding {
         buffers => format!("`{}`", buffers.iter().map(|&it| constant(it)).collect::<Vec<_>>().join(", ")),
     };
     let (target, slot) = (&draw.state.target, Slot::DrawBuffers(draw.state.target.framebuffer));
-    let finding = draw.error(
-        "draw-buffer",
-        format!("this draw's colours go to {}, and {whose} to {}", show(target), show(&expected.target)),
-    );
-    draw.at_setting(finding, draw.calls.last_attempt(slot), false).spoils(Aspect::Target).concerns(BINDING)
+    let message = format!("this draw's colours go to {}, and {whose} to {}", show(target), show(&expected.target));
+    let finding = draw.error("draw-buffer", message).spoils(Aspect::Target).concerns(BINDING);
+    draw.at_setting(finding, draw.calls.last_attempt(slot), false)
 }

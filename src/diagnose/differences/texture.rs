@@ -110,20 +110,15 @@ fn wrong_binding(Pair { draw, .. }: &Pair, own: &Sampler, holder: GLuint) -> Fin
 
 /// For a texture that the reference draws into. It follows from any error in the program's own draws into it.
 fn painted_otherwise(Pair { draw, sides, whose, .. }: &Pair, own: &Sampler, expected: &Sampler) -> Finding {
-    let describe = |it: &Sampler| {
-        it.sizes[0].first().map_or("no image".into(), |(width, height)| {
-            format!("{width}x{height} texels of `{}`", constant(it.format))
-        })
+    let describe = |it: &Sampler| match it.sizes[0].first() {
+        Some((width, height)) => format!("{width}x{height} texels of `{}`", constant(it.format)),
+        None => "no image".into(),
     };
     let (painter, name) = (draw.calls.writer(Slot::Painted(own.texture)), &own.name);
     let finding = if painter.is_none() {
-        let finding = draw.error(
-            "texture-images",
-            format!("nothing is drawn into the texture that `{name}` reads, but {whose} program draws into its own"),
-        );
-        finding
+        draw.error("texture-images", format!("nothing is drawn into the texture that `{name}` reads"))
             .related(draw.calls.writer(Slot::TextureBinding(own.unit, own.target)), "it is bound here")
-            .fix("draw into it before this draw")
+            .fix(format!("draw into it before this draw, as {whose} program does"))
     } else if describe(own) != describe(expected) {
         let message =
             format!("the texture that `{name}` reads has {}, and {whose} has {}", describe(own), describe(expected));
@@ -203,19 +198,20 @@ fn other_mipmaps(Pair { draw, .. }: &Pair, own: &Sampler, expected: &Sampler) ->
 }
 
 pub fn scrambled(draw: &PlayedDraw, sampler: &Sampler, face: usize, scrambling: Scrambling) -> Finding {
-    let noun = sampler.noun();
-    let finding = match scrambling {
-        Scrambling::FourChannelsAsThree => draw
-            .error("texture-format", format!("the {noun}'s data has four channels, and is uploaded as `GL_RGB`"))
-            .fix("pass `GL_RGBA` as the format, or ask the image loader for 3 channels"),
-        Scrambling::Alignment { width } => draw
-            .error(
-                "texture-alignment",
-                format!("the {noun}'s rows of {width} RGB texels are read as if they were padded to 4 bytes"),
-            )
-            .fix("call `glPixelStorei(GL_UNPACK_ALIGNMENT, 1)` before uploading"),
+    let (id, what, fix) = match scrambling {
+        Scrambling::FourChannelsAsThree => (
+            "texture-format",
+            "data has four channels, and is uploaded as `GL_RGB`".into(),
+            "pass `GL_RGBA` as the format, or ask the image loader for 3 channels",
+        ),
+        Scrambling::Alignment { width } => (
+            "texture-alignment",
+            format!("rows of {width} RGB texels are read as if they were padded to 4 bytes"),
+            "call `glPixelStorei(GL_UNPACK_ALIGNMENT, 1)` before uploading",
+        ),
     };
-    finding.at(upload(draw, sampler, face), "so this scrambles its texels")
+    let finding = draw.error(id, format!("the {}'s {what}", sampler.noun())).fix(fix);
+    finding.at(upload(draw, sampler, face), "so this mixes up its texels")
 }
 
 fn other_images(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, flaws: &[FaceFlaw]) -> Finding {
@@ -224,17 +220,13 @@ fn other_images(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, flaws: &[Fac
         draw.error("texture-images", format!("the {noun} holds different images from {whose}"))
             .fix("check that both load the same files, with the right format for their channels")
     } else if sampler.target != gl::TEXTURE_CUBE_MAP {
-        draw.error(
-            "texture-images",
-            format!("the {noun} holds {whose} image{}", flaws[0].holds.map_or("", |(_, change)| change)),
-        )
+        let change = flaws[0].holds.map_or("", |(_, change)| change);
+        draw.error("texture-images", format!("the {noun} holds {whose} image{change}"))
     } else {
-        draw.error(
-            "texture-images",
-            format!("the cube map's faces are swapped or changed: {}", faces::describe(flaws, &TARGETS)),
-        )
-        .fix("load xp, xn, yp, yn, zp, zn to +X, -X, +Y, -Y, +Z, -Z, as RGB and not flipped")
-        .about(Subject::Faces(flaws.to_vec()))
+        let flaws_in_words = faces::describe(flaws, &TARGETS);
+        draw.error("texture-images", format!("the cube map's faces are swapped or changed: {flaws_in_words}"))
+            .fix("load xp, xn, yp, yn, zp, zn to +X, -X, +Y, -Y, +Z, -Z, as RGB and not flipped")
+            .about(Subject::Faces(flaws.to_vec()))
     };
     finding.at(upload(draw, sampler, flaws[0].face), "it is uploaded here")
 }
@@ -250,28 +242,23 @@ fn parameter(Pair { draw, whose, .. }: &Pair, sampler: &Sampler, expected: &Samp
         _ => numbers(&[value[0].into()]),
     };
     let [value, proper] = [sampler, expected].map(|it| show(it.sampling[&name]));
-    let setter = draw.calls.last_attempt(Slot::SamplerParameter(sampler.object, name)).filter(|_| sampler.object != 0);
-    let setter = setter
-        .or(draw.calls.last_attempt(Slot::TextureParameter(sampler.texture, name)).filter(|_| sampler.object == 0));
-    let needs_mipmaps = name == gl::TEXTURE_MIN_FILTER && expected.uses_mipmaps() && !sampler.has_mipmaps();
-    let mipmaps = if needs_mipmaps {
-        format!(", and call `glGenerateMipmap({})`", constant(sampler.target))
-    } else {
-        String::new()
-    };
-    let finding = draw
-        .error(
-            "texture-parameter",
-            format!("the {}'s `{}` is `{value}`, and {whose} is `{proper}`", sampler.noun(), constant(name)),
-        )
+    let setter = draw.calls.last_attempt(match sampler.object {
+        0 => Slot::TextureParameter(sampler.texture, name),
+        object => Slot::SamplerParameter(object, name),
+    });
+    let mut fix = format!("set it to `{proper}`");
+    if name == gl::TEXTURE_MIN_FILTER && expected.uses_mipmaps() && !sampler.has_mipmaps() {
+        fix += &format!(", and call `glGenerateMipmap({})`", constant(sampler.target));
+    }
+    let message = format!("the {}'s `{}` is `{value}`, and {whose} is `{proper}`", sampler.noun(), constant(name));
+    let mut finding = draw
+        .error("texture-parameter", message)
         .at(upload(draw, sampler, 5), "it is never set for the texture that this uploads")
-        .fix(format!("set it to `{proper}`{mipmaps}"))
+        .fix(fix)
         .spoils(Aspect::Filtering(sampler.name.clone(), name))
         .concerns(Slot::TextureParameter(sampler.texture, name));
-    let finding = if name == gl::TEXTURE_COMPARE_MODE && value == "GL_NONE" {
-        finding.note("a shadow sampler needs it")
-    } else {
-        finding
-    };
+    if name == gl::TEXTURE_COMPARE_MODE && sampler.parameter(name) == gl::NONE {
+        finding = finding.note("a shadow sampler needs it");
+    }
     draw.at_setting(finding, setter, false)
 }

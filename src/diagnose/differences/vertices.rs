@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gl::types::GLuint;
-use nalgebra_glm::{Vec3, Vec4};
+use nalgebra_glm::Vec3;
 
 use super::counterparts::moves_its_vertices;
 use super::{Candidates, Diagnosis, Likeness, Pair, attribute, draw_call, partners, shape};
@@ -100,15 +100,10 @@ fn left_by_another_draw(Pair { draw, .. }: &Pair, surface: &Surface, points: &[V
     }
     let fits = |&(indices, positions): &(GLuint, GLuint)| {
         let (Some(indices), Some(bytes)) = (draw.contents(indices), draw.contents(positions)) else { return false };
-        let other = Vertices { indices: indices.into(), ..(**own).clone() };
+        let (other, array) =
+            (Vertices { indices: indices.into(), ..(**own).clone() }, Array { bytes: bytes.into(), ..array.clone() });
         indices.len() == own.call.count() * own.call.index_size()
-            && surface.is_made_by(
-                &other
-                    .values(&Array { bytes: bytes.into(), ..array.clone() })
-                    .iter()
-                    .map(Vec4::xyz)
-                    .collect::<Vec<_>>(),
-            )
+            && surface.is_made_by(&surface::values_of(&other, &array))
     };
     let buffers = draw.filled_buffers();
     let others = buffers.iter().filter(|&&indices| indices != own.element_buffer);
@@ -144,21 +139,17 @@ fn findings(pair: &Pair) -> Vec<Finding> {
     } else if is_in_the_call {
         findings.push(draw_call::finding(pair));
     } else if !surface.is_made_by(&points) {
-        let repaired = own
-            .array(Attribute::Position)
-            .and_then(|array| attribute::repair(pair, array, &|points| surface.is_made_by(points)));
-        findings.extend(repaired.or_else(|| shape::finding(pair, &surface, &points)));
+        findings.extend(attribute::wrong_positions(pair, &surface, &points));
     } else if surface::is_reversed(own, expected) && !is_wound_the_other_way_on_purpose(pair) {
         findings.push(shape::winding(pair));
     }
     let others = arrays_of(pair).into_iter().filter(|(array, _)| array.kind != Some(Attribute::Position));
-    findings.extend(
-        others.filter_map(|(array, source)| attribute::finding_by_position(pair, array, source, &surface, &points)),
-    );
+    for (array, source) in others {
+        findings.extend(attribute::finding_by_position(pair, array, source, &surface, &points));
+    }
     if findings.is_empty() && pair.draw.state.was_refused {
-        findings.push(pair.draw.spoiling_all_vertices(
-            pair.draw.error("draw-refused", "GL refuses this draw with the vertices that it has"),
-        ));
+        let finding = pair.draw.error("draw-refused", "GL refuses this draw with the vertices that it has");
+        findings.push(pair.draw.spoiling_all_vertices(finding));
     }
     findings
 }
