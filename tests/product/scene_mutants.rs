@@ -97,18 +97,29 @@ fn build(sandbox: &Sandbox, folder: &str) {
     sandbox.compile_in(&format!("scene/{folder}"), BUILD);
 }
 
-/// Gives the program's path.
-fn edited_copy(sandbox: &Sandbox, folder: &str, mutant: &Mutant) -> String {
-    for file in fs::read_dir(sandbox.path("scene/plain")).unwrap().map(Result::unwrap) {
+/// A copy of `style`, with another text for one file. Gives the program's path.
+fn edited_copy(sandbox: &Sandbox, style: &str, folder: &str, (edited, text): (&str, &str)) -> String {
+    for file in fs::read_dir(sandbox.path(&format!("scene/{style}"))).unwrap().map(Result::unwrap) {
         let copy = sandbox.path(&format!("scene/{folder}")).join(file.file_name());
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
         fs::copy(file.path(), copy).unwrap();
     }
-    sandbox.write(&format!("scene/{folder}/{}", mutant.file), &mutant.text);
-    if mutant.file == "main.cpp" {
+    sandbox.write(&format!("scene/{folder}/{edited}"), text);
+    if edited == "main.cpp" {
         build(sandbox, folder);
     }
     format!("scene/{folder}/program")
+}
+
+/// `path` is a style and a file. Each edit replaces its first text with its second.
+fn copy_with(sandbox: &Sandbox, path: &str, edits: &[(&str, &str)]) -> String {
+    let ((style, file), mut text) =
+        (path.split_once('/').unwrap(), fs::read_to_string(sandbox.path(&format!("scene/{path}"))).unwrap());
+    for (from, to) in edits {
+        assert!(text.contains(from), "{from}");
+        text = text.replacen(from, to, 1);
+    }
+    edited_copy(sandbox, style, "copy", (file, &text))
 }
 
 #[test]
@@ -125,10 +136,52 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_at_the_edit() {
     files.sort();
     let mutants: Vec<Mutant> = files.iter().flat_map(|file| mutants_of(&folder, file, &SLIPS)).collect();
     let judge = |(index, mutant): (usize, &Mutant)| {
-        mutant.result_of(&sandbox, &compare(&edited_copy(&sandbox, &index.to_string(), mutant)))
+        let program = edited_copy(&sandbox, "plain", &index.to_string(), (&mutant.file, &mutant.text));
+        mutant.result_of(&sandbox, &compare(&program))
     };
     let results: Vec<_> = mutants.par_iter().enumerate().map(judge).collect();
     Score::of(&mutants, &results, &unedited).assert_at_least(95);
+}
+
+#[test]
+fn a_mistake_that_another_value_could_also_mend_is_blamed_where_it_is() {
+    let desktop = Desktop::new();
+    let sandbox = both_styles().with("DISPLAY", &desktop.name);
+    let initialised = [("out vec3", "uniform float relief = 0.7;\nout vec3"), ("0.2 * normal", "relief * normal")];
+    for (path, edits, against, expected) in [
+        ("plain/post.vert", &[("location = 3", "location = 4")][..], "plain", ["--> post.vert:4", "location = 3"]),
+        ("plain/lit.frag", &[("binding = 1", "binding = 3")], "plain", ["--> lit.frag:3", "binding = 1"]),
+        ("plain/lit.vert", &[("tileAt = coordinates;", "")], "plain", ["--> lit.vert:18", "tileAt = coordinates;"]),
+        ("plain/post.vert", &initialised, "other", ["--> post.vert:7", "relief = 0.2"]),
+        ("other/fence.vert", &[("uView * uModel", "uModel * uView")], "plain", ["--> fence.vert:22", "uView * uModel"]),
+        ("other/main.cpp", &[("t + 0.4f", "t - 0.4f")], "plain", ["`uModel` rotates by", "main.cpp:174"]),
+        ("other/main.cpp", &[("AboutY(0.7f)", "AboutY(0.2f)")], "plain", ["`uSunViewProj`", "main.cpp:38"]),
+        ("other/main.cpp", &[("nullptr, 4)", "nullptr, 2)")], "plain", ["instance count of 2", "main.cpp:132"]),
+    ] {
+        let program = copy_with(&sandbox, path, edits);
+        let report =
+            sandbox.diff("different", &format!("--run {program} --against scene/{against}/program --frames 1-3"));
+        assert_eq!(report.causes.len(), 1, "{:#?}", report.causes);
+        assert_mentions(&report.causes[0], &expected);
+    }
+}
+
+#[test]
+fn drawing_into_the_front_buffer_is_a_difference_on_either_side() {
+    let desktop = Desktop::new();
+    let sandbox = both_styles().with("DISPLAY", &desktop.name);
+    let front = copy_with(
+        &sandbox,
+        "plain/main.cpp",
+        &[("glViewport(0, 0, 200", "glDrawBuffer(GL_FRONT); glViewport(0, 0, 200")],
+    );
+    for (program, against, fix) in
+        [(&*front, "scene/plain/program", "use `GL_BACK`"), ("scene/plain/program", &front, "in the reference")]
+    {
+        let report = sandbox.diff("different", &format!("--run {program} --against {against} --frames 1-3"));
+        assert_eq!(report.ids(), ["draw-buffer"]);
+        assert_mentions(&report.causes[0], &[fix]);
+    }
 }
 
 /// Windows has no pbuffer, and replays in a hidden window.
