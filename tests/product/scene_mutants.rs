@@ -149,11 +149,26 @@ fn a_mistake_that_another_value_could_also_mend_is_blamed_where_it_is() {
     let sandbox = both_styles().with("DISPLAY", &desktop.name);
     let initialised = [("out vec3", "uniform float relief = 0.7;\nout vec3"), ("0.2 * normal", "relief * normal")];
     for (path, edits, against, expected) in [
-        ("plain/post.vert", &[("location = 3", "location = 4")][..], "plain", ["--> post.vert:4", "location = 3"]),
-        ("plain/lit.frag", &[("binding = 1", "binding = 3")], "plain", ["--> lit.frag:3", "binding = 1"]),
-        ("plain/lit.vert", &[("tileAt = coordinates;", "")], "plain", ["--> lit.vert:18", "tileAt = coordinates;"]),
-        ("plain/post.vert", &initialised, "other", ["--> post.vert:7", "relief = 0.2"]),
-        ("other/fence.vert", &[("uView * uModel", "uModel * uView")], "plain", ["--> fence.vert:22", "uView * uModel"]),
+        (
+            "plain/post.vert",
+            &[("location = 3", "location = 4")][..],
+            "plain",
+            ["--> scene/copy/post.vert:4", "location = 3"],
+        ),
+        ("plain/lit.frag", &[("binding = 1", "binding = 3")], "plain", ["--> scene/copy/lit.frag:3", "binding = 1"]),
+        (
+            "plain/lit.vert",
+            &[("tileAt = coordinates;", "")],
+            "plain",
+            ["--> scene/copy/lit.vert:18", "tileAt = coordinates;"],
+        ),
+        ("plain/post.vert", &initialised, "other", ["--> scene/copy/post.vert:7", "relief = 0.2"]),
+        (
+            "other/fence.vert",
+            &[("uView * uModel", "uModel * uView")],
+            "plain",
+            ["--> scene/copy/fence.vert:22", "uView * uModel"],
+        ),
         ("other/main.cpp", &[("t + 0.4f", "t - 0.4f")], "plain", ["`uModel` rotates by", "main.cpp:174"]),
         ("other/main.cpp", &[("AboutY(0.7f)", "AboutY(0.2f)")], "plain", ["`uSunViewProj`", "main.cpp:38"]),
         ("other/main.cpp", &[("nullptr, 4)", "nullptr, 2)")], "plain", ["instance count of 2", "main.cpp:132"]),

@@ -58,8 +58,9 @@ pub fn small_edits(own: &Shaders, expected: &Shaders, symptom: &Symptom) -> Vec<
                 - before.difference(&after).map(likeness).sum::<i32>();
             let uses_more =
                 raw_tokens(&guess.text).into_iter().any(|it| unused.iter().any(|name| *name == guess.text[it.clone()]));
-            // Of equal edits, such as of a sign, the one nearest to the result is the plainest.
-            let order = (!uses_more, 2 * guess.rarity - gain, Reverse((*stage, guess.line)));
+            let rank = guess.rarity.map(|rarity| 2 * rarity - gain);
+            // Of equal edits, the one nearest to the result is the plainest.
+            let order = (!uses_more, rank, Reverse((*stage, guess.line)));
             let proposal = Proposal { stage: *stage, line: guess.line, edit, text, expression: guess.expression };
             found.push((order, shader.loops.is_empty(), proposal));
         }

@@ -15,8 +15,8 @@ pub struct Guess {
     pub text: String,
     /// The right-hand side that those bytes are in.
     pub expression: Option<Range<usize>>,
-    /// How unlikely it is. Each step halves its chance.
-    pub rarity: i32,
+    /// How unlikely it is. Each step halves its chance. One with none is tried first.
+    pub rarity: Option<i32>,
 }
 
 /// The right-hand side of a statement, as tokens.
@@ -38,19 +38,19 @@ type Replacement = (Range<usize>, String);
 type Slip = fn(&Expression, Range<usize>) -> Vec<Replacement>;
 
 /// Each with its rarity. A sign can often be put right in several places, and the outermost is the plainest.
-const SLIPS: [(Slip, i32); 12] = [
-    (outermost_sign, -5),
-    (inner_sign, 0),
-    (twin, 0),
-    (order, 0),
-    (wrapping, 0),
-    (swizzle, 0),
-    (constant, 2),
-    (operator, 2),
-    (variable, 2),
-    (left_out_matrix, 2),
-    (left_out_variable, 2),
-    (left_out_constant, 2),
+const SLIPS: [(Slip, Option<i32>); 12] = [
+    (outermost_sign, None),
+    (inner_sign, Some(0)),
+    (twin, Some(0)),
+    (order, Some(0)),
+    (wrapping, Some(0)),
+    (swizzle, Some(0)),
+    (constant, Some(2)),
+    (operator, Some(2)),
+    (variable, Some(2)),
+    (left_out_matrix, Some(2)),
+    (left_out_variable, Some(2)),
+    (left_out_constant, Some(2)),
 ];
 const BEFORE_A_VALUE: [&str; 6] = ["=", "+=", "-=", "*=", "/=", "return"];
 /// Words that are taken for each other.
@@ -271,7 +271,7 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
         if tokens.iter().any(|token| token.is_from_a_macro) {
             continue;
         }
-        let slips = if expanded.word(&statement[start]) == "layout" { &[(twin as Slip, 0)][..] } else { &SLIPS };
+        let slips = if expanded.word(&statement[start]) == "layout" { &[(twin as Slip, None)][..] } else { &SLIPS };
         let assigns = statement.iter().rposition(|token| BEFORE_A_VALUE.contains(&expanded.word(token)));
         let value = assigns.and_then(|at| Some(statement.get(at + 1)?.origin.start..statement.last()?.origin.end));
         let (words, places) = tokens.iter().map(|token| (expanded.word(token), token.origin.clone())).unzip();
@@ -279,7 +279,7 @@ pub fn guesses(code: &str, shader: &Shader, numbers: &BTreeSet<String>) -> Vec<G
         for term in (0..tokens.len()).filter_map(|start| expression.term(start)) {
             for (slip, rarity) in slips {
                 let replacements = slip(&expression, term.clone());
-                let rarity = rarity + replacements.len().max(1).ilog2() as i32;
+                let rarity = rarity.map(|rarity| rarity + replacements.len().max(1).ilog2() as i32);
                 for (replaced, text) in replacements {
                     let (first, last) = (&tokens[replaced.start], &tokens[replaced.end - 1]);
                     let bytes = first.origin.start..last.origin.end;

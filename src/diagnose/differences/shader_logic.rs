@@ -53,8 +53,10 @@ pub fn fixed_by(
     };
     let finding = draw.error("shader-logic", format!("the {}'s {} shader {what} line {line}", draw.name, stage.name()));
     let mut finding = finding.at_line(draw.shader_line(stage, line, None), label).fix(fix).spoils(Aspect::Shaders);
-    if let Symptom::Output { what: Some(what), .. } = symptom {
-        finding = finding.note(what);
+    if let Symptom::Output { name, what: Some(what) } = symptom
+        && edit.before.starts_with(name)
+    {
+        finding.message = format!("the {}'s {what}", draw.name);
     }
     // An input that is declared wrongly gets the wrong data too.
     for input in draw.parsed(stage).iter().flat_map(|shader| &shader.globals).filter(|it| it.line == line) {
