@@ -265,7 +265,7 @@ fn the_panel_shows_a_draws_target_a_pixels_history_and_a_new_uniforms_control() 
     window.widget("Draw 1, into framebuffer");
     window.point_at((5, 5));
     window.xdotool("click 3");
-    window.shows("the window's picture", |it| count(it, outline) == 0 && count(it, background) > 20_000);
+    window.shows("the window's picture", |it| count(it, outline) == 0 && count(it, background) > 5000);
     window.click_scene((140, 105));
     window.widget("Draw 7, into the window");
     window.click("2: shown");

@@ -90,9 +90,9 @@ impl Screen {
                 width,
                 height,
                 left,
-                top,
-                left + across,
                 top - down,
+                left + across,
+                top,
                 gl::COLOR_BUFFER_BIT,
                 filter,
             );
