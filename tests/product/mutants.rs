@@ -123,7 +123,7 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_with_its_line() {
     if std::env::var_os("ENVMAP_UPDATE_SNAPSHOT").is_some() {
         fs::write(&path, &snapshot).unwrap();
     }
-    score.assert_at_least(90);
+    score.assert_at_least(96);
     // Another driver words its errors in another way.
     let expected = fs::read_to_string(path).unwrap();
     if original.is_on_the_golden_renderer() {

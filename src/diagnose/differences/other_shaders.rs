@@ -8,9 +8,9 @@ use crate::replay::history::Played;
 use crate::replay::overrides::Override;
 use crate::replay::slots::Slot;
 use crate::replay::state::DrawState;
-use crate::replay::state::programs::Shaders;
+use crate::replay::state::programs::{Input, Shaders};
 use crate::replay::state::samplers::{self, Sampler};
-use crate::replay::state::uniforms::{Place, Shape, Uniform};
+use crate::replay::state::uniforms::{Shape, Uniform};
 use crate::replay::state::vertices::{Array, Vertices};
 
 /// Each input gets the draw's value of its name.
@@ -61,32 +61,22 @@ fn value_of_unused(pair: &Pair, uniform: &Uniform) -> Option<Uniform> {
 
 /// An input that the draw's own shaders do not use gets the reference's data.
 fn feeding_by_name(pair: &Pair, shaders: Rc<Shaders>) -> impl Fn(&mut DrawState) + use<> {
-    let is_new =
-        |uniform: &&Uniform| Shape::of(uniform.gl_type).is_some() && pair.draw.state.uniform(&uniform.name).is_none();
-    let best_guess = |uniform: &Uniform| value_of_unused(pair, uniform);
-    let (added, donor): (Vec<Uniform>, _) =
-        (shaders.uniforms.iter().filter(is_new).filter_map(best_guess).collect(), pair.expected.clone());
+    let is_new = |it: &&Uniform| Shape::of(it.gl_type).is_some() && pair.draw.state.uniform(&it.name).is_none();
+    let uniforms: Vec<_> = shaders.uniforms.iter().filter(is_new).filter_map(|it| value_of_unused(pair, it)).collect();
+    let sampler = |new: &Uniform| {
+        let of_its_type = pair.expected.samplers.iter().filter(|it| it.gl_type == new.gl_type);
+        Some(Sampler { name: new.name.clone(), ..of_its_type.max_by_key(|it| it.name == new.name)?.clone() })
+    };
+    let array = |input: &Input| {
+        let alike = pair.expected.vertices.arrays.iter().filter(|it| it.name == input.name || it.kind == input.kind);
+        Some(Array { name: input.name.clone(), ..alike.min_by_key(|it| it.name != input.name)?.clone() })
+    };
+    let samplers: Vec<Sampler> = shaders.uniforms.iter().filter_map(sampler).collect();
+    let arrays: Vec<Array> = shaders.inputs.iter().filter_map(array).collect();
     move |draw: &mut DrawState| {
-        let value = |new: &Uniform| {
-            let known =
-                draw.uniforms.iter().chain(&added).find(|it| (&it.name, it.gl_type) == (&new.name, new.gl_type));
-            Shape::of(new.gl_type).and(known).map(|known| Uniform { numbers: known.numbers.clone(), ..new.clone() })
-        };
-        let sampler = |new: &Uniform| {
-            let Place::Location(location) = new.place else { return None };
-            let of_its_type = || draw.samplers.iter().chain(&donor.samplers).filter(|it| it.gl_type == new.gl_type);
-            let known = of_its_type().find(|it| it.name == new.name).or(of_its_type().next_back())?;
-            Some(Sampler { name: new.name.clone(), program: new.program, location, ..known.clone() })
-        };
-        let known_arrays = || draw.vertices.arrays.iter().chain(&donor.vertices.arrays);
-        let arrays = shaders.inputs.iter().filter_map(|input| {
-            let known =
-                known_arrays().find(|it| it.name == input.name).or(known_arrays().find(|it| it.kind == input.kind))?;
-            Some(Array { location: input.location, ..known.clone() })
-        });
-        let (arrays, uniforms) = (arrays.collect(), shaders.uniforms.iter().filter_map(value).collect());
-        (draw.samplers, draw.uniforms) = (shaders.uniforms.iter().filter_map(sampler).collect(), uniforms);
-        Rc::make_mut(&mut draw.vertices).arrays = arrays;
-        draw.shaders = shaders.clone();
+        draw.uniforms.extend_from_slice(&uniforms);
+        draw.samplers.extend_from_slice(&samplers);
+        Rc::make_mut(&mut draw.vertices).arrays.extend_from_slice(&arrays);
+        draw.switch_to(&shaders);
     }
 }
