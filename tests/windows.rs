@@ -148,6 +148,8 @@ fn wine_with_programs(programs: &[(&str, &str, &str)]) -> Wine {
     let sandbox = &mut wine.sandbox;
     sandbox.link(built("stand-in/bcryptprimitives.dll"), "dlls/bcryptprimitives.dll");
     sandbox.variables.push(("WINEPATH", format!("Z:{}", sandbox.path("dlls").display())));
+    // Wine starts its debugger on a crash, although the job object forbids that.
+    sandbox.variables.push(("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=".into()));
     sandbox.write("envmap.h", sandbox.expect(0, "header").0);
     sandbox.link("/usr/include/GL/glew.h", "include/GL/glew.h");
     sandbox.link("/usr/include/GLFW", "include/GLFW");

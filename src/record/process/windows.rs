@@ -20,6 +20,14 @@ unsafe extern "system" {
     fn NtResumeProcess(process: HANDLE) -> i32;
 }
 
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    safe fn SetErrorMode(mode: u32) -> u32;
+}
+
+/// `SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX`
+const NO_ERROR_BOXES: u32 = 0x3;
+
 pub struct Family(OwnedHandle);
 
 /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room.
@@ -45,6 +53,8 @@ impl Family {
         let (class, size) = (jobs::JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
         unsafe { jobs::SetInformationJobObject(job, class, (&raw const limits).cast(), size) };
 
+        // A child inherits this. A missing DLL then ends it, and opens no box that would wait for a click.
+        SetErrorMode(NO_ERROR_BOXES);
         // It must join the job before it can start anything.
         let mut child = command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP).spawn()?;
         let process = child.as_raw_handle();
