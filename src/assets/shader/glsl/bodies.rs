@@ -109,9 +109,9 @@ impl Reader {
         let lines = self.line(statement)..=self.shader.expanded.token_at(own_end - 1).line;
         let is_discard =
             matches!(&statement.content, StatementData::Jump(jump) if jump.content == ast::JumpStatementData::Discard);
-        self.shader.statements.push(Statement { range: range.clone(), lines, is_bare, is_discard });
-        self.statement =
-            matches!(statement.content, StatementData::Declaration(_) | StatementData::Expression(_)).then_some(range);
+        let is_simple = matches!(statement.content, StatementData::Declaration(_) | StatementData::Expression(_));
+        self.shader.statements.push(Statement { range: range.clone(), lines, is_bare, is_discard, is_simple });
+        self.statement = is_simple.then_some(range);
         match &statement.content {
             StatementData::Declaration(declaration) => self.declaration(declaration),
             StatementData::Expression(expression) => expression.0.iter().for_each(|it| self.expression(it)),

@@ -8,6 +8,7 @@ mod loops;
 mod scope;
 mod types;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
@@ -182,6 +183,8 @@ pub struct Statement {
     /// It is the body of an `if` or a loop, and has no braces.
     pub is_bare: bool,
     pub is_discard: bool,
+    /// A declaration or an expression.
+    is_simple: bool,
 }
 
 impl Unreadable {
@@ -255,6 +258,23 @@ impl Shader {
             }
         }
         false
+    }
+
+    /// The stretches of statements of which all runs or none does, and which call none of the shader's functions.
+    pub fn straight_stretches(&self) -> Vec<Range<usize>> {
+        let calls: BTreeSet<usize> = self.calls.iter().map(|&(place, _)| place).collect();
+        let is_straight = |it: &&Statement| {
+            let may_branch = ["?", "&&", "||"].iter().any(|sign| self.expanded.text[it.range.clone()].contains(sign));
+            it.is_simple && !it.is_bare && !may_branch && calls.range(it.range.clone()).next().is_none()
+        };
+        let mut stretches: Vec<Range<usize>> = Vec::new();
+        for Statement { range, .. } in self.statements.iter().filter(is_straight) {
+            match stretches.last_mut() {
+                Some(last) if self.expanded.text[last.end..range.start].trim().is_empty() => last.end = range.end,
+                _ => stretches.push(range.clone()),
+            }
+        }
+        stretches
     }
 
     /// Whether this word is anywhere in the code that the preprocessor leaves.

@@ -24,6 +24,20 @@ pub const CHOICE_UNIFORM: &str = "envmap_choice";
 /// It counts a program's draws from 1. The instance's number is added to it.
 pub const DRAW_UNIFORM: &str = "envmap_draw";
 
+/// Of an assignment.
+enum Treatment {
+    Logged,
+    Counted,
+    CountedWithItsStretch,
+}
+
+fn range_of(value: &ValueAt) -> Option<&Range<usize>> {
+    match value {
+        ValueAt::Expression(range) | ValueAt::ExpressionPlus(range, _) | ValueAt::After(range) => Some(range),
+        ValueAt::Start | ValueAt::Nowhere => None,
+    }
+}
+
 fn is_watched(line: &Line) -> bool {
     let comments = line.written.split("//").flat_map(|text| text.split("/*")).skip(1);
     let mut first_words =
@@ -142,22 +156,13 @@ impl<'r, 'a> Tracer<'r, 'a> {
                 return any(bvec2(envmap_steps <= {MAX_STEPS}u, envmap_worst > before));
             }}"
         ));
-        let shader = rewrite.shader;
         let mut tracer = Self { rewrite, layout: Layout::default(), channel, held: 0 };
         if part == 0 {
             tracer.mark_statements();
         }
         budget::limit(tracer.rewrite, &budget::WINDOW_BUDGET.to_string(), 1);
         tracer.log_inputs();
-        // In `float a = i++`, both values are those of one expression, and the outer must wrap it first.
-        let is_wrapped =
-            |(_, it): &(usize, &Assignment)| matches!(it.value, ValueAt::Expression(_) | ValueAt::ExpressionPlus(..));
-        let (wrapped, others): (Vec<_>, Vec<_>) = shader.assignments.iter().enumerate().partition(is_wrapped);
-        for (index, assignment) in wrapped.into_iter().rev().chain(others) {
-            for leaf in assignment.ty.leaves(MAX_LEAVES) {
-                tracer.log_assignment(assignment, &leaf, index / ASSIGNMENTS_A_PART == part);
-            }
-        }
+        tracer.log_assignments(part);
         if part == 0 {
             lookups::log(&mut tracer);
         }
@@ -264,14 +269,44 @@ impl<'r, 'a> Tracer<'r, 'a> {
         format!("envmap_watch{index}({value})")
     }
 
-    /// GLSL that has `value`, and counts it as a step without logging it.
-    fn count(&mut self, ty: Numeric, value: &str) -> String {
-        // Mesa's time grows with the square of the number of calls in a function, so this is no call.
-        self.rewrite.declare(&format!("{ty} envmap_{ty};"));
-        format!("(envmap_{ty} = {value}, envmap_steps++, envmap_{ty})")
+    /// Those of other parts are only counted, and where they run in a row they are counted all at once.
+    fn log_assignments(&mut self, part: usize) {
+        let shader = self.rewrite.shader;
+        let stretches = shader.straight_stretches();
+        // For each stretch, its steps before this part and after it.
+        let mut counts = vec![[0; 2]; stretches.len()];
+        // In `float a = i++`, both values are those of one expression, and the outer must wrap it first.
+        let is_wrapped =
+            |(_, it): &(usize, &Assignment)| matches!(it.value, ValueAt::Expression(_) | ValueAt::ExpressionPlus(..));
+        let (wrapped, others): (Vec<_>, Vec<_>) = shader.assignments.iter().enumerate().partition(is_wrapped);
+        for (index, assignment) in wrapped.into_iter().rev().chain(others) {
+            let own_part = index / ASSIGNMENTS_A_PART;
+            let stretch =
+                range_of(&assignment.value).and_then(|it| stretches.iter().position(|all| all.contains(&it.start)));
+            for leaf in assignment.ty.leaves(MAX_LEAVES) {
+                let treatment = match stretch {
+                    _ if own_part == part => Treatment::Logged,
+                    None => Treatment::Counted,
+                    Some(stretch) => {
+                        counts[stretch][usize::from(own_part > part)] += 1;
+                        Treatment::CountedWithItsStretch
+                    }
+                };
+                self.log_assignment(assignment, &leaf, treatment);
+            }
+        }
+        for (stretch, [before, after]) in stretches.iter().zip(counts).filter(|(_, counts)| *counts != [0; 2]) {
+            self.rewrite.wrap(stretch, &format!("envmap_steps += {before}u; "), &format!(" envmap_steps += {after}u;"));
+        }
     }
 
-    fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf, is_in_this_part: bool) {
+    /// GLSL that has `value`, and counts it as a step.
+    fn count(&mut self, ty: Numeric, value: &str) -> String {
+        self.rewrite.declare(&format!("{ty} envmap_step({ty} value) {{ envmap_steps++; return value; }}"));
+        format!("envmap_step({value})")
+    }
+
+    fn log_assignment(&mut self, assignment: &Assignment, leaf: &Leaf, treatment: Treatment) {
         /// Stands for the expression that gives the value.
         const VALUE: &str = "@";
         let shader = self.rewrite.shader;
@@ -285,11 +320,18 @@ impl<'r, 'a> Tracer<'r, 'a> {
         let (name, ty) = (format!("{}{}", assignment.target, leaf.path), leaf.ty);
         let role = Role::Step { kind: assignment.kind, function: assignment.function.clone() };
         let site = Site { role, name: name.clone(), ty, line: assignment.line };
-        let mut note = if is_in_this_part { self.note_anywhere(site, VALUE, runs_once) } else { self.count(ty, VALUE) };
+        let mut note = match treatment {
+            Treatment::Logged => self.note_anywhere(site, VALUE, runs_once),
+            Treatment::Counted => self.count(ty, VALUE),
+            Treatment::CountedWithItsStretch => VALUE.to_owned(),
+        };
         let mut lines =
             [Some(assignment.line), last_line, assignment.declared_empty_at, leaf.line].into_iter().flatten();
         if let Some(line) = lines.find(|&line| is_watched(self.rewrite.stage.line(line))) {
             note = self.watch(&name, ty, line, &note);
+        }
+        if note == VALUE {
+            return;
         }
         let (before, after) = note.split_once(VALUE).expect("it was put in");
         let name = name.replace("gl_FragColor", "envmap_colour");
