@@ -43,6 +43,8 @@ pub struct Player<'a> {
     checkpoint: Checkpoint,
     /// Whether the next frame to play is the checkpoint's, from the checkpoint on.
     is_at_checkpoint: bool,
+    /// Whether the replayer's held frame has all that `observe` gives.
+    is_observed: bool,
     /// By routine: whether its frames carry something over from those before.
     carries: HashMap<u64, bool>,
     /// The routines that have not been examined since a shader changed.
@@ -58,6 +60,7 @@ impl<'a> Player<'a> {
             frames: Frames::open(recording)?,
             checkpoint: Checkpoint::default(),
             is_at_checkpoint: false,
+            is_observed: false,
             carries: HashMap::new(),
             doubted: HashSet::new(),
             default_switches: Switches::read(),
@@ -89,8 +92,7 @@ impl<'a> Player<'a> {
 
     /// The frame's draws. It is then the one that `replay` draws again.
     pub fn observe(&mut self, frame: u32) -> Result<Rc<FrameState>> {
-        let is_it = |held: &&Rc<FrameState>| held.number == frame && held.draws.iter().any(|it| it.coverage.is_some());
-        if self.replayer.held_frame().filter(is_it).is_none() {
+        if !self.is_observed || self.replayer.held_frame().is_none_or(|held| held.number != frame) {
             self.go_to(frame, Some(Detail::State))?;
         }
         Ok(self.replayer.held_frame().expect("it has just been observed").clone())
@@ -152,6 +154,7 @@ impl<'a> Player<'a> {
             self.replayer.undo_log = Some(UndoLog::starting_at(first_step));
         }
         self.replayer.enter_frame(frame)?;
+        self.is_observed = detail.is_some();
         let routine = self.frames.routine(frame)?.hash;
         let is_unknown = frame > 1 && paints && (self.doubted.remove(&routine) || !self.carries.contains_key(&routine));
         match detail.or((is_unknown && self.carries.len() < MOST_ROUTINES).then_some(Detail::Values)) {
