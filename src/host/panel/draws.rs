@@ -157,8 +157,8 @@ fn fact(ui: &mut Ui, fact: &Fact) {
     }
 }
 
-/// `answer` is the probe's, whose lookups are marked on the textures.
-pub fn detail(ui: &mut Ui, index: usize, draw: &Draw, answer: Option<&Answer>, thumbnails: &Thumbnails) {
+/// Its lines, its findings and its shaders.
+pub fn heading(ui: &mut Ui, index: usize, draw: &Draw) {
     let row = &draw.row;
     ui.strong(format!("Draw {index}, into {}", row.target));
     for place in row.location.iter().chain(row.callers.iter().take(3)) {
@@ -177,12 +177,19 @@ pub fn detail(ui: &mut Ui, index: usize, draw: &Draw, answer: Option<&Answer>, t
             .iter()
             .for_each(|why| _ = ui.colored_label(FAINT, format!("It cannot be edited here: {why}.")));
     }
+}
+
+/// `answer` is the probe's, whose lookups are marked on them.
+pub fn textures(ui: &mut Ui, draw: &Draw, answer: Option<&Answer>, thumbnails: &Thumbnails) {
     if !draw.textures.is_empty() {
         let show_all = |ui: &mut Ui| {
             draw.textures.iter().zip(&thumbnails.textures).for_each(|(it, pictures)| texture(ui, it, pictures, answer));
         };
         section(ui, "Textures", show_all);
     }
+}
+
+pub fn values(ui: &mut Ui, draw: &Draw) {
     for (title, facts) in [("Uniforms", &draw.uniforms), ("State", &draw.state), ("Attributes", &draw.attributes)] {
         if !facts.is_empty() {
             section(ui, title, |ui| facts.iter().for_each(|it| fact(ui, it)));

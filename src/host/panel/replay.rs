@@ -28,7 +28,8 @@ const KEYS: [(&str, &str); 11] = [
 impl Contents for Inspector {
     fn side(&mut self, ui: &mut Ui, side: &mut Side) {
         ui.add_space(4.0);
-        transport(ui, self, side.frame_time);
+        // A replay's time is not the program's.
+        transport(ui, self, None);
         if !self.inspection.shaders.uniforms.controls.is_empty() {
             section(ui, "Your uniforms", |ui| _ = side::controls(ui, &mut self.inspection.shaders.uniforms));
         }
@@ -42,7 +43,15 @@ impl Contents for Inspector {
             side.thumbnails.update(ui.ctx(), draw, self.detail_version);
             let answer = self.pick.as_ref().and_then(|pick| pick.answer.as_ref().ok());
             ui.separator();
-            draws::detail(ui, index, draw, answer, &side.thumbnails);
+            // The probe's lookups stand just above, and their textures follow them.
+            if answer.is_some() {
+                draws::textures(ui, draw, answer, &side.thumbnails);
+            }
+            draws::heading(ui, index, draw);
+            if answer.is_none() {
+                draws::textures(ui, draw, None, &side.thumbnails);
+            }
+            draws::values(ui, draw);
         }
         ui.separator();
         egui::CollapsingHeader::new("Watching").show_unindented(ui, |ui| ui.label(watched(self).join("\n")));

@@ -144,7 +144,7 @@ impl Side {
         }
         section(ui, "Things to try", |ui| things_to_try(ui, controller));
         if controller.renderer.is_moving() {
-            section(ui, "Frame", |ui| transport(ui, controller, self.frame_time));
+            section(ui, "Frame", |ui| transport(ui, controller, Some(self.frame_time)));
         }
         section(ui, "Settings", |ui| settings(ui, controller));
         section(ui, "Take it with you", |ui| exports(ui, controller));

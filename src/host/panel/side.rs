@@ -24,7 +24,7 @@ pub fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(RichText::new(title).strong()).default_open(true).show_unindented(ui, contents);
 }
 
-pub fn transport(ui: &mut Ui, controller: &mut impl Subject, frame_time: Duration) {
+pub fn transport(ui: &mut Ui, controller: &mut impl Subject, frame_time: Option<Duration>) {
     ui.horizontal(|ui| {
         if ui
             .add_sized([48.0, 18.0], Button::new(if controller.clock().is_playing() { "Pause" } else { "Play" }))
@@ -37,7 +37,9 @@ pub fn transport(ui: &mut Ui, controller: &mut impl Subject, frame_time: Duratio
                 controller.step(frames);
             }
         }
-        ui.label(format!("{:.1} ms a frame", frame_time.as_secs_f64() * 1000.0));
+        if let Some(time) = frame_time {
+            ui.label(format!("{:.1} ms a frame", time.as_secs_f64() * 1000.0));
+        }
     });
     ui.horizontal(|ui| {
         let mut frame = controller.frame();
