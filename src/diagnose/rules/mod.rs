@@ -10,7 +10,7 @@ mod classics;
 mod data_flow;
 mod frame;
 mod framebuffer_incomplete;
-pub mod gl_error;
+mod gl_error;
 mod indices;
 mod normal_matrix;
 pub mod nothing_shows;
