@@ -65,6 +65,18 @@ pub fn is_perspective(m: &Mat4) -> bool {
     zeros.iter().all(|zero| zero.abs() <= TOLERANCE)
 }
 
+/// What `glm::perspective` was given: the field of view in degrees, the aspect ratio, and the near and far planes.
+pub fn perspective_arguments(m: &Mat4) -> [f32; 4] {
+    let [near, far] = [-1.0, 1.0].map(|side| (f64::from(m.m34) / (f64::from(m.m33) + side)) as f32);
+    [2.0 * (1.0 / m.m22).atan().to_degrees(), m.m22 / m.m11, near, far]
+}
+
+/// The whole number of degrees that gives this 1 / tan(fovy / 2) when it is taken for radians.
+pub fn degrees_taken_for_radians(focal_length: f32) -> Option<u8> {
+    let fits = |degrees: &u8| ((f64::from(*degrees) / 2.0).tan().abs() * f64::from(focal_length) - 1.0).abs() < 2e-6;
+    (10..=150).find(fits)
+}
+
 pub fn inverse_transpose(matrix: &Mat4) -> Mat4 {
     glm::inverse(matrix).transpose()
 }

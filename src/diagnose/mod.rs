@@ -10,6 +10,7 @@ pub mod finding;
 pub mod findings;
 pub mod meanings;
 pub mod motion;
+pub mod out_of_view;
 pub mod played_draw;
 pub mod rules;
 pub mod surface;

@@ -1,60 +1,22 @@
 //! Looks for the causes of what a comparison has found. It can fail a program, and never pass one.
 
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
-use super::recorded::ActualFrames;
 use super::reference::Reference;
+use super::rule_checks::{RuleChecks, or_note};
 use super::sky::SkyChoice;
 use crate::compare::{Comparison, Exhibit, Verdict};
 use crate::diagnose::causes::CauseSearch;
 use crate::diagnose::differences::{motion, not_found, other_scene, window};
 use crate::diagnose::finding::Finding;
-use crate::diagnose::rules::{Checked, Checker, frames_to_examine};
+use crate::diagnose::rules::Checked;
 use crate::diagnose::symptoms;
 use crate::replay::observer::Detail;
 use crate::replay::replayer::Replayer;
 use crate::report::outcome::ReportBuilder;
-use crate::system::interrupt;
-
-/// A search that fails, even by a panic, loses its findings and nothing else.
-fn or_note<T>(
-    what: &str,
-    report: &mut ReportBuilder,
-    search: impl FnOnce(&mut ReportBuilder) -> Result<T>,
-) -> Result<Option<T>> {
-    let result = catch_unwind(AssertUnwindSafe(|| search(report))).unwrap_or_else(|_| Err(anyhow!("envmap has a bug")));
-    interrupt::check()?;
-    Ok(result.inspect_err(|error| report.note(format!("{what}: {error:#}."))).ok())
-}
-
-/// Looks for the mistakes that need no reference, as the comparison passes some of its frames.
-pub struct RuleChecks {
-    checker: Checker,
-    frames: Vec<u32>,
-}
-
-impl RuleChecks {
-    pub fn new(actual: &ActualFrames) -> Self {
-        let mut frames = frames_to_examine(actual.recording, actual.frames);
-        // The comparison may end there, and the search for causes then has a frame at hand.
-        frames.extend(actual.first_frames().last());
-        frames.retain(|_| !actual.recording.survey.uses_fixed_function);
-        Self { checker: Checker::default(), frames }
-    }
-
-    /// True if the replayer now holds the frame.
-    pub fn look_at(&mut self, replayer: &mut Replayer, frame: u32, report: &mut ReportBuilder) -> Result<bool> {
-        if !self.frames.contains(&frame) {
-            return Ok(false);
-        }
-        let examine = |_: &mut ReportBuilder| self.checker.examine(replayer, frame);
-        Ok(or_note("It could not be checked for mistakes", report, examine)?.is_some())
-    }
-}
 
 pub struct Explainer<'a, 'r, 's> {
     pub actual: &'a mut Replayer<'s>,
@@ -68,7 +30,7 @@ impl Explainer<'_, '_, '_> {
         thread::scope(|scope| {
             // The report will need it, and the search leaves the other cores idle.
             scope.spawn(|| comparison.worst().map(Exhibit::flip));
-            self.explain(&comparison, rules.checker.finish(), report)
+            self.explain(&comparison, rules.finish(), report)
         })?;
         report.comparison = comparison;
         Ok(())

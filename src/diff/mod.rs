@@ -9,6 +9,7 @@ mod explaining;
 mod real_time;
 mod recorded;
 mod reference;
+mod rule_checks;
 mod running;
 mod screenshot;
 mod session;

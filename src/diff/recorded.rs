@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, ensure};
 use image::RgbImage;
 
-use super::explaining::RuleChecks;
 use super::reference::Reference;
+use super::rule_checks::RuleChecks;
 use super::{FEWEST_COMPARED, FIRST_LOOK};
 use crate::compare::{Comparison, Verdict};
 use crate::record::environment::RunEnvironment;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::against::{Against, NEEDS_THE_HEADER};
-use super::explaining::{Explainer, RuleChecks};
+use super::explaining::Explainer;
 use super::recorded::{ActualFrames, DrawnFrames, ExpectedFrames, OwnPictures};
 use super::reference::Reference;
+use super::rule_checks::RuleChecks;
 use super::sky::{self, Clues, SkyChoice};
 use super::{editions, screenshot};
 use crate::compare::Verdict;
@@ -181,7 +182,7 @@ impl<'a> Session<'a> {
             frames.check_guessed_sizes(recording)?;
         }
         let mut actual = Replayer::new(frames.recording, Painting::Exact, Some(reference.context()))?;
-        let mut rules = RuleChecks::new(frames);
+        let mut rules = RuleChecks::new(frames.recording, frames.frames, frames.first_frames());
         if reference.recording().is_some_and(|recording| frames.makes_the_calls_of(recording)) {
             frames.prove(&mut actual, &mut rules, report)?;
         } else {

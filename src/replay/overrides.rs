@@ -12,12 +12,13 @@ use super::driver::Driver;
 use super::slots::Slot;
 use super::state::switches::{Setting, Switch, Switches};
 use super::state::target::{Target, set_draw_buffers};
-use super::state::uniforms::{self, Place};
+use super::state::uniforms::{self, Place, Uniform};
 use super::state::{Clear, DrawState, coverage};
 use super::undo::Changes;
 use super::window::Window;
 use crate::book::gl_objects::{Renderbuffer, size_of_data};
 use crate::record::recording::call::Call;
+use crate::system::gl_query::integer;
 
 #[derive(Clone)]
 pub enum Override {
@@ -250,7 +251,7 @@ impl Step<'_> {
                 Place::Block { block, .. } if blocks.contains(&(uniform.program, block)) => {}
                 Place::Block { block, .. } => {
                     blocks.push((uniform.program, block));
-                    uniforms::install_block(uniform.program, block, &wanted.uniforms, changes);
+                    install_block(uniform.program, block, &wanted.uniforms, changes);
                 }
             }
         }
@@ -314,4 +315,22 @@ fn clear(bit: GLenum, value: &[f64]) {
     changes.set(value_switch, value);
     changes.set(mask, &vec![255.0; mask.read().len()]);
     unsafe { gl::Clear(bit) };
+}
+
+/// Has a block read these values, through a binding point that the program does not use.
+fn install_block(program: GLuint, block: GLuint, values: &[Uniform], changes: &mut Changes) {
+    let bytes = uniforms::block_bytes(program, block, values);
+    let (buffer, binding) = (new_buffer(&bytes), integer(gl::MAX_UNIFORM_BUFFER_BINDINGS) as GLuint - 1 - block);
+    for slot in [
+        Slot::BufferBinding(gl::UNIFORM_BUFFER),
+        Slot::BufferRange(gl::UNIFORM_BUFFER, binding),
+        Slot::BlockBinding(program, block),
+    ] {
+        changes.save(slot);
+    }
+    unsafe {
+        gl::UniformBlockBinding(program, block, binding);
+        gl::BindBufferBase(gl::UNIFORM_BUFFER, binding, buffer.id());
+    }
+    changes.keep(buffer);
 }

@@ -6,6 +6,8 @@ use std::rc::Rc;
 use gl::types::{GLenum, GLuint};
 
 use super::dispatch::Dispatcher;
+use super::slots::Slot;
+use super::state::{DrawState, FrameState};
 use crate::record::recording::call::{Argument, Call};
 
 /// The calls that a link depends on begin so.
@@ -56,9 +58,11 @@ impl RecordedProgram {
 }
 
 impl RecordedPrograms {
-    /// An index into `all`.
-    pub fn linked_by(&self, call: u64) -> Option<usize> {
-        self.links.get(&call).copied()
+    /// An index into `all`. `None` for a draw with no program, or with a pipeline of several.
+    pub fn used_by(&self, draw: &DrawState, frame: &FrameState) -> Option<usize> {
+        let link = frame.history.all().up_to(draw.call).last_attempt(Slot::Link(draw.program()))?;
+        let index = *self.links.get(&link.call.number)?;
+        (self.all[index].shaders.len() >= draw.shaders.sources.len()).then_some(index)
     }
 
     pub fn note(&mut self, call: &Call) {

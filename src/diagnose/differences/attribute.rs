@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use nalgebra_glm::Vec3;
 
-use super::vertices::arrays_of;
+use super::counterparts::arrays_of;
 use super::{Pair, shape};
 use crate::diagnose::finding::{Aspect, Finding};
 use crate::diagnose::surface::{self, Surface, TOLERANCE, values_of};

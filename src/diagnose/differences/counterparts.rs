@@ -1,14 +1,15 @@
-//! The values that one of the program's uniforms may have to hold, going by those of the reference's draw. For shaders
-//! that are written differently these are only guesses, and an override must prove one.
+//! The values that the program's uniforms and attributes may have to hold, going by those of the reference's draw. For
+//! shaders that are written differently these are only guesses, and an override must prove one.
 
 use nalgebra_glm::{self as glm, Mat4, Vec3};
 
-use super::Pair;
+use super::{Likeness, Pair, partners};
 use crate::diagnose::meanings::{MATRICES, Meaning, candidates, inverse_transpose, is_affine, is_near, is_roughly};
 use crate::diagnose::surface;
 use crate::program::Attribute;
 use crate::replay::state::DrawState;
 use crate::replay::state::uniforms::Uniform;
+use crate::replay::state::vertices::Array;
 
 /// A draw with more has an array of them, such as bones.
 const MOST_MULTIPLIED: usize = 5;
@@ -18,6 +19,20 @@ pub struct Counterparts {
     /// `None` if the uniform seems right as it is, or if nothing tells what it should be.
     pub likely: Option<Uniform>,
     pub others: Vec<Uniform>,
+}
+
+/// Each of the draw's inputs, with the reference's that does the same job.
+pub fn arrays_of<'a>(pair: &Pair<'a>) -> Vec<(&'a Array, &'a Array)> {
+    let by_kind =
+        |own: &Array, other: &Array| own.kind == other.kind && own.kind.is_some() && own.divisor == other.divisor;
+    let tests: [Likeness<Array>; 5] = [
+        &|own, other| own.name == other.name,
+        &by_kind,
+        &|own, other| own.kind == other.kind && own.kind.is_some(),
+        &|own, other| (own.size, own.divisor) == (other.size, other.divisor),
+        &|_, _| true,
+    ];
+    partners(&pair.draw.state.vertices.arrays, &pair.expected.vertices.arrays, &tests)
 }
 
 /// From clip space to a shadow map's coordinates.

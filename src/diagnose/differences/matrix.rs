@@ -9,8 +9,8 @@ use crate::book::prog9_3::ROT_STEP;
 use crate::diagnose::finding::{Aspect, Finding, Subject};
 use crate::diagnose::meanings::Meaning::{self, *};
 use crate::diagnose::meanings::{
-    self, Basis, MATRICES, candidates, inverse_transpose, is_affine, is_near, is_normal_matrix, is_normal_matrix_of,
-    is_perspective,
+    self, Basis, MATRICES, candidates, degrees_taken_for_radians, inverse_transpose, is_affine, is_near,
+    is_normal_matrix, is_normal_matrix_of, is_perspective, perspective_arguments,
 };
 use crate::diagnose::motion::{Motion, axis_angle};
 use crate::diagnose::played_draw::PlayedDraw;
@@ -187,11 +187,7 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
 }
 
 fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
-    let arguments = |m: &Mat4| {
-        let (a, b) = (f64::from(m.m33), f64::from(m.m34));
-        [2.0 * (1.0 / m.m22).atan().to_degrees(), m.m22 / m.m11, (b / (a - 1.0)) as f32, (b / (a + 1.0)) as f32]
-    };
-    let (actual, expected) = (arguments(value), arguments(expected));
+    let (actual, expected) = (perspective_arguments(value), perspective_arguments(expected));
     let names = ["a field of view (in degrees)", "an aspect ratio", "a near plane", "a far plane"];
     let is_other = |index: usize| (actual[index] / expected[index] - 1.0).abs() > 1e-4;
     // The planes seldom matter, and a tiny near one leaves nothing of the far one in the matrix.
@@ -204,9 +200,7 @@ fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
         format!("{} of {}, and should have {}", names[index], tidy(actual[index]), tidy(expected[index]))
     };
     let wrong: Vec<String> = (0..4).filter(|&index| is_wrong[index]).map(describe).collect();
-    // GLM takes the tangent of half the angle, so a whole number of degrees can be recognised.
-    let degrees = (10..=120).find(|&degrees| ((degrees as f32 / 2.0).tan() * value.m22 - 1.0).abs() < 1e-4);
-    let fix = match degrees {
+    let fix = match degrees_taken_for_radians(value.m22.abs()) {
         Some(degrees) => format!("{degrees} was passed in degrees, where `glm::perspective` takes radians"),
         None if is_wrong[1] && !is_wrong[0] => {
             "divide the framebuffer's width by its height, as floats, and again after a resize".into()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::stage_outputs::Symptom;
-use super::{Fix, Pair, texture, vertices};
+use super::{Fix, Pair, counterparts, texture};
 use crate::assets::shader::glsl::{Shader, Storage};
 use crate::assets::shader::{ShaderStage, Source};
 use crate::diagnose::finding::{Aspect, Edit, Finding};
@@ -96,7 +96,7 @@ fn other_vertices(pair @ Pair { draw, expected, .. }: &Pair) -> Option<Finding> 
     let [own, proper] = [&draw.state.vertices, &expected.vertices];
     let is_same_surface = Surface::new(surface::positions(proper)).is_made_by(&surface::positions(own));
     let is_comparable =
-        own.call.instances == proper.call.instances && (is_same_surface || vertices::arrays_of(pair).is_empty());
+        own.call.instances == proper.call.instances && (is_same_surface || counterparts::arrays_of(pair).is_empty());
     (!is_comparable).then(|| not_found(pair).note("its vertices are different, and so are its shaders"))
 }
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use gl::types::GLuint;
 use nalgebra_glm::Vec3;
 
-use super::counterparts::moves_its_vertices;
-use super::{Candidates, Diagnosis, Likeness, Pair, attribute, draw_call, partners, shape};
+use super::counterparts::{arrays_of, moves_its_vertices};
+use super::{Candidates, Diagnosis, Pair, attribute, draw_call, shape};
 use crate::diagnose::finding::Finding;
 use crate::diagnose::surface::{self, Surface};
 use crate::program::Attribute;
@@ -17,20 +17,6 @@ use crate::replay::state::switches::Switch;
 use crate::replay::state::vertices::{Array, Vertices};
 
 const SAME_SURFACE: &str = "the same surface, in another vertex order or rounded differently";
-
-/// Each of the draw's inputs, with the reference's that does the same job.
-pub fn arrays_of<'a>(pair: &Pair<'a>) -> Vec<(&'a Array, &'a Array)> {
-    let by_kind =
-        |own: &Array, other: &Array| own.kind == other.kind && own.kind.is_some() && own.divisor == other.divisor;
-    let tests: [Likeness<Array>; 5] = [
-        &|own, other| own.name == other.name,
-        &by_kind,
-        &|own, other| own.kind == other.kind && own.kind.is_some(),
-        &|own, other| (own.size, own.divisor) == (other.size, other.divisor),
-        &|_, _| true,
-    ];
-    partners(&pair.draw.state.vertices.arrays, &pair.expected.vertices.arrays, &tests)
-}
 
 /// Whether the triangles that a draw keeps are those wound clockwise. `None` if it culls none.
 fn keeps_clockwise(draw: &DrawState) -> Option<bool> {

@@ -10,6 +10,7 @@ use super::Frame;
 use super::frame::for_each;
 use crate::assets::shader::ShaderStage;
 use crate::diagnose::finding::Finding;
+use crate::diagnose::out_of_view::OutOfView;
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::{constant, number};
 use crate::record::recording::Recording;
@@ -143,10 +144,7 @@ fn stopped(frame: &Frame, draw: &PlayedDraw) -> Option<Finding> {
             .related(enabler(gl::CULL_FACE), "culling is enabled here")
             .related(setter(draw, Switch::FrontFace), "this chose which side is the front")
             .related(setter(draw, Switch::CullFace), "this chose which side is culled")
-            .fix(match reaches_behind_the_camera(frame, draw) {
-  true => "a part of it is behind the camera. If the camera is inside it, move the camera. If not, change `glFrontFace`",
-  false => "change `glFrontFace` for this draw, or the order of each triangle's corners",
-}),
+            .fix(how_to_stop_the_culling(frame, draw)),
         Some(gl::DEPTH_TEST) => by_a_test("depth", Switch::DepthFunc, gl::DEPTH_TEST)
             .related(frame.calls.writer(Slot::Switch(Switch::ClearDepth)), "this chose the depth that a clear leaves"),
         Some(gl::STENCIL_TEST) => by_a_test("stencil", Switch::StencilFunc, gl::STENCIL_TEST),
@@ -160,9 +158,13 @@ fn stopped(frame: &Frame, draw: &PlayedDraw) -> Option<Finding> {
     })
 }
 
-fn reaches_behind_the_camera(frame: &Frame, draw: &PlayedDraw) -> bool {
+fn how_to_stop_the_culling(frame: &Frame, draw: &PlayedDraw) -> &'static str {
     let clip_space = frame.clip_space(&[(draw, &[])]);
-    clip_space.iter().flatten().any(|it| it.positions.iter().any(|position| position.w <= 0.0))
+    if clip_space.iter().flatten().any(|it| it.positions.iter().any(|position| position.w <= 0.0)) {
+        "a part of it is behind the camera. If the camera is inside it, move the camera. If not, change `glFrontFace`"
+    } else {
+        "change `glFrontFace` for this draw, or the order of each triangle's corners"
+    }
 }
 
 fn by_its_place(draw: &PlayedDraw, ClipSpace { primitive, positions }: &ClipSpace) -> Finding {
@@ -178,21 +180,12 @@ fn by_its_place(draw: &PlayedDraw, ClipSpace { primitive, positions }: &ClipSpac
         ("this draw's `gl_Position` is NaN or infinite".into(), "look for a division by zero, or `normalize` of zero")
     } else if all(|it| it.w == 0.0) {
         ("the `w` of this draw's `gl_Position` is 0".into(), "a position is `vec4(x, y, z, 1.0)`")
-    } else if all(|it| it.w <= 0.0) {
-        let fix = "the camera looks along -Z. The view matrix moves the scene by minus the camera's position";
-        ("this draw is behind the camera".into(), fix)
     } else if all(|it| it.w == 1.0) && (all(|it| it.z > 1.0) || all(|it| it.z < -1.0)) {
         let fix = "check that a projection is applied, and that its near and far planes hold the scene";
         (format!("this draw's depth is {}, and only -1 to 1 is in view", number(positions[0].z)), fix)
-    } else if all(|it| it.z > it.w) {
-        (
-            format!("this draw is beyond the far plane, {} away", number(nearest)),
-            "move the far plane out, or the object in",
-        )
-    } else if all(|it| it.z < -it.w) {
-        ("this draw is nearer than the near plane".into(), "move the camera back, or the near plane in")
-    } else if let Some(side) = side_of_the_view(positions) {
-        (format!("this draw is {side} the view"), "look at its matrices, and at the order of their factors")
+    } else if let Some(side) = OutOfView::of(positions) {
+        let distance = if side == OutOfView::TooFar { format!(", {} away", number(nearest)) } else { String::new() };
+        (format!("this draw is {side}{distance}"), how_to_bring_into_view(side))
     } else if *primitive == gl::TRIANGLES && positions.as_chunks().0.iter().all(is_flat) {
         ("this draw's triangles have no area".into(), "look at its positions, and for a scale of 0")
     } else if draw.parsed(ShaderStage::Fragment).is_some_and(|it| it.mentions("discard")) {
@@ -206,10 +199,15 @@ fn by_its_place(draw: &PlayedDraw, ClipSpace { primitive, positions }: &ClipSpac
     invisible(draw, &reason).fix(fix)
 }
 
-fn side_of_the_view(positions: &[Vec4]) -> Option<&'static str> {
-    let sides = [(0, -1.0, "to the left of"), (0, 1.0, "to the right of"), (1, -1.0, "below"), (1, 1.0, "above")];
-    let is_beyond = |&(axis, sign, _): &(usize, f32, &str)| positions.iter().all(|it| sign * it[axis] > it.w);
-    sides.into_iter().find(is_beyond).map(|side| side.2)
+fn how_to_bring_into_view(side: OutOfView) -> &'static str {
+    match side {
+        OutOfView::Behind => {
+            "the camera looks along -Z. The view matrix moves the scene by minus the camera's position"
+        }
+        OutOfView::TooFar => "move the far plane out, or the object in",
+        OutOfView::TooNear => "move the camera back, or the near plane in",
+        _ => "look at its matrices, and at the order of their factors",
+    }
 }
 
 /// For a draw that reaches pixels, and leaves them as they were.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::draw::{Draw, Fact, Row, Shader, Texture};
-use super::inspection::{Inspection, program_of};
+use super::inspection::Inspection;
 use super::words;
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::words::constant;
@@ -65,7 +65,7 @@ impl Inspection {
         self.player.replay(first, &mut |step| {
             let clip_space = wanted.get(&step.call.number).and_then(|capturing| step.clip_space(&[], capturing));
             let place = clip_space.and_then(|it| words::out_of_view(&it.positions));
-            found.extend(place.map(|place| (step.call.number, place.to_owned())));
+            found.extend(place.map(|place| (step.call.number, place)));
             step.make();
         })?;
         Ok(found)
@@ -75,7 +75,7 @@ impl Inspection {
     pub fn draw(&mut self, frame: u32, index: usize, row: Row) -> Result<Draw> {
         let state = self.player.observe(frame)?;
         let draw = &played(&state.draws[index], &state);
-        let program = program_of(draw.state, &state, self.player.programs(frame)?);
+        let program = self.player.programs(frame)?.used_by(draw.state, &state);
         let own_shaders = program.into_iter().flat_map(|program| self.shaders.shaders_of(program));
         let shaders = own_shaders.map(|it| Shader {
             stage: it.stage.name(),

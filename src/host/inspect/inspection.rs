@@ -4,17 +4,14 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::code::Code;
+use super::copies::Copies;
 use super::findings::{Checking, Remark};
 use super::loops::try_loops;
-use super::pixel::Copies;
 use super::recordings::{Origin, Recorded};
 use super::shaders::LiveShaders;
 use crate::assets::shader::Seen;
 use crate::record::recording::Recording;
 use crate::replay::player::Player;
-use crate::replay::recorded_programs::RecordedPrograms;
-use crate::replay::slots::Slot;
-use crate::replay::state::{DrawState, FrameState};
 
 /// The fields drop in this order, so GL objects go before their context.
 pub struct Inspection {
@@ -35,13 +32,6 @@ impl Drop for Inspection {
     fn drop(&mut self) {
         self.player.make_current();
     }
-}
-
-/// An index into `programs.all`. `None` for a draw with no program, or with a pipeline of several.
-pub(super) fn program_of(draw: &DrawState, frame: &FrameState, programs: &RecordedPrograms) -> Option<usize> {
-    let link = frame.history.all().up_to(draw.call).last_attempt(Slot::Link(draw.program()))?;
-    let index = programs.linked_by(link.call.number)?;
-    (programs.all[index].shaders.len() >= draw.shaders.sources.len()).then_some(index)
 }
 
 impl Inspection {

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::inspection::program_of;
 use crate::assets::shader::Diagnostic;
 use crate::assets::shader::instrument::budget::WINDOW_BUDGET;
 use crate::host::loop_report::{LoopReport, Outcome};
@@ -20,7 +19,7 @@ pub fn try_loops(player: &mut Player, frame: u32, program: usize, build: &Build)
     let state = player.observe(frame)?;
     let programs = player.programs(frame)?;
     let its_own =
-        state.draws.iter().chain(&state.dispatches).filter(|it| program_of(it, &state, programs) == Some(program));
+        state.draws.iter().chain(&state.dispatches).filter(|it| programs.used_by(it, &state) == Some(program));
     let calls: Vec<u64> = its_own.map(|draw| draw.call).collect();
     let (mut report, mut error) = (None, None);
     player.replay(calls.iter().copied().min().unwrap_or(u64::MAX), &mut |step| {

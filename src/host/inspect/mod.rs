@@ -3,6 +3,7 @@
 //! `inspection` answers questions about a recording, with no window. `inspector` keeps those answers on show.
 
 mod code;
+mod copies;
 pub mod draw;
 mod draws;
 mod figure;

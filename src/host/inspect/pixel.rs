@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
@@ -10,9 +10,8 @@ use serde_json::{Value as Json, json};
 
 use super::code::CodeLine;
 use super::draws::played;
-use super::inspection::{Inspection, program_of};
+use super::inspection::Inspection;
 use super::view::pass_of;
-use crate::assets::shader::instrument::never_discard;
 use crate::assets::shader::instrument::trace::{DRAW_UNIFORM, Discards};
 use crate::host::probe::{Answer, Buffers, Instrumented, Lookup, Question, Wrap};
 use crate::program::Build;
@@ -131,43 +130,6 @@ impl History {
     }
 }
 
-#[derive(Default)]
-struct CopiesOfOne {
-    never_discarding: Option<Option<Rc<Build>>>,
-    logging: HashMap<Discards, Rc<Instrumented>>,
-}
-
-/// The copies of each program that the probe has needed.
-#[derive(Default)]
-pub(super) struct Copies(Vec<(Weak<Build>, CopiesOfOne)>);
-
-impl Copies {
-    fn of(&mut self, build: &Rc<Build>) -> &mut CopiesOfOne {
-        self.0.retain(|(original, _)| original.strong_count() > 0);
-        if self.0.iter().all(|(original, _)| original.as_ptr() != Rc::as_ptr(build)) {
-            self.0.push((Rc::downgrade(build), CopiesOfOne::default()));
-        }
-        &mut self.0.iter_mut().find(|(original, _)| original.as_ptr() == Rc::as_ptr(build)).expect("it is there").1
-    }
-
-    /// `None` if it has no `discard`.
-    fn never_discarding(&mut self, build: &Rc<Build>) -> Option<Rc<Build>> {
-        let make = || {
-            let mut statements = build.stages.iter().flat_map(|stage| &stage.shader).flat_map(|it| &it.statements);
-            statements
-                .any(|it| it.is_discard)
-                .then(|| build.variant(never_discard).ok())
-                .flatten()
-                .map(|it| it.0.into())
-        };
-        self.of(build).never_discarding.get_or_insert_with(make).clone()
-    }
-
-    fn logging(&mut self, build: &Rc<Build>, discards: Discards) -> Rc<Instrumented> {
-        self.of(build).logging.entry(discards).or_insert_with(|| Instrumented::new(build, discards).into()).clone()
-    }
-}
-
 /// The draws that make the picture which is on show while `chosen` is.
 fn draws_on_show(frame: &FrameState, chosen: Option<usize>) -> Vec<usize> {
     let to_the_window: Vec<usize> = (0..frame.draws.len()).filter(|&it| frame.draws[it].target.is_window).collect();
@@ -200,7 +162,7 @@ fn mark_the_covered(arrivals: &mut [Arrival], frame: &FrameState, (x, y): (i32, 
 
 impl Inspection {
     fn build_of(&mut self, draw: &DrawState, frame: &FrameState) -> Result<Option<Rc<Build>>> {
-        let program = program_of(draw, frame, self.player.programs(frame.number)?);
+        let program = self.player.programs(frame.number)?.used_by(draw, frame);
         Ok(program.and_then(|program| self.shaders.build(program)).cloned())
     }
 

@@ -2,7 +2,8 @@
 
 use nalgebra_glm::{self as glm, Mat3, Mat4, Vec3, Vec4};
 
-use crate::diagnose::meanings::{is_affine, is_normal_matrix_of, is_perspective, is_roughly};
+use crate::diagnose::meanings::{is_affine, is_normal_matrix_of, is_perspective, is_roughly, perspective_arguments};
+use crate::diagnose::out_of_view::OutOfView;
 use crate::diagnose::words::{blend_factor, constant, draw_mode, number, numbers};
 use crate::record::recording::call::{Argument, Call};
 use crate::replay::history::Calls;
@@ -101,23 +102,15 @@ pub fn why_unseen(draw: &DrawState) -> Option<String> {
 }
 
 /// Where vertices with these values of `gl_Position` are, if they are all outside one side of the view.
-pub fn out_of_view(positions: &[Vec4]) -> Option<&'static str> {
-    type IsThere = fn(&[f32; 4]) -> bool;
-    let places: [(IsThere, &str); 9] = [
-        (|position| position.iter().any(|it| !it.is_finite()), "its positions are NaN or infinite"),
-        (|position| position[..3] == [0.0; 3] && position[3] >= 0.0, "all its vertices are at 0, 0, 0"),
-        (|&[.., w]| w < 0.0, "behind the camera"),
-        (|&[_, _, z, w]| z > w, "beyond the far plane"),
-        (|&[_, _, z, w]| z < -w, "nearer than the near plane"),
-        (|&[x, .., w]| x < -w, "to the left of the view"),
-        (|&[x, .., w]| x > w, "to the right of the view"),
-        (|&[_, y, _, w]| y < -w, "below the view"),
-        (|&[_, y, _, w]| y > w, "above the view"),
-    ];
-    places
-        .into_iter()
-        .find(|(is_there, _)| !positions.is_empty() && positions.iter().all(|it| is_there(it.as_ref())))
-        .map(|it| it.1)
+pub fn out_of_view(positions: &[Vec4]) -> Option<String> {
+    let all = |is_so: fn(&Vec4) -> bool| !positions.is_empty() && positions.iter().all(is_so);
+    if all(|position| position.iter().any(|it| !it.is_finite())) {
+        Some("its positions are NaN or infinite".into())
+    } else if all(|position| position.xyz() == Vec3::zeros() && position.w >= 0.0) {
+        Some("all its vertices are at 0, 0, 0".into())
+    } else {
+        OutOfView::of(positions).map(|side| side.to_string())
+    }
 }
 
 /// `all` are those of its draw.
@@ -154,9 +147,8 @@ fn matrix(m: &Mat4) -> String {
     } else if *m == Mat4::zeros() {
         "all zeros".into()
     } else if is_perspective(m) {
-        let degrees = 2.0 * (1.0 / m.m22).atan().to_degrees();
-        let [near, far] = [-1.0, 1.0].map(|side| roughly((f64::from(m.m34) / (f64::from(m.m33) + side)) as f32));
-        format!("{} degrees, aspect {}, from {near} to {far}", roughly(degrees), roughly(m.m22 / m.m11))
+        let [degrees, aspect, near, far] = perspective_arguments(m).map(roughly);
+        format!("{degrees} degrees, aspect {aspect}, from {near} to {far}")
     } else if is_affine(m) {
         placement(m)
     } else {
@@ -209,14 +201,5 @@ mod tests {
         ] {
             assert_eq!(matrix(&value), words);
         }
-    }
-
-    #[test]
-    fn a_draw_is_out_of_view_only_if_all_of_it_is_on_one_side() {
-        assert_eq!(
-            out_of_view(&[[9.0, 0.0, -3.0, -2.0], [0.0, 0.0, -2.0, -1.0]].map(Vec4::from)),
-            Some("behind the camera")
-        );
-        assert_eq!(out_of_view(&[[9.0, 0.0, 0.0, 1.0], [-9.0, 0.0, 0.0, 1.0]].map(Vec4::from)), None);
     }
 }

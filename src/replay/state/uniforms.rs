@@ -9,11 +9,9 @@ use nalgebra_glm::{self as glm, Mat4};
 
 use crate::book::utils::read_text;
 use crate::record::recording::call::Argument;
-use crate::replay::bindings::{bound_range, new_buffer};
+use crate::replay::bindings::bound_range;
 use crate::replay::functions;
-use crate::replay::slots::Slot;
-use crate::replay::undo::Changes;
-use crate::system::gl_query::{answer, integer};
+use crate::system::gl_query::answer;
 
 /// The letters that end the name of a `glUniform` function, and the types that it sets: one number, and then vectors.
 const VECTORS: [(&str, [GLenum; 4]); 5] = [
@@ -192,16 +190,8 @@ pub fn at_location(program: GLuint, location: GLint) -> Option<Uniform> {
     Some(list(program).iter().find(|uniform| uniform.place == Place::Location(location))?.read(|_| Rc::default()))
 }
 
-fn block_property(program: GLuint, block: GLuint, name: GLenum) -> GLint {
-    answer(|out| unsafe { gl::GetActiveUniformBlockiv(program, block, name, out) })
-}
-
-pub fn block_binding(program: GLuint, block: GLuint) -> GLuint {
-    block_property(program, block, gl::UNIFORM_BLOCK_BINDING) as GLuint
-}
-
-/// Has a block read these values, through a binding point that the program does not use.
-pub fn install_block(program: GLuint, block: GLuint, values: &[Uniform], changes: &mut Changes) {
+/// What a buffer must hold for a block to read these values.
+pub fn block_bytes(program: GLuint, block: GLuint, values: &[Uniform]) -> Vec<u8> {
     let mut bytes = vec![0_u8; block_property(program, block, gl::UNIFORM_BLOCK_DATA_SIZE) as usize];
     for uniform in values.iter().filter(|uniform| uniform.program == program) {
         let Place::Block { block: own, offset, steps, .. } = uniform.place else { continue };
@@ -212,17 +202,13 @@ pub fn install_block(program: GLuint, block: GLuint, values: &[Uniform], changes
             bytes[at..at + 4].copy_from_slice(&word.to_ne_bytes());
         }
     }
-    let (buffer, binding) = (new_buffer(&bytes), integer(gl::MAX_UNIFORM_BUFFER_BINDINGS) as GLuint - 1 - block);
-    for slot in [
-        Slot::BufferBinding(gl::UNIFORM_BUFFER),
-        Slot::BufferRange(gl::UNIFORM_BUFFER, binding),
-        Slot::BlockBinding(program, block),
-    ] {
-        changes.save(slot);
-    }
-    unsafe {
-        gl::UniformBlockBinding(program, block, binding);
-        gl::BindBufferBase(gl::UNIFORM_BUFFER, binding, buffer.id());
-    }
-    changes.keep(buffer);
+    bytes
+}
+
+fn block_property(program: GLuint, block: GLuint, name: GLenum) -> GLint {
+    answer(|out| unsafe { gl::GetActiveUniformBlockiv(program, block, name, out) })
+}
+
+pub fn block_binding(program: GLuint, block: GLuint) -> GLuint {
+    block_property(program, block, gl::UNIFORM_BLOCK_BINDING) as GLuint
 }

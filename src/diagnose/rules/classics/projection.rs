@@ -4,7 +4,7 @@ use nalgebra_glm::Mat4;
 
 use super::Frame;
 use crate::diagnose::finding::{Aspect, Finding};
-use crate::diagnose::meanings::{is_affine, is_perspective};
+use crate::diagnose::meanings::{degrees_taken_for_radians, is_affine, is_perspective};
 use crate::diagnose::played_draw::PlayedDraw;
 use crate::diagnose::rules::data_flow::places_vertices;
 use crate::diagnose::rules::frame::for_each;
@@ -104,14 +104,8 @@ fn near_plane(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: 
     })
 }
 
-/// The whole number of degrees that gives this when it is taken for radians.
-fn as_degrees(focal_length: f32) -> Option<u8> {
-    let fits = |degrees: &u8| ((f64::from(*degrees) / 2.0).tan().abs() * f64::from(focal_length) - 1.0).abs() < 2e-6;
-    (10..=150).find(fits)
-}
-
 fn degrees(_: &Frame, draw: &PlayedDraw, uniform: &Uniform, perspective: &Perspective) -> Option<Finding> {
-    let degrees = as_degrees(perspective.shape?.0)?;
+    let degrees = degrees_taken_for_radians(perspective.shape?.0)?;
     let real = (f32::from(degrees) / 2.0).tan().atan().to_degrees() * 2.0;
     let effect = if real < 0.0 { ", and the picture is upside down" } else { "" };
     let message = format!("`{}` has a field of view of {degrees} radians, and not {degrees} degrees", uniform.name);
@@ -178,8 +172,15 @@ mod tests {
     #[test]
     fn no_whole_number_of_real_degrees_is_taken_for_radians() {
         for degrees in 1..180_u8 {
-            assert_eq!(as_degrees((f32::from(degrees).to_radians() / 2.0).tan().recip()), None, "{degrees}");
+            assert_eq!(
+                degrees_taken_for_radians((f32::from(degrees).to_radians() / 2.0).tan().recip()),
+                None,
+                "{degrees}"
+            );
         }
-        assert_eq!([45.0_f32, 60.0].map(|it| as_degrees((it / 2.0).tan().recip().abs())), [Some(45), Some(60)]);
+        assert_eq!(
+            [45.0_f32, 60.0].map(|it| degrees_taken_for_radians((it / 2.0).tan().recip().abs())),
+            [Some(45), Some(60)]
+        );
     }
 }
