@@ -4,6 +4,9 @@
 #[path = "common/desktop.rs"]
 mod desktop;
 #[allow(dead_code)]
+#[path = "common/scene.rs"]
+mod scene;
+#[allow(dead_code)]
 #[path = "common/support.rs"]
 mod support;
 
@@ -13,6 +16,7 @@ use std::process::Command;
 use desktop::Desktop;
 use envmap::compare::pixels::Difference;
 use envmap::compare::rounding::beyond_rounding;
+use scene::Scene;
 use support::*;
 
 const PROBE: &str = "--cube-map data/skies/probe";
@@ -192,4 +196,25 @@ fn threads_limiters_and_waits_do_no_harm_and_a_crash_is_named() {
         "diff --run asserts.exe --against asserts.exe --frames 2",
         &["crashed", "Assertion failed", "habits.cpp"],
     );
+}
+
+/// There is no apitrace for Windows here, so the scene is recorded on Linux.
+#[test]
+fn inspect_plays_a_recording_follows_a_save_and_probes_it() {
+    let (scene, Wine { sandbox, desktop }) = (Scene::new(&[]), &Wine::new());
+    let mut record = scene.sandbox.tool("apitrace");
+    record.args(["trace", "--output", "scene.trace", "./program"]).current_dir(scene.sandbox.path("scene/plain"));
+    assert!(record.env("DISPLAY", &scene.desktop.name).output().unwrap().status.success());
+    sandbox.link(scene.sandbox.path("scene/plain"), "my scene");
+
+    let window = desktop.open(sandbox, r"inspect 'my scene\scene.trace' --no-panel --pause-at 9");
+    window.shows_exactly(&scene.own_picture(9));
+    window.press("Left");
+    window.shows_exactly(&scene.own_picture(8));
+    scene.edit("lit.frag", "0.3 + 0.7", "0.1 + 0.9");
+    window.shows_exactly(&scene.own_picture(8));
+    window.click_scene((140, 105));
+    window.says(&["pixel 140,105 of frame 8", "blended", "depth asked"]);
+    window.close();
+    sandbox.check("passed", r"'my scene\scene.trace'");
 }

@@ -26,6 +26,8 @@ mod port;
 mod probe;
 mod probe_property;
 mod reference;
+#[path = "../common/scene.rs"]
+mod scene;
 mod scene_mutants;
 mod shaders;
 mod skies;
