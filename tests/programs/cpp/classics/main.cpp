@@ -160,14 +160,14 @@ static Matrix perspective() {
 
 static GLint at(const char* name) { return glGetUniformLocation(program, name); }
 
-// It rotates about Y, is then tilted, and is stretched along its own X.
+// It rotates about Y, is then tilted, and is stretched along the view's X.
 static void place(float x, float z, float scale = 1) {
     float c = std::cos(angle), s = std::sin(angle), stretch = is("stretched") ? 1.8f : 1.0f;
     std::array<float, 9> rotation = {c, 0.6f * s, -0.8f * s, 0, 0.8f, 0.6f, s, -0.6f * c, 0.8f * c}, forNormals = rotation;
     Matrix pose = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, x, 0, z, 1};
     for (int i = 0; i < 9; i++) {
-        pose[i / 3 * 4 + i % 3] = rotation[i] * scale * (i < 3 ? stretch : 1);
-        forNormals[i] = is("normals-by-pose") ? pose[i / 3 * 4 + i % 3] : rotation[i] / scale / (i < 3 ? stretch : 1);
+        pose[i / 3 * 4 + i % 3] = rotation[i] * scale * (i % 3 == 0 ? stretch : 1);
+        forNormals[i] = is("normals-by-pose") ? pose[i / 3 * 4 + i % 3] : rotation[i] / scale / (i % 3 == 0 ? stretch : 1);
     }
     glUniformMatrix4fv(at("pose"), 1, GL_FALSE, pose.data());
     glUniformMatrix3fv(at("nrm_matrix"), 1, GL_FALSE, forNormals.data());  // [normals-by-pose]
