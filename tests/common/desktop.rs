@@ -384,10 +384,11 @@ impl Window<'_> {
         x.send_event(false, requestor, EventMask::NO_EVENT, done).unwrap().check().unwrap();
     }
 
-    /// Ends the process that owns the window, and waits for the one that was started.
+    /// As its close button does. After a signal, apitrace may lose the end of its recording.
     pub fn stop(mut self) {
-        let owner = rustix::process::Pid::from_raw(self.xdotool("getwindowpid WINDOW").parse().unwrap()).unwrap();
-        rustix::process::kill_process(owner, rustix::process::Signal::TERM).unwrap();
+        let [protocols, delete] = ["WM_PROTOCOLS", "WM_DELETE_WINDOW"].map(|name| self.desktop.atom(name));
+        let message = xproto::ClientMessageEvent::new(32, self.id, protocols, [delete, 0, 0, 0, 0]);
+        self.desktop.x.send_event(false, self.id, EventMask::NO_EVENT, message).unwrap().check().unwrap();
         wait_for("it ends", || self.process.0.try_wait().unwrap());
     }
 
