@@ -236,7 +236,7 @@ fn changed_shaders_and_settings_keep_their_causes() {
     assert_found(&sandbox.diff("different", &format!("{RUN} --set cameraZ=4")), &[&["matrix-value", "(0, 0, -4)"]]);
     assert_found(
         &sandbox.diff("different", &format!("{RUN} --glsl sets/normal-colours")),
-        &[&["shader-logic", "reference's"]],
+        &[&["shader-logic", "get the right data", "wrong colours"]],
     );
 }
 

@@ -142,5 +142,7 @@ fn a_recorded_draw_that_would_crash_the_driver_does_not_end_envmap() {
     sandbox.compile("main.cpp helpers.cpp -o program");
     let mut record = sandbox.tool("timeout");
     record.args(["2", "apitrace", "trace", "-o", "bad.trace", "./program"]).env("GALLIUM_NOOP", "1").output().unwrap();
-    assert_eq!(sandbox.diff("different", "bad.trace --frames 1-3").ids(), ["draw-count"]);
+    let report = sandbox.diff("different", "bad.trace --frames 1-3");
+    assert_eq!(report.ids(), ["index-buffer"]);
+    assert_mentions(&report.causes[0], &["offset of the first index"]);
 }

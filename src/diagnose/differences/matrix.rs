@@ -188,7 +188,7 @@ fn flaw(value: &Mat4, expected: &Mat4, projection: &Mat4) -> Flaw {
 
 fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
     let (actual, expected) = (perspective_arguments(value), perspective_arguments(expected));
-    let names = ["a field of view (in degrees)", "an aspect ratio", "a near plane", "a far plane"];
+    let names = ["a field of view", "an aspect ratio", "a near plane", "a far plane"];
     let is_other = |index: usize| (actual[index] / expected[index] - 1.0).abs() > 1e-4;
     // The planes seldom matter, and a tiny near one leaves nothing of the far one in the matrix.
     let is_shape = is_other(0) || is_other(1);
@@ -196,11 +196,17 @@ fn perspective(value: &Mat4, expected: &Mat4) -> Option<Flaw> {
     let tidy = |value: f32| {
         if value.abs() < 1e-3 && value != 0.0 { format!("{value:.7}") } else { number((value * 1e3).round() / 1e3) }
     };
+    let degrees = degrees_taken_for_radians(value.m22.abs());
     let describe = |index: usize| {
-        format!("{} of {}, and should have {}", names[index], tidy(actual[index]), tidy(expected[index]))
+        let (own, proper) = (tidy(actual[index]), tidy(expected[index]));
+        match (index, degrees) {
+            (0, Some(radians)) => format!("{} of {radians} radians, and should have {proper} degrees", names[0]),
+            (0, None) => format!("{} of {own} degrees, and should have {proper}", names[0]),
+            _ => format!("{} of {own}, and should have {proper}", names[index]),
+        }
     };
     let wrong: Vec<String> = (0..4).filter(|&index| is_wrong[index]).map(describe).collect();
-    let fix = match degrees_taken_for_radians(value.m22.abs()) {
+    let fix = match degrees {
         Some(degrees) => format!("{degrees} was passed in degrees, where `glm::perspective` takes radians"),
         None if is_wrong[1] && !is_wrong[0] => {
             "divide the framebuffer's width by its height, as floats, and again after a resize".into()

@@ -28,7 +28,7 @@ fn wrong_type(draw: &PlayedDraw) -> Option<Finding> {
     (array.bytes_up_to(highest) <= array.bytes.len()).then(|| {
         draw.error(
             "index-type",
-            format!("the indices are read as {} bits each, and they are {}", size * 8, real_size * 8),
+            format!("the indices have {} bits each, and are read as if they had {}", real_size * 8, size * 8),
         )
         .related(
             draw.filler(vertices.element_buffer),
