@@ -210,7 +210,10 @@ impl Inspection {
         let state = self.player.observe(question.frame)?;
         let draw = &state.draws[index];
         let build = self.build_of(draw, &state)?;
-        let build = build.context("cannot probe this draw: it has no shaders, or a pipeline of several programs")?;
+        let build = build.context(
+            "cannot probe this draw: it has no shaders that link, or a pipeline of several programs. `envmap check` \
+             shows the errors in a shader",
+        )?;
         let discards = if fate == Fate::Discarded { Discards::AreLogged } else { Discards::Vanish };
         let shaders = self.copies.logging(&build, discards);
         let mut answer = None;
