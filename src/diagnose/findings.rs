@@ -60,7 +60,13 @@ fn have_one_guilty_line(a: &Finding, b: &Finding) -> bool {
     // A draw is blamed for whatever is missing before it, and a helper's line for each value that it is handed.
     let serves_many = own.site.call().is_some_and(|it| it.call.is_draw() || it.call.sets_a_uniform());
     let [own_aspect, other_aspect] = [a, b].map(|finding| spoilt(finding).next().map(|it| it.1));
+    // An upload is blamed for its texels, and also stands in for a parameter that is never set.
+    let is_texels_and_parameter = matches!(
+        own_aspect.zip(other_aspect),
+        Some((Aspect::Texels(_), Aspect::Filtering(..)) | (Aspect::Filtering(..), Aspect::Texels(_)))
+    );
     own.site.is_same_line(&other.site)
+        && !is_texels_and_parameter
         && (!serves_many || own_aspect == other_aspect || own_aspect.zip(other_aspect).is_none())
 }
 

@@ -182,6 +182,15 @@ fn a_mistake_that_another_value_could_also_mend_is_blamed_where_it_is() {
 }
 
 #[test]
+fn wrong_texels_and_a_missing_parameter_are_two_mistakes_at_one_upload() {
+    let sandbox = both_styles();
+    let filter = "glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);";
+    let program = copy_with(&sandbox, "plain/main.cpp", &[("0, GL_RGB, GL_UN", "0, GL_BGR, GL_UN"), (filter, "")]);
+    let report = sandbox.diff("different", &format!("--run {program} --against scene/plain/program --frames 1-3"));
+    assert_eq!(report.ids(), ["texture-parameter", "texture-images"]);
+}
+
+#[test]
 fn drawing_into_the_front_buffer_is_a_difference_on_either_side() {
     let desktop = Desktop::new();
     let sandbox = both_styles().with("DISPLAY", &desktop.name);
