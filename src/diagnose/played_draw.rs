@@ -110,7 +110,8 @@ impl<'a> PlayedDraw<'a> {
         let (pointer, buffer) = (self.pointer(array), self.calls.name_of("buffer", array.buffer));
         let preparation = self.preparation();
         let is_another_object =
-            preparation.iter().any(|it| it.name() == "glUseProgram" || it.name().ends_with("Pointer"));
+            preparation.iter().any(|it| it.name() == "glUseProgram" || it.name().ends_with("Pointer"))
+                || preparation.writer(Slot::BufferBinding(gl::ARRAY_BUFFER)).is_some();
         let is_stale = is_another_object && pointer.is_some_and(|it| !preparation.contains(it));
         let set_up = self.calls.first_binding("buffer", array.buffer);
         match self.own_binding(array) {
