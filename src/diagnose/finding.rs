@@ -15,9 +15,9 @@ use crate::replay::state::switches::Switch;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// It spoils the picture.
+    /// It is certainly a mistake.
     Error,
-    /// It is harmless here, or works by luck.
+    /// It is probably not meant, or works by luck.
     Warning,
 }
 
@@ -150,8 +150,8 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    pub fn error_if(self, spoils_the_picture: bool) -> Self {
-        Self { severity: if spoils_the_picture { Severity::Error } else { Severity::Warning }, ..self }
+    pub fn error_if(self, is_certain: bool) -> Self {
+        Self { severity: if is_certain { Severity::Error } else { Severity::Warning }, ..self }
     }
 
     pub fn tentative(self) -> Self {

@@ -178,11 +178,13 @@ impl Checker {
         let Self { findings: found, mut effects, blank, programs, later_places, .. } = self;
         let mut findings = Findings::default();
         findings.extend(found.iter().filter_map(|finding| over_all_frames(finding.clone(), &later_places)));
-        // A refused call that a finding blames already makes that finding certain.
+        // A refused call that a finding blames already, in whichever frame, makes that finding certain.
         for finding in findings.iter_mut() {
-            let blamed = finding.guilty_call().map(|played| played.call.number);
-            let is_that_call =
-                |effect: &mut Finding| blamed.is_some() && effect.guilty_call().map(|it| it.call.number) == blamed;
+            let blamed = finding.guilty_call().filter(|played| played.is_refused()).cloned();
+            let is_that_call = |effect: &mut Finding| {
+                let calls = effect.guilty_call().zip(blamed.as_ref());
+                calls.is_some_and(|(own, blamed)| (own.name(), own.place) == (blamed.name(), blamed.place))
+            };
             for effect in effects.extract_if(.., is_that_call) {
                 finding.severity = finding.severity.min(effect.severity);
                 finding.subjects.extend(effect.subjects.into_iter().filter(|it| matches!(it, Subject::State(_))));

@@ -19,8 +19,9 @@ pub fn check(frame: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
     for &uniform in &unset {
         let finding = draw.error("uniform-unset", format!("`{}` is never set, so it is all zeros", uniform.name));
         let finding = about(draw, finding, uniform);
-        let reasons = [refused, not_found, sent_to_another_program, sent_over_another];
-        match reasons.iter().find_map(|reason| reason(draw, uniform, finding.clone())) {
+        let reasons = [refused, not_found, sent_to_another_program, sent_to_location_zero];
+        let explained = reasons.iter().find_map(|reason| reason(draw, uniform, finding.clone()));
+        match explained.or_else(|| sent_over_another(frame, draw, uniform, finding)) {
             Some(finding) => {
                 findings.push(finding.error_if(draw.state.shows_nothing() || affects_picture(frame, draw, &[uniform])))
             }
@@ -100,8 +101,29 @@ fn sent_to_another_program(draw: &PlayedDraw, uniform: &Uniform, finding: Findin
     })
 }
 
+/// A global variable that is never given its location holds 0, and GL refuses a value of another type there.
+fn sent_to_location_zero(draw: &PlayedDraw, uniform: &Uniform, finding: Finding) -> Option<Finding> {
+    let (name, function) = (&uniform.name, uniform_type(uniform.gl_type)?.1);
+    let is_of_the_program = |played: &Played| played.program == draw.state.program();
+    let asks_for_it = |played: &Played| played.call.finds_a_uniform() && played.call.get("name").text() == *name;
+    if draw.calls.iter().any(|it| is_of_the_program(it) && asks_for_it(it)) {
+        return None;
+    }
+    let has_its_type =
+        |played: &Played| played.name().replace("Program", "").starts_with(function.trim_end_matches('v'));
+    let mut refused = draw.calls.iter().rev().filter(|it| it.is_refused() && it.location == Some(0));
+    let sender = refused.find(|it| is_of_the_program(it) && has_its_type(it))?;
+    let finding = finding.at(Some(sender), format!("this goes to location 0, and nothing asks where `{name}` is"));
+    Some(finding.fix(format!("get its location with `glGetUniformLocation(program, \"{name}\")` first")))
+}
+
 /// Another uniform is set twice for this draw.
-fn sent_over_another(draw: &PlayedDraw, uniform: &Uniform, finding: Finding) -> Option<Finding> {
+fn sent_over_another(frame: &Frame, draw: &PlayedDraw, uniform: &Uniform, finding: Finding) -> Option<Finding> {
+    // The value was wanted for the program's first draw. Before a later one, setting a uniform twice tells nothing.
+    let first_draw = frame.draws.iter().find(|it| it.state.program() == draw.state.program())?;
+    if first_draw.state.call != draw.state.call {
+        return None;
+    }
     let mut others = draw.state.uniforms.iter().filter(|other| other.gl_type == uniform.gl_type);
     let (other, first, second) = others.find_map(|other| {
         let mut writes = draw.preparation().attempts(draw.slot_of(other)?).rev();

@@ -69,6 +69,7 @@ fn what_gl_refuses_or_leaves_undefined_is_an_error() {
         &[
             ("misspelt-test", "gl-error", "misspelt-test", "takes a capability"),
             ("back-in-framebuffer", "gl-error", "back-in-framebuffer", "a framebuffer object's are"),
+            ("never-asked", "uniform-unset", "never-asked", "nothing asks where `paint` is"),
             ("patches,not-patches", "draw-refused", "patches", "take `GL_PATCHES`"),
             ("patches,no-patch-size", "patch-size", "patches", "a patch has 3 vertices"),
             ("no-compare", "shadow-compare", "no-compare", "has no compare mode"),

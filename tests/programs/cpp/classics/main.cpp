@@ -221,7 +221,8 @@ static void display(int frame) {
     glUseProgram(program);
     float tiling[9] = {2, 0, 0, 0, 1, 0, 0.1f, 0, 1};
     glUniformMatrix3fv(at("normalMapTransform"), 1, GL_FALSE, tiling);
-    glUniform4f(at("paint"), !is("black"), !is("black"), !is("black"), is("glass") ? 0.5f : 1.0f);
+    GLint paintAt = is("never-asked") ? 0 : at("paint");
+    glUniform4f(paintAt, !is("black"), !is("black"), !is("black"), is("glass") ? 0.5f : 1.0f);  // [never-asked]
     shadowPass();
 
     glClear((is("no-colour-clear") ? 0 : GL_COLOR_BUFFER_BIT) | (is("no-depth-clear") ? 0 : GL_DEPTH_BUFFER_BIT));  // [clear]
