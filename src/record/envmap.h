@@ -197,11 +197,58 @@ static __inline int envmap_getInteger(unsigned name) {
     return value;
 }
 
+/* <string.h> would take the name `index`. */
+static __inline int envmap_contains(const char* text, const char* part) {
+    int i;
+    for (; *text; text++) {
+        for (i = 0; part[i] && text[i] == part[i]; i++) {}
+        if (!part[i]) return 1;
+    }
+    return 0;
+}
+
+/* Mesa's software renderer shows the mean of a pixel's samples, and glReadPixels gives only one of them. So this
+ * copies the window into a framebuffer object first. */
+static __inline void envmap_readMeanOfSamples(int width, int height, void* pixels) {
+    enum { readTarget = 0x8CA8, drawTarget = 0x8CA9, drawBinding = 0x8CA6, attachment = 0x8CE0 };
+    enum { storageTarget = 0x8D41, storageBinding = 0x8CA7, rgba8 = 0x8058, colourBit = 0x4000, nearest = 0x2600 };
+    enum { scissorTest = 0xC11, srgb = 0x8DB9, rgb = 0x1907, unsignedByte = 0x1401 };
+    const int oldFramebuffer = envmap_getInteger(drawBinding), oldStorage = envmap_getInteger(storageBinding);
+    const int hadScissor = envmap_getInteger(scissorTest), hadSrgb = envmap_getInteger(srgb);
+    unsigned copy, storage;
+    ENVMAP_CALL("glGenRenderbuffers", (int, unsigned*))(1, &storage);
+    ENVMAP_CALL("glBindRenderbuffer", (int, unsigned))(storageTarget, storage);
+    ENVMAP_CALL("glRenderbufferStorage", (int, int, int, int))(storageTarget, rgba8, width, height);
+    ENVMAP_CALL("glGenFramebuffers", (int, unsigned*))(1, &copy);
+    ENVMAP_CALL("glBindFramebuffer", (int, unsigned))(drawTarget, copy);
+    ENVMAP_CALL("glFramebufferRenderbuffer", (int, int, int, unsigned))(drawTarget, attachment, storageTarget, storage);
+    ENVMAP_CALL("glDisable", (int))(scissorTest);
+    ENVMAP_CALL("glDisable", (int))(srgb);
+
+    ENVMAP_CALL("glBlitFramebuffer", (int, int, int, int, int, int, int, int, int, int))
+    (0, 0, width, height, 0, 0, width, height, colourBit, nearest);
+    ENVMAP_CALL("glBindFramebuffer", (int, unsigned))(readTarget, copy);
+    ENVMAP_CALL("glReadPixels", (int, int, int, int, int, int, void*))(0, 0, width, height, rgb, unsignedByte, pixels);
+
+    if (hadScissor) ENVMAP_CALL("glEnable", (int))(scissorTest);
+    if (hadSrgb) ENVMAP_CALL("glEnable", (int))(srgb);
+    ENVMAP_CALL("glBindFramebuffer", (int, unsigned))(readTarget, 0);
+    ENVMAP_CALL("glBindFramebuffer", (int, unsigned))(drawTarget, (unsigned)oldFramebuffer);
+    ENVMAP_CALL("glBindRenderbuffer", (int, unsigned))(storageTarget, (unsigned)oldStorage);
+    ENVMAP_CALL("glDeleteFramebuffers", (int, unsigned*))(1, &copy);
+    ENVMAP_CALL("glDeleteRenderbuffers", (int, unsigned*))(1, &storage);
+}
+
+static __inline int envmap_isOnLlvmpipe(void) {
+    enum { renderer = 0x1F01 };
+    return envmap_contains(((const char*(ENVMAP_GL*)(int))glfwGetProcAddress("glGetString"))(renderer), "llvmpipe");
+}
+
 /* The window's pixels, bottom row first. The program's own state is left as it was. */
 static __inline void envmap_readWindow(int width, int height, void* pixels) {
     enum { front = 0x404, back = 0x405, drawBuffer = 0xC01, readBuffer = 0xC02, rgb = 0x1907, unsignedByte = 0x1401 };
     enum { packBuffer = 0x88EB, packBufferBinding = 0x88ED, readFramebuffer = 0x8CA8, readFramebufferBinding = 0x8CAA };
-    enum { rowLength = 0xD02, skipRows = 0xD03, skipPixels = 0xD04, alignment = 0xD05 };
+    enum { rowLength = 0xD02, skipRows = 0xD03, skipPixels = 0xD04, alignment = 0xD05, sampleCount = 0x80A9 };
     const unsigned packing[4] = {rowLength, skipRows, skipPixels, alignment};
     const int buffer = envmap_getInteger(packBufferBinding), framebuffer = envmap_getInteger(readFramebufferBinding);
     int packed[4], side, i;
@@ -214,8 +261,12 @@ static __inline void envmap_readWindow(int width, int height, void* pixels) {
     side = envmap_getInteger(readBuffer);
     ENVMAP_CALL("glReadBuffer", (int))(envmap_getInteger(drawBuffer) == front ? front : back);
 
-    ENVMAP_CALL("glReadPixels", (int, int, int, int, unsigned, unsigned, void*))
-    (0, 0, width, height, rgb, unsignedByte, pixels);
+    if (envmap_getInteger(sampleCount) > 1 && envmap_isOnLlvmpipe()) {
+        envmap_readMeanOfSamples(width, height, pixels);
+    } else {
+        ENVMAP_CALL("glReadPixels", (int, int, int, int, unsigned, unsigned, void*))
+        (0, 0, width, height, rgb, unsignedByte, pixels);
+    }
 
     ENVMAP_CALL("glReadBuffer", (int))(side);
     ENVMAP_CALL("glBindFramebuffer", (unsigned, int))(readFramebuffer, framebuffer);
@@ -252,16 +303,6 @@ static __inline void envmap_swapBuffers(struct GLFWwindow* window) {
     if (!envmap_run.hasTickedInFrame) envmap_run.ticks++;
     envmap_run.hasTickedInFrame = 0;
     envmap_run.readingsInARow = envmap_run.marksInFrame = envmap_run.eventWaitsInFrame = 0;
-}
-
-/* <string.h> would take the name `index`. */
-static __inline int envmap_contains(const char* text, const char* part) {
-    int i;
-    for (; *text; text++) {
-        for (i = 0; part[i] && text[i] == part[i]; i++) {}
-        if (!part[i]) return 1;
-    }
-    return 0;
 }
 
 /* Tells the recording where the next call of `function` is made. */

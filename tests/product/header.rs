@@ -94,9 +94,12 @@ fn point_sizes_and_samples_are_compared() {
         ("small", "HEADER -DPOINTS=1"),
         ("a", "HEADER"),
         ("smooth", "HEADER -DSAMPLES=4"),
+        ("still", "HEADER -DSAMPLES=4 -DSPEED=0"),
+        ("replayed", "-DSAMPLES=4 -DSPEED=0"),
     ]);
     sandbox.diff("different", "--run small --against large");
     assert_eq!(sandbox.diff("different", "--run smooth --against a").ids(), ["samples"]);
+    sandbox.diff("identical", "--run still --against replayed --frames 1-3");
 }
 
 #[test]
