@@ -100,7 +100,8 @@ fn tone(actual: &RgbImage, expected: &RgbImage) -> Option<String> {
     if error >= capped_error(actual, expected) / 3.0 {
         return None;
     }
-    let seen = |&value: &usize| counts[value].iter().any(|&count| count > 0) && curve[value] > 0;
+    // Black and white may have been clamped, so they tell nothing of the curve.
+    let seen = |&value: &usize| counts[value].iter().any(|&count| count > 0) && (1..255).contains(&curve[value]);
     let points: Vec<(f32, f32)> =
         (24..232).filter(seen).map(|value| (value as f32 / 255.0, f32::from(curve[value]) / 255.0)).collect();
     let median = |of: &dyn Fn(f32, f32) -> f32| {
