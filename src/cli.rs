@@ -95,7 +95,7 @@ struct RenderArgs {
     /// FILE.png, FILE.gif, or a folder for 0001.png, ...
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// The frames to draw: 1,100,200-300, or 1-629:4 for every fourth [default: 1; a turn for a GIF]
+    /// The frames to draw: 1,100,200-300, or 1-629:4 for every fourth [default: 1; a revolution for a GIF]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
     /// Keep a lesson's captions and matrices in the picture

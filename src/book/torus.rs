@@ -21,7 +21,7 @@ fn to_radians(degrees: f32) -> f32 {
     (degrees * 2.0 * 3.14159) / 360.0
 }
 
-/// A turn of `step` parts in `prec`.
+/// An angle of `step` parts in `prec`.
 fn turn(step: u32, prec: u32, axis: Vec3) -> Mat3 {
     let angle = to_radians(step as f32 * 360.0 / prec as f32);
     glm::mat4_to_mat3(&rotate(&Mat4::identity(), angle, &axis))

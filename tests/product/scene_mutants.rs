@@ -144,7 +144,7 @@ fn nearly_every_edit_that_shows_gets_exactly_one_error_at_the_edit() {
 }
 
 #[test]
-fn a_mistake_that_another_value_could_also_mend_is_blamed_where_it_is() {
+fn a_mistake_that_another_value_could_also_fix_is_blamed_where_it_is() {
     let desktop = Desktop::new();
     let sandbox = both_styles().with("DISPLAY", &desktop.name);
     let initialised = [("out vec3", "uniform float relief = 0.7;\nout vec3"), ("0.2 * normal", "relief * normal")];

@@ -18,7 +18,7 @@ fn look_up(panorama: &RgbImage, direction: Vec3) -> [u8; 3] {
     let x = (0.5 + direction.x.atan2(-direction.z) / TAU) * width as f32 - 0.5;
     let y = direction.xz().norm().atan2(direction.y) / PI * height as f32 - 0.5;
     let texel = |column: i32, row: i32| {
-        // Past a pole lies the same row, half a turn on.
+        // Past a pole lies the same row, 180 degrees further on.
         let column = if (0..height).contains(&row) { column } else { column + width / 2 };
         let [red, green, blue] = panorama[(column.rem_euclid(width) as u32, row.clamp(0, height - 1) as u32)].0;
         vec3(f32::from(red), f32::from(green), f32::from(blue))

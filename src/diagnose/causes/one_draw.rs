@@ -29,7 +29,7 @@ type Edited = (Proposal, Rc<Shaders>);
 struct Suspect {
     /// The guesses that worked in earlier draws, and then the reference's lines in place of the program's.
     edits: Vec<Edited>,
-    /// Whether they are wrong in a way that no guess mends.
+    /// Whether they are wrong in a way that no guess fixes.
     is_unexplained: bool,
 }
 

@@ -12,7 +12,7 @@ use crate::compare::pixels::Difference;
 use crate::diff::reference::Reference;
 use crate::math::{FRAMES_PER_REVOLUTION, rot_amt};
 
-/// Half a turn brings a torus back to its shape, but not a model.
+/// Half a revolution brings a torus back to its shape, but not a model.
 const COARSE_STEPS: usize = 160;
 const ROUGH_STRIDE: f32 = 4e-3;
 const THUMBNAIL_SIDE: u32 = 160;
@@ -20,7 +20,7 @@ const THUMBNAIL_SIDE: u32 = 160;
 const FRAMES_SEARCHED: u32 = 36_000;
 
 pub struct AngleFinder {
-    /// Our picture at even steps through a turn.
+    /// Our picture at even steps through a revolution.
     thumbnails: Vec<RgbImage>,
 }
 

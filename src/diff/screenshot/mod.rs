@@ -356,7 +356,7 @@ fn finder_if_turned_otherwise(
         samples.push((frame, angle));
     }
     reference.release_angle();
-    // Half a turn looks the same.
+    // Half a revolution looks the same.
     let angles = Angles { samples, precision: 1e-4, period: std::f32::consts::PI };
     let Some(motion) = angles.against(rot_amt) else { return Ok(None) };
     report.findings.add(motion::finding(motion, Some(ROT_STEP), "torus", report.whose));

@@ -24,7 +24,7 @@ use crate::system::terminal::{Progress, say};
 use animation::Animation;
 use destination::Target;
 
-/// Every other frame of a turn. The turn's last frame is left out: it all but repeats the first.
+/// Every other frame of a revolution. Its last frame is left out: it all but repeats the first.
 fn a_turn() -> Vec<u32> {
     (1..FRAMES_PER_REVOLUTION).step_by(2).collect()
 }
