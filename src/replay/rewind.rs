@@ -8,8 +8,8 @@ use super::bindings::{bound, bound_range};
 use super::canvas::save_pixels;
 use super::driver::Driver;
 use super::slots::Slot;
-use super::state::target::Target;
-use super::undo::{self, Undo};
+use super::state::target::{Attachment, Target};
+use super::undo::{self, Changes, Undo};
 use super::window::Window;
 use crate::record::recording::call::Call;
 
@@ -44,7 +44,8 @@ pub struct UndoLog {
     /// Those with no slot put pixels back.
     undos: Vec<(Option<Slot>, Undo)>,
     saved_slots: HashSet<Slot>,
-    saved_targets: HashSet<GLuint>,
+    /// Each framebuffer, with each set of attachments that it has been painted with.
+    saved_targets: HashSet<(GLuint, Vec<Attachment>)>,
 }
 
 impl UndoLog {
@@ -78,9 +79,7 @@ impl UndoLog {
     }
 
     fn save_slot(&mut self, slot: Slot) -> bool {
-        // Pixels are saved for each set of attachments, and are put back while that set is attached.
-        let is_attached = matches!(slot, Slot::Attachments(framebuffer) if self.saved_targets.remove(&framebuffer));
-        if self.saved_slots.insert(slot) || is_attached {
+        if self.saved_slots.insert(slot) {
             let Some(undo) = undo::save(slot) else { return false };
             self.undos.push((Some(slot), undo));
         }
@@ -89,10 +88,20 @@ impl UndoLog {
 
     /// Of the framebuffer that is bound.
     pub fn save_target(&mut self, driver: &Driver) {
-        if self.saved_targets.insert(bound(gl::DRAW_FRAMEBUFFER_BINDING)) {
-            let target = Target::read(&Window { has_depth: true, ..driver.window.get() });
-            self.undos.extend(target.is_complete().then(|| (None, save_pixels(target))));
+        let framebuffer = bound(gl::DRAW_FRAMEBUFFER_BINDING);
+        if !self.saved_targets.insert((framebuffer, Attachment::all())) {
+            return;
         }
+        let target = Target::read(&Window { has_depth: true, ..driver.window.get() });
+        let Some(attach) = undo::save(Slot::Attachments(framebuffer)).filter(|_| target.is_complete()) else { return };
+        let put_pixels_back = save_pixels(target);
+        let undo = move || {
+            let mut changes = Changes::default();
+            changes.save(Slot::Attachments(framebuffer));
+            attach();
+            put_pixels_back();
+        };
+        self.undos.push((None, Box::new(undo)));
     }
 
     /// Without `with_pixels`, what has been painted stays.

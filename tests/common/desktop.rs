@@ -159,6 +159,10 @@ pub struct Window<'a> {
 }
 
 impl Window<'_> {
+    pub fn process_id(&self) -> u32 {
+        self.process.0.id()
+    }
+
     pub fn xdotool(&self, script: &str) -> String {
         self.desktop.tool("xdotool", &script.replace("WINDOW", &self.id.to_string()))
     }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::census;
 use crate::desktop::{Window, wait_for};
 use crate::scene::Scene;
 use crate::support::*;
@@ -169,6 +170,26 @@ fn trails_are_right_after_a_step_back_and_a_save_and_in_a_hidden_window_too() {
         window.says(&["pixel 140,105 of frame 8", "blended"]);
         window.close();
     }
+}
+
+/// Program 8.1 attaches its shadow map in every frame. This one takes 16 MB.
+#[test]
+fn memory_does_not_grow_with_the_frames_that_are_played() {
+    let attach = "glFramebufferTexture(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, shadowMap, 0); glViewport(0, 0, 256";
+    let scene = Scene::new(&[
+        ("main.cpp", "COMPONENT24, 256, 256", "COMPONENT24, 2048, 2048"),
+        ("main.cpp", "glViewport(0, 0, 256", attach),
+    ]);
+    let window = scene.open("--no-panel --pause-at 3");
+    let megabytes_at = |frame: u32| {
+        window.xdotool("windowfocus --sync WINDOW");
+        window.press("Right");
+        window.is_titled(&format!("envmap: program, paused at frame {frame}"));
+        census::kilobytes(window.process_id(), "RssAnon") / 1000
+    };
+    let megabytes: Vec<u64> = (4..=12).map(megabytes_at).collect();
+    assert!(megabytes[8] < megabytes[0] + 48, "{megabytes:?}");
+    window.shows_exactly(&scene.own_picture(12));
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The product as its users meet it: the real binary, real files, and a real window under Xvfb.
 //! A GL error makes envmap fail, and so fails any of these.
 
+#[allow(dead_code)]
+#[path = "../common/census.rs"]
+mod census;
 mod chapters;
 mod check;
 #[path = "../common/desktop.rs"]

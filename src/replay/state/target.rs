@@ -39,6 +39,7 @@ pub enum Flaw {
 }
 
 /// One attachment point of the framebuffer object that is bound for drawing.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Attachment {
     point: GLenum,
     /// `GL_TEXTURE`, `GL_RENDERBUFFER` or `GL_NONE`.
