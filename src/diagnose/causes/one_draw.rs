@@ -148,6 +148,10 @@ impl DrawSearch {
         known: &Findings,
     ) -> Result<Vec<Fix<'a>>> {
         let Some(goal) = pair.expected.output.as_ref().map(|output| output.picture()) else { return Ok(Vec::new()) };
+        // A shadow pass that goes into the window has the wrong target, and only the whole frame can show that.
+        if pair.draw.state.target.is_window && pair.expected.target.colours.is_empty() {
+            return Ok(Vec::new());
+        }
         let attempt = Attempt { step, pair, given, goal };
         if attempt.distance(&[])? == 0 {
             return Ok(Vec::new());

@@ -27,8 +27,6 @@ fn differences(pair: &Pair) -> Vec<(Switch, Setting)> {
     let (own, mut expected) = (pair.draw.state, pair.expected.switches.clone());
     expected[Viewport] = pair.expected.target.scaled(&expected[Viewport], own.target.size);
     let counts = |switch: &Switch| match switch {
-        // A shadow pass that goes into the window has the wrong target, and its viewport is right.
-        Viewport => own.target.colours.is_empty() || !pair.expected.target.colours.is_empty(),
         FrontFace => !vertices::is_wound_the_other_way_on_purpose(pair),
         _ => switch.needs().is_none_or(|capability| expected.is_on(capability)),
     };
