@@ -126,7 +126,11 @@ fn copy_with(sandbox: &Sandbox, path: &str, edits: &[(&str, &str)]) -> String {
 fn nearly_every_edit_that_shows_gets_exactly_one_error_at_the_edit() {
     let desktop = Desktop::new();
     let sandbox = both_styles().with("DISPLAY", &desktop.name);
-    let compare = |program: &str| format!("--run {program} --against scene/other/program --frames 1-3");
+    // The reference is recorded once, and not for each edit. The header ends it after four frames.
+    let mut record = sandbox.tool("apitrace");
+    record.args(["trace", "--output", "other.trace", "./program"]).current_dir(sandbox.path("scene/other"));
+    record.env("ENVMAP_CHANNEL", "/dev/null").env("ENVMAP_LAST_FRAME", "4").output().unwrap();
+    let compare = |program: &str| format!("--run {program} --against scene/other/other.trace --frames 1-3");
     let unedited = sandbox.diff("equivalent", &compare("scene/plain/program")).json;
     assert_eq!(unedited["findings"].as_array().unwrap().len(), 0, "{unedited:#}");
 
@@ -188,6 +192,14 @@ fn wrong_texels_and_a_missing_parameter_are_two_mistakes_at_one_upload() {
     let program = copy_with(&sandbox, "plain/main.cpp", &[("0, GL_RGB, GL_UN", "0, GL_BGR, GL_UN"), (filter, "")]);
     let report = sandbox.diff("different", &format!("--run {program} --against scene/plain/program --frames 1-3"));
     assert_eq!(report.ids(), ["texture-parameter", "texture-images"]);
+}
+
+#[test]
+fn a_shadow_pass_with_no_framebuffer_is_not_blamed_on_its_viewport_or_shaders() {
+    let sandbox = both_styles();
+    let program = copy_with(&sandbox, "plain/main.cpp", &[("    prepareTextures();", "")]);
+    let report = sandbox.diff("different", &format!("--run {program} --against scene/other/program --frames 1-3"));
+    assert!(report.ids().iter().all(|id| id.starts_with("texture-")), "{:#?}", report.causes);
 }
 
 #[test]
