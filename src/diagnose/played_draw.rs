@@ -75,6 +75,15 @@ impl<'a> PlayedDraw<'a> {
         Some(Slot::Uniform(uniform.program, location))
     }
 
+    /// Whether the C++ has asked this draw's program where a uniform is. An array's later elements follow its first.
+    pub fn has_asked_for(&self, name: &str) -> bool {
+        self.calls.iter().any(|it| {
+            it.call.finds_a_uniform()
+                && it.program == self.state.program()
+                && it.call.get("name").text().split('[').next() == name.split('[').next()
+        })
+    }
+
     /// The last call that set a uniform, or tried to.
     pub fn sender(&self, uniform: &Uniform) -> Option<&'a Rc<Played>> {
         match uniform.place {

@@ -15,14 +15,9 @@ pub fn check(_: &Frame, draw: &PlayedDraw) -> Vec<Finding> {
 fn guessed(draw: &PlayedDraw, uniform: &Uniform) -> Option<Finding> {
     let (name, sender) =
         (&uniform.name, draw.sender(uniform).filter(|it| it.call.sets_a_uniform() && !it.is_refused())?);
-    // An array's later elements follow its first.
-    let array = name.split('[').next()?;
-    let is_asked = draw.calls.iter().any(|it| {
-        it.call.finds_a_uniform()
-            && it.program == draw.state.program()
-            && it.call.get("name").text().split('[').next() == Some(array)
-    });
-    if is_asked || draw.declaration(name).is_none_or(|(_, declared)| declared.location != Layout::Absent) {
+    if draw.has_asked_for(name)
+        || draw.declaration(name).is_none_or(|(_, declared)| declared.location != Layout::Absent)
+    {
         return None;
     }
     let location = sender.call.get("location");

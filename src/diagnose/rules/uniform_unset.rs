@@ -104,15 +104,13 @@ fn sent_to_another_program(draw: &PlayedDraw, uniform: &Uniform, finding: Findin
 /// A global variable that is never given its location holds 0, and GL refuses a value of another type there.
 fn sent_to_location_zero(draw: &PlayedDraw, uniform: &Uniform, finding: Finding) -> Option<Finding> {
     let (name, function) = (&uniform.name, uniform_type(uniform.gl_type)?.1);
-    let is_of_the_program = |played: &Played| played.program == draw.state.program();
-    let asks_for_it = |played: &Played| played.call.finds_a_uniform() && played.call.get("name").text() == *name;
-    if draw.calls.iter().any(|it| is_of_the_program(it) && asks_for_it(it)) {
+    if draw.has_asked_for(name) {
         return None;
     }
     let has_its_type =
         |played: &Played| played.name().replace("Program", "").starts_with(function.trim_end_matches('v'));
     let mut refused = draw.calls.iter().rev().filter(|it| it.is_refused() && it.location == Some(0));
-    let sender = refused.find(|it| is_of_the_program(it) && has_its_type(it))?;
+    let sender = refused.find(|it| it.program == draw.state.program() && has_its_type(it))?;
     let finding = finding.at(Some(sender), format!("this goes to location 0, and nothing asks where `{name}` is"));
     Some(finding.fix(format!("get its location with `glGetUniformLocation(program, \"{name}\")` first")))
 }
