@@ -33,6 +33,31 @@ fn comparing_knows_only_pictures() {
     assert_eq!(grep("compare", r"crate::(record|replay|system)\b|\bgl::"), "");
 }
 
+#[test]
+fn imports_within_the_panel_run_one_way() {
+    let layers = [
+        "replay",
+        "scene",
+        "draws",
+        "contents",
+        "messages",
+        "side",
+        "labels",
+        "probe",
+        "thumbnails",
+        "figure",
+        "chain_editor",
+        "widgets",
+        "painter",
+        "input",
+        "colours",
+    ];
+    for (index, module) in layers.iter().enumerate().skip(1) {
+        let above = format!(r"(super|panel)::(\{{(.*, )?)?({})\b", layers[..index].join("|"));
+        assert_eq!(grep(&format!("host/panel/{module}"), &above), "");
+    }
+}
+
 /// By file: the files beside it that it imports.
 fn imports_of_siblings() -> BTreeMap<PathBuf, Vec<PathBuf>> {
     let mut imports: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();

@@ -199,7 +199,7 @@ fn a_shadow_pass_with_no_framebuffer_is_not_blamed_on_its_viewport_or_shaders() 
     let sandbox = both_styles();
     let program = copy_with(&sandbox, "plain/main.cpp", &[("    prepareTextures();", "")]);
     let report = sandbox.diff("different", &format!("--run {program} --against scene/other/program --frames 1-3"));
-    assert!(report.ids().iter().all(|id| id.starts_with("texture-")), "{:#?}", report.causes);
+    assert_eq!(report.ids(), ["texture-unbound"], "{:#?}", report.causes);
 }
 
 #[test]
