@@ -25,7 +25,7 @@ use animation::Animation;
 use destination::Target;
 
 /// Every other frame of a revolution. Its last frame is left out: it all but repeats the first.
-fn a_turn() -> Vec<u32> {
+fn a_revolution() -> Vec<u32> {
     (1..FRAMES_PER_REVOLUTION).step_by(2).collect()
 }
 
@@ -75,7 +75,7 @@ pub fn probe(
 
 pub fn render(request: &Request, frames: Option<FrameList>, with_labels: bool, out: &Path) -> Result<()> {
     let target = destination::target_of(out)?;
-    let frames = frames.map_or_else(|| if target == Target::Gif { a_turn() } else { vec![1] }, |list| list.0);
+    let frames = frames.map_or_else(|| if target == Target::Gif { a_revolution() } else { vec![1] }, |list| list.0);
     ensure!(
         target != Target::Png || frames.len() == 1,
         "{} holds one frame, and {} were asked for; give a folder or a .gif",
